@@ -1,0 +1,1 @@
+"""Analyses take a Dataset or a FittedModel and return data. They never draw."""

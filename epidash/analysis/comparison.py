@@ -1,0 +1,135 @@
+"""Compare fitted models from their summaries, which outlive the data they came from."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import expm1
+
+from epidash.models.contrasts import Test, chi_squared_test
+from epidash.models.design import Term
+from epidash.models.families import family_named
+from epidash.models.identification import term_name
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.models.variables import Category
+from epidash.notices import Record
+
+
+class EffectSummary(Record):
+    label: str
+    estimate: float
+    conf_low: float
+    conf_high: float
+    p_value: float
+
+
+class ModelSummary(Record):
+    spec: ModelSpec
+    data_digest: str
+    description: str
+    rows_digest: str
+    """Equal for two models only if they describe the same outcomes of the same people."""
+    rows_used: int
+    n_used: int
+    counts: tuple[float, ...]
+    parameters: int
+    errors: str
+    log_likelihood: float | None
+    aic: float | None
+    bic: float | None
+    terms: tuple[tuple[str, ...], ...]
+    """Each term as the sorted descriptions of its variables, for judging nesting."""
+    effects: tuple[EffectSummary, ...]
+
+
+@dataclass(frozen=True)
+class Comparability:
+    ranked: bool
+    """Whether AIC and BIC may be set side by side."""
+    reason: str
+
+
+def summarise(model: FittedModel) -> ModelSummary:
+    spec, data, figures = model.spec, model.data, model.statistics
+    rows = hashlib.sha256(model.sample.positions.tobytes())
+    roles = {role: column for role, column in spec.roles.items() if role != "cluster"}
+    rows.update(ascii((data.digest, roles, model.sample.event)).encode())
+    curved: dict[Term, str] = {
+        (column,): f" ({shape})" for column, shape in spec.shapes.items() if shape != "linear"
+    }
+    terms = ", ".join(term_name(data, term) + curved.get(term, "") for term in model.design.terms)
+    return ModelSummary(
+        spec=spec,
+        data_digest=data.digest,
+        description=f"{model.family.title}: {data.label(spec.outcome)} by {terms or 'nothing'}",
+        rows_digest=rows.hexdigest(),
+        rows_used=model.rows.used,
+        n_used=model.n_used,
+        counts=model.counts,
+        parameters=figures.parameters,
+        errors=model.errors.kind,
+        log_likelihood=figures.log_likelihood,
+        aic=figures.aic,
+        bic=figures.bic,
+        terms=tuple(term for each in model.design.terms for term in _spanned(model, each)),
+        effects=tuple(
+            EffectSummary(
+                label=", ".join(filter(None, [data.label(e.variable), e.comparison, e.within])),
+                estimate=e.estimate,
+                conf_low=e.conf_low,
+                conf_high=e.conf_high,
+                p_value=e.p_value,
+            )
+            for e in model.exposure_effects.itertuples()
+        ),
+    )
+
+
+def comparability(models: Sequence[ModelSummary]) -> Comparability:
+    def differ(values: Sequence[object]) -> bool:
+        return len(set(values)) > 1
+
+    if differ([m.data_digest for m in models]):
+        reason = "they were fitted to different data"
+    elif differ([m.spec.outcome for m in models]):
+        reason = "they have different outcomes"
+    elif differ([m.spec.family for m in models]):
+        reason = "they are different kinds of model"
+    elif differ([m.rows_digest for m in models]):
+        reason = "they use different rows, events, times or weights"
+    elif any(m.aic is None for m in models):
+        reason = "likelihoods go only with model-based standard errors"
+    else:
+        return Comparability(True, "")
+    return Comparability(False, reason)
+
+
+def nested_test(smaller: ModelSummary, larger: ModelSummary) -> Test | None:
+    """The likelihood-ratio test (F for linear models), or None if it does not apply."""
+    df = larger.parameters - smaller.parameters
+    nested = df > 0 and set(smaller.terms) <= set(larger.terms)
+    if not (nested and comparability([smaller, larger]).ranked):
+        return None
+    assert larger.log_likelihood is not None and smaller.log_likelihood is not None
+    gain = 2 * (larger.log_likelihood - smaller.log_likelihood)
+    if not family_named(larger.spec.family).least_squares:
+        return chi_squared_test("Likelihood ratio", gain, df)
+    residual_df = larger.n_used - larger.parameters
+    return chi_squared_test("F", expm1(gain / larger.n_used) * residual_df, df, residual_df)
+
+
+def _spanned(model: FittedModel, term: Term) -> list[tuple[str, ...]]:
+    """The term, and the simpler terms that it contains: a spline or a category holds the line."""
+
+    def forms(column: str) -> list[str]:
+        variable, line = model.design.variables[column], ascii((column, "linear"))
+        if isinstance(variable, Category):
+            return [ascii((column, "levels")), line]
+        if variable.shape == "linear":
+            return [line]
+        unit = variable.unit if variable.shape == "exponential" else None
+        own = ascii((column, variable.shape, variable.knots, unit))
+        return [own, line] if variable.shape in ("quadratic", "piecewise", "spline") else [own]
+
+    return [tuple(sorted(parts)) for parts in product(*map(forms, term))]

@@ -1,0 +1,1 @@
+"""Read a file, type its columns, and prepare it."""

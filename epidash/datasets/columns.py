@@ -1,0 +1,122 @@
+"""What kind of thing a column holds, and its values as numbers or as named levels."""
+
+import re
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from epidash.datasets.dataset import Dataset
+from epidash.notices import InputError, listed, quoted
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+ColumnKind = Literal["number", "category", "date"]
+
+_YES = ("1", "true", "yes", "y")
+_NO = ("0", "false", "no", "n")
+_USUAL_BASELINES = (*_NO, "none", "never", "unexposed", "control", "placebo")
+
+
+def column_kind(values: pd.Series) -> ColumnKind:
+    if types.is_datetime64_any_dtype(values):
+        return "date"
+    if values.dtype == object:
+        numeric = ("integer", "floating", "mixed-integer-float", "decimal")
+        return "number" if types.infer_dtype(values) in numeric else "category"
+    is_number = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
+    return "number" if is_number else "category"
+
+
+def level_text(value: object) -> str:
+    """A level's name. Levels are text everywhere, so 2, 2.0 and "2" are one level."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def as_levels(values: pd.Series) -> pd.Categorical:
+    """The column as a category with text levels, in its own order or else a natural one."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, found = values.cat.codes.to_numpy(), values.cat.categories
+        names = order = [level_text(level) for level in found]
+    else:
+        codes, found = pd.factorize(values)
+        names = [level_text(level) for level in found]
+        if column_kind(values) == "category":
+            order = sorted(names, key=_natural_order)
+        else:
+            order = [names[position] for position in found.argsort()]
+    levels = pd.Index(order, dtype=object).unique()
+    recoded = np.append(levels.get_indexer(names), -1)[codes]
+    return without_unused(pd.Categorical.from_codes(recoded, levels, validate=False))
+
+
+def without_unused(levels: pd.Categorical) -> pd.Categorical:
+    counts = np.bincount(levels.codes.astype(np.intp) + 1, minlength=len(levels.categories) + 1)
+    return levels if counts[1:].all() else levels.remove_unused_categories()
+
+
+def as_numbers(data: Dataset, column: str) -> Floats:
+    """The column as floats with NaN for missing, or a refusal that says what it holds instead."""
+    values = data.column(column)
+    name = quoted(data.label(column))
+    kind = column_kind(values)
+    if kind == "date":
+        raise InputError(
+            f"{name} holds dates, but numbers are needed here. Work out the time between two "
+            "dates on the Data page, and use that.",
+            column=column,
+        )
+    if kind == "category" and values.notna().any():
+        found = pd.Series(values.dropna().unique()).astype(str)
+        words = found[pd.to_numeric(found, errors="coerce").isna()]
+        sample = [quoted(value) for value in (found if words.empty else words)[:3]]
+        raise InputError(
+            f"{name} holds text such as {listed(sample)}, but numbers are needed here. "
+            "Choose another column, or correct those values.",
+            column=column,
+        )
+    if values.dtype == np.float64:
+        return values.to_numpy()
+    return values.astype("Float64" if kind == "category" else values.dtype).to_numpy(
+        dtype=np.float64, na_value=np.nan
+    )
+
+
+def find_level(wanted: str, levels: list[str]) -> str | None:
+    """The level that `wanted` names, allowing for True against TRUE."""
+    if wanted in levels:
+        return wanted
+    alike = [level for level in levels if level.casefold() == wanted.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def is_yes_no(levels: list[str]) -> bool:
+    """True for 0/1, true/false and yes/no: the codings whose event needs no asking."""
+    folded = {level.casefold() for level in levels}
+    return len(folded) == len(levels) and any(
+        folded <= {*pair} for pair in zip(_YES, _NO, strict=True)
+    )
+
+
+def is_yes(level: str) -> bool:
+    return level.casefold() in _YES
+
+
+def is_zero_one(numbers: Floats) -> bool:
+    def holds(values: Floats) -> bool:
+        return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+    # The first rows settle it for almost every measurement.
+    return holds(numbers[:64]) and holds(numbers)
+
+
+def _natural_order(level: str) -> tuple[bool, bool, list[str | float], str]:
+    """Baselines such as "No" first, and "5-9" before "10-14"."""
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", level.casefold().lstrip("<>≤≥= "))
+    chunks = [float(part) if index % 2 else part for index, part in enumerate(parts)]
+    return level.casefold() not in _USUAL_BASELINES, not level.startswith(("<", "≤")), chunks, level

@@ -1,0 +1,1 @@
+"""From a Dataset and a ModelSpec to a FittedModel, and what follows from its coefficients."""

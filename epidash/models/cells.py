@@ -1,0 +1,55 @@
+"""People and events in each combination of some categories."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from epidash.datasets.columns import Floats, Integers, is_zero_one
+from epidash.models.sample import Sample
+from epidash.models.spec import ModelSpec
+
+
+def sum_by(index: Integers, values: Floats, size: int = 0) -> Floats:
+    """The sum of `values` at each index, for at least `size` indices."""
+    return np.bincount(index, values, size).astype(float, copy=False)
+
+
+def is_categorical(sample: Sample, columns: Sequence[str]) -> bool:
+    return all(isinstance(sample.predictors[column], pd.Categorical) for column in columns)
+
+
+def cell_index(sample: Sample, columns: Sequence[str]) -> Integers:
+    """Each row's place in `count_cells`."""
+    index = np.zeros(len(sample), dtype=np.intp)
+    for column in columns:
+        values: pd.Categorical = sample.predictors[column]
+        index = index * len(values.categories) + values.codes
+    return index
+
+
+def count_cells(sample: Sample, columns: Sequence[str]) -> pd.DataFrame:
+    """`levels` (a tuple), `people`, `events` (the outcome's sum) and `person_time` by cell."""
+    categories = (pd.Categorical(sample.predictors[column]).categories for column in columns)
+    cells, index = list(product(*categories)), cell_index(sample, columns)
+    totals = {
+        "people": sample.people,
+        "events": sample.people * sample.outcome,
+        "person_time": sample.person_time,
+    }
+    sums = {name: np.bincount(index, values, len(cells)) for name, values in totals.items()}
+    return pd.DataFrame({"levels": cells, **sums})
+
+
+def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
+    """The people, events and non-events in each group that the exposure's effect compares."""
+    exposure = spec.exposure
+    compared = [] if exposure is None else [exposure, *spec.modifiers(exposure)]
+    cells = count_cells(sample, [column for column in compared if is_categorical(sample, [column])])
+    counts = [cells.people]
+    if sample.outcome.min() >= 0 and (sample.outcome == np.floor(sample.outcome)).all():
+        counts.append(cells.events)
+    if is_zero_one(sample.outcome):
+        counts.append(cells.people - cells.events)
+    return tuple(np.concatenate(counts).tolist())

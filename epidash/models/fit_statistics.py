@@ -1,0 +1,61 @@
+"""How well a model fits, by R's definitions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from epidash.models.errors import Errors, Solution
+
+
+@dataclass(frozen=True)
+class FitStatistics:
+    """A figure is None where the family or its standard errors give it no meaning."""
+
+    parameters: int
+    residual_df: int
+    log_likelihood: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    deviance: float | None = None
+    dispersion: float | None = None
+    r_squared: float | None = None
+    adjusted_r_squared: float | None = None
+    residual_sd: float | None = None
+    total_squares: float | None = None
+    residual_squares: float | None = None
+
+
+def fit_statistics(solution: Solution, errors: Errors, null_log_likelihood: float) -> FitStatistics:
+    sample, kind, df = solution.sample, solution.family.outcome, solution.residual_df
+    people, parameters = sample.n_people, solution.maximum.rank
+    log_likelihood, estimated = solution.maximum.log_likelihood, parameters
+    figures: dict[str, float | None] = {}
+    if kind == "continuous":
+        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+        # The likelihood works with weights that average one.
+        to_given_weights = -2 * float(np.average(weights, weights=sample.people))
+        residual, total = to_given_weights * log_likelihood, to_given_weights * null_log_likelihood
+        figures = {
+            "r_squared": 1 - residual / total,
+            "adjusted_r_squared": 1 - (residual / df) / (total / (people - 1)),
+            "residual_sd": (residual / df) ** 0.5,
+            "total_squares": total,
+            "residual_squares": residual,
+        }
+        spread = people * (np.log(2 * np.pi * residual / people) + 1)
+        log_likelihood = float(sample.people @ np.log(weights) - spread) / 2
+        estimated += 1
+    elif kind == "count":
+        counts = sample.outcome
+        saturated = special.xlogy(counts, counts) - counts - special.gammaln(counts + 1)
+        deviance = max(0.0, 2 * (float(sample.people @ saturated) - log_likelihood))
+        figures = {"deviance": deviance, "dispersion": errors.dispersion}
+    if errors.kind == "model":
+        size = sample.n_events if kind == "survival" else people
+        figures |= {
+            "log_likelihood": log_likelihood,
+            "aic": 2 * estimated - 2 * log_likelihood,
+            "bic": float(np.log(size)) * estimated - 2 * log_likelihood,
+        }
+    return FitStatistics(parameters, df, **figures)

@@ -1,0 +1,123 @@
+"""Normal, binomial and Poisson likelihoods, summed over blocks of rows that fit in the cache."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from epidash.datasets.columns import Floats
+from epidash.models.maximiser import Evaluation
+from epidash.models.sample import Sample
+
+_BLOCK_CELLS = 65_536
+
+
+class RowTerms(NamedTuple):
+    """One person's log-likelihood, and its slope and curvature in the linear predictor."""
+
+    log_likelihood: Floats
+    slope: Floats
+    curvature: Floats
+
+
+Kernel = Callable[[Floats, Floats], RowTerms]
+
+
+@dataclass(frozen=True, eq=False)
+class RowLikelihood:
+    """Any likelihood in which a row depends on the parameters through one linear predictor."""
+
+    kernel: Kernel
+    matrix: Floats
+    outcome: Floats
+    people: Floats
+    null_intercept: float
+    offset: Floats | None = None
+    precision: Floats | None = None
+    constant: float = 0.0
+
+    @property
+    def null(self) -> Floats:
+        return np.r_[self.null_intercept, np.zeros(self.matrix.shape[1] - 1)]
+
+    def evaluate(self, params: Floats) -> Evaluation:
+        total, score = self.constant, np.zeros(len(params))
+        information = np.zeros((len(params), len(params)))
+        for rows in blocks(self.matrix):
+            block, people = self.matrix[rows], self.people[rows]
+            terms = self.row_terms(params, rows)
+            total += float(people @ terms.log_likelihood)
+            score += (people * terms.slope) @ block
+            information += (block.T * (people * terms.curvature)) @ block
+        return Evaluation(total, score, information)
+
+    def row_terms(self, params: Floats, rows: slice = slice(None)) -> RowTerms:
+        linear = self.matrix[rows] @ params
+        if self.offset is not None:
+            linear += self.offset[rows]
+        terms = self.kernel(self.outcome[rows], linear)
+        if self.precision is None:
+            return terms
+        return RowTerms(*(self.precision[rows] * part for part in terms))
+
+    def row_scores(self, params: Floats) -> Floats:
+        return self.matrix * self.row_terms(params).slope[:, None]
+
+
+def blocks(matrix: Floats) -> Iterator[slice]:
+    size = max(1024, _BLOCK_CELLS // max(1, matrix.shape[1]))
+    return (slice(start, start + size) for start in range(0, len(matrix), size))
+
+
+def weighted_gram(matrix: Floats, weights: Floats) -> Floats:
+    """X'WX without a second copy of X."""
+    parts = ((matrix[rows].T * weights[rows]) @ matrix[rows] for rows in blocks(matrix))
+    return sum(parts, np.zeros((matrix.shape[1],) * 2))
+
+
+def normal(sample: Sample, matrix: Floats) -> RowLikelihood:
+    """Minus half the residual sum of squares: the variance is estimated afterwards."""
+    weights = sample.weights
+    precision = None if weights is None else weights / np.average(weights, weights=sample.people)
+    total = sample.people if precision is None else sample.people * precision
+    mean = float(total @ sample.outcome / total.sum())
+    return RowLikelihood(_normal, matrix, sample.outcome, sample.people, mean, precision=precision)
+
+
+def binomial(sample: Sample, matrix: Floats) -> RowLikelihood:
+    log_odds = float(special.logit(sample.n_events / sample.n_people))
+    return RowLikelihood(_binomial, matrix, sample.outcome, sample.people, log_odds)
+
+
+def poisson(sample: Sample, matrix: Floats) -> RowLikelihood:
+    log_rate = float(np.log(sample.n_events / sample.person_time.sum()))
+    offset = None if sample.time is None else np.log(sample.time)
+    several = np.flatnonzero(sample.outcome > 1)
+    constant = -float(sample.people[several] @ special.gammaln(sample.outcome[several] + 1))
+    return RowLikelihood(
+        _poisson, matrix, sample.outcome, sample.people, log_rate, offset, constant=constant
+    )
+
+
+def _normal(outcome: Floats, linear: Floats) -> RowTerms:
+    residual = outcome - linear
+    return RowTerms(-0.5 * residual * residual, residual, np.ones_like(residual))
+
+
+def _binomial(outcome: Floats, linear: Floats) -> RowTerms:
+    # In terms of the less likely outcome, which keeps its precision as risks near 0 or 1.
+    odds = np.exp(-np.abs(linear))
+    smaller = odds / (1 + odds)
+    surprise = outcome - (linear > 0)
+    return RowTerms(
+        surprise * linear - np.log1p(odds),
+        surprise + np.where(linear > 0, smaller, -smaller),
+        smaller * (1 - smaller),
+    )
+
+
+def _poisson(outcome: Floats, linear: Floats) -> RowTerms:
+    mean = np.exp(linear)
+    return RowTerms(outcome * linear - mean, outcome - mean, mean)

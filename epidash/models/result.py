@@ -1,0 +1,78 @@
+"""A fitted model: a frozen record whose tables are worked out when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from epidash.models.cells import compared_counts
+from epidash.models.contrasts import Inference
+from epidash.models.effects import effects_table
+from epidash.models.errors import Errors, Solution
+from epidash.models.families import Measure
+from epidash.models.fit_statistics import FitStatistics, fit_statistics
+from epidash.models.sample import RowCount
+from epidash.notices import Notice
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel(Solution):
+    rows: RowCount
+    errors: Errors
+    null_log_likelihood: float
+    notices: tuple[Notice, ...]
+
+    def __repr__(self) -> str:
+        return f"{self.family.title} on {self.n_used:,} people\n{self.effects.to_string()}"
+
+    @property
+    def n_used(self) -> int:
+        """People, so counted rows count in full."""
+        return self.sample.n_people
+
+    @property
+    def n_events(self) -> int | None:
+        return None if self.family.outcome == "continuous" else self.sample.n_events
+
+    @property
+    def measure(self) -> Measure:
+        return self.family.measure
+
+    @cached_property
+    def counts(self) -> tuple[float, ...]:
+        """The counts on which the exposure's effect rests, for disclosure control."""
+        return compared_counts(self.sample, self.spec)
+
+    @cached_property
+    def inference(self) -> Inference:
+        maximum, errors = self.maximum, self.errors
+        return Inference(
+            params=maximum.params,
+            covariance=errors.covariance,
+            df=errors.df,
+            confidence=self.spec.confidence,
+            unidentified=np.hstack([maximum.aliased, maximum.divergent]),
+            untrusted=maximum.aliased if errors.untrusted is None else errors.untrusted,
+        )
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """term, estimate, std_error, conf_low, conf_high, p_value; link scale, original units."""
+        table = self.inference.contrast(self.design.to_original_units())
+        table.insert(0, "term", self.design.names())
+        return table
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """Each predictor's comparisons on the scale of the measure, the exposure's first."""
+        return effects_table(self, self.inference, list(self.design.variables))
+
+    @cached_property
+    def exposure_effects(self) -> pd.DataFrame:
+        exposure = [] if self.spec.exposure is None else [self.spec.exposure]
+        return effects_table(self, self.inference, exposure)
+
+    @cached_property
+    def statistics(self) -> FitStatistics:
+        return fit_statistics(self, self.errors, self.null_log_likelihood)

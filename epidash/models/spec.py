@@ -1,0 +1,89 @@
+"""The question, as plain data: the cache key, the history entry and the saved form."""
+
+from collections.abc import Collection
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, FiniteFloat
+
+from epidash.datasets.columns import level_text
+from epidash.notices import Request
+
+StudyDesign = Literal["cohort", "trial", "cross_sectional", "case_control"]
+Shape = Literal["linear", "log", "sqrt", "exponential", "quadratic", "piecewise", "spline"]
+ErrorKind = Literal["model", "robust", "scaled"]
+Level = Annotated[str, BeforeValidator(level_text)]
+
+
+class ModelSpec(Request):
+    """What to fit. docs/api.md describes each field."""
+
+    family: str
+    outcome: str
+    design: StudyDesign | None = None
+    event: Level | None = None
+    exposure: str | None = None
+    covariates: tuple[str, ...] = ()
+
+    categorical: tuple[str, ...] = ()
+    reference: dict[str, Level] = Field(default_factory=dict)
+    units: dict[str, Annotated[FiniteFloat, Field(gt=0)]] = Field(default_factory=dict)
+    shapes: dict[str, Shape] = Field(default_factory=dict)
+    knots: dict[str, tuple[FiniteFloat, ...]] = Field(default_factory=dict)
+    interactions: tuple[tuple[str, str], ...] = ()
+
+    time: str | None = None
+    entry: str | None = None
+    strata: str | None = None
+    trials: str | None = None
+    frequency: str | None = None
+    weights: str | None = None
+    cluster: str | None = None
+    complete_on: tuple[str, ...] = ()
+    """Further columns that must not be missing, so that two models share their rows."""
+
+    errors: ErrorKind | None = None
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The exposure, then the covariates."""
+        return self.covariates if self.exposure is None else (self.exposure, *self.covariates)
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns other than predictors, by the field that names them."""
+        return {role: column for role in ROLE_NAMES if (column := getattr(self, role)) is not None}
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that decides which rows are used."""
+        return tuple(dict.fromkeys([*self.roles.values(), *self.predictors, *self.complete_on]))
+
+    def modifiers(self, column: str) -> tuple[str, ...]:
+        """The columns that `column` interacts with."""
+        pairs = (pair for pair in self.interactions if column in pair)
+        return tuple(other for pair in pairs for other in pair if other != column)
+
+    def adjusted_for(self, covariates: tuple[str, ...] | list[str]) -> Self:
+        """The same question with other covariates; an interaction leaves with its variable."""
+        kept = {self.exposure, *covariates}
+        interactions = [pair for pair in self.interactions if kept.issuperset(pair)]
+        return self.replace(covariates=covariates, interactions=interactions)
+
+    def within(self, columns: Collection[str]) -> Self:
+        """Without the units, shapes and references of any other column."""
+        fields = {name: getattr(self, name) for name in ("reference", "units", "shapes", "knots")}
+        kept = {name: {c: v for c, v in by.items() if c in columns} for name, by in fields.items()}
+        return self.replace(categorical=[c for c in self.categorical if c in columns], **kept)
+
+
+ROLE_NAMES = {
+    "outcome": "the outcome",
+    "time": "the time",
+    "entry": "the entry time",
+    "strata": "the strata",
+    "trials": "the number of trials",
+    "frequency": "the count of people",
+    "weights": "the weights",
+    "cluster": "the cluster",
+}

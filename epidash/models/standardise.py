@@ -1,0 +1,156 @@
+"""Standardisation: the average outcome if everyone in the sample had a given exposure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from epidash.datasets.columns import Flags, Floats
+from epidash.models import families
+from epidash.models.contrasts import ESTIMATE_COLUMNS, Averages
+from epidash.models.design import Setting
+from epidash.models.effects import real_values, value_text
+from epidash.models.families import Measure
+from epidash.models.result import FittedModel
+from epidash.models.survival import SurvivalAverager, default_horizon
+from epidash.models.variables import Category
+from epidash.notices import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    """`outcomes` has one row for each exposure value, the reference first.
+
+    `ratios` and `differences` compare each later row with the first.
+    """
+
+    outcomes: pd.DataFrame
+    ratios: pd.DataFrame | None
+    differences: pd.DataFrame
+    ratio: Measure | None
+    difference: Measure
+    horizon: float | None = None
+
+
+def why_not_standardised(model: FittedModel) -> str | None:
+    if model.spec.exposure is None:
+        return "Choose an exposure to see the outcome with and without it."
+    if model.spec.design is None:
+        return "Absolute figures depend on how people were sampled. State the study design."
+    if model.spec.design == "case_control":
+        return "A case-control study fixes the share of cases, so it gives no absolute figures."
+    return None
+
+
+def exposure_values(model: FittedModel) -> list[str] | list[float]:
+    """The levels, reference first; or the lower and upper quartile of a continuous exposure."""
+    column = model.spec.predictors[0]
+    variable = model.design.variables[column]
+    if isinstance(variable, Category):
+        return [variable.reference, *variable.others]
+    return real_values(model, column, (0.25, 0.75))
+
+
+def standardise(
+    model: FittedModel, horizon: float | None = None, among: Flags | None = None
+) -> Standardised:
+    """Standardise to the rows in use, or to those flagged in `among`.
+
+    `horizon` is the time by which a survival model's risk is taken.
+    """
+    if reason := why_not_standardised(model):
+        raise InputError(reason, code="unsupported")
+    column, values = model.spec.predictors[0], exposure_values(model)
+    if model.family.outcome == "survival" and horizon is None:
+        horizon = default_horizon(model)
+    means = average_outcomes(model, [{column: value} for value in values], horizon, among)
+    names = [value_text(model.data, column, value) for value in values]
+    against = np.eye(len(values))[1:] - np.eye(len(values))[0]
+    texts = [f"{name} vs {names[0]}" for name in names[1:]]
+    ratio, difference = _measures(model)
+    first, later = means.values[0], means.values[1:]
+    differences = means.combine(later - first, against).assign(comparison=texts)
+    ratios = None
+    if ratio is not None:
+        slopes = against / np.nan_to_num(means.values, nan=1)
+        ratios = means.combine(np.log(later / first), slopes, True).assign(comparison=texts)
+    outcomes = outcome_intervals(model, means).assign(level=names, value=values)
+    return Standardised(outcomes, ratios, differences, ratio, difference, horizon)
+
+
+def average_outcomes(
+    model: FittedModel,
+    settings: Sequence[Setting],
+    horizon: float | None = None,
+    among: Flags | None = None,
+) -> Averages:
+    """The mean outcome under each setting, with the covariates held as they were observed."""
+    sample = model.sample
+    weights = sample.person_time if model.family.outcome == "count" else sample.people
+    weights = weights if among is None else weights * among
+    weights = weights / weights.sum()
+    if model.family.outcome == "survival":
+        means = SurvivalAverager(model, settings, weights).at(horizon or default_horizon(model))
+    else:
+        means = _average_predictions(model, settings, weights)
+    return means.withholding(~_is_supported(model, settings, means.values, weights))
+
+
+def outcome_intervals(model: FittedModel, means: Averages) -> pd.DataFrame:
+    """Intervals on the scale that keeps a risk within 0 to 1, and a rate positive."""
+    values, kind = means.values, model.family.outcome
+    if kind == "continuous":
+        return means.combine(values, np.eye(len(values)))[ESTIMATE_COLUMNS]
+    known = np.nan_to_num(values, nan=0.5)
+    if kind == "count":
+        return means.combine(np.log(values), np.diag(1 / known), True)[ESTIMATE_COLUMNS]
+    log_odds = means.combine(special.logit(values), np.diag(1 / (known * (1 - known))))
+    return special.expit(log_odds[ESTIMATE_COLUMNS])
+
+
+def _average_predictions(
+    model: FittedModel, settings: Sequence[Setting], weights: Floats
+) -> Averages:
+    design, link = model.design, model.family.link
+    params = model.maximum.params[: len(design.scale)]
+    observed = design.matrix @ params
+    values, gradients = [], []
+    for setting in settings:
+        places, change = design.changed_by(model.sample, setting)
+        linear = observed + change @ params[places]
+        slopes = weights * link.slope(linear)
+        gradient = slopes @ design.matrix
+        gradient[places] += slopes @ change
+        values.append(weights @ link.mean(linear))
+        gradients.append(gradient)
+    return Averages(model.inference, np.array(values), np.array(gradients))
+
+
+def _is_supported(
+    model: FittedModel, settings: Sequence[Setting], values: Floats, weights: Floats
+) -> Flags:
+    """False for an impossible value, and where a setting's effect is infinite for anyone."""
+    supported = np.isfinite(values)
+    if model.family.outcome != "continuous":
+        ceiling = np.inf if model.family.outcome == "count" else 1 - 1e-9
+        supported &= (values > 0) & (values < ceiling)
+    if (divergent := model.maximum.divergent[: len(model.design.scale)]).size:
+        # Someone whose outcome is certain must be so whatever their exposure.
+        for place, setting in enumerate(settings):
+            columns, change = model.design.changed_by(model.sample, setting)
+            moved = np.abs(change @ divergent[columns]).max(axis=1) > 1e-6
+            supported[place] &= not (moved & (weights > 0)).any()
+    return supported
+
+
+def _measures(model: FittedModel) -> tuple[Measure | None, Measure]:
+    match model.family.outcome:
+        case "continuous":
+            return None, families.MEAN_DIFFERENCE
+        case "count":
+            return families.RATE_RATIO, families.RATE_DIFFERENCE
+        case "binary" if model.spec.design == "cross_sectional":
+            return families.PREVALENCE_RATIO, families.PREVALENCE_DIFFERENCE
+    return families.RISK_RATIO, families.RISK_DIFFERENCE

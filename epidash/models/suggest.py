@@ -1,0 +1,73 @@
+"""Suggest a model from the outcome and the design, and say why."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from epidash.datasets.columns import as_numbers, column_kind
+from epidash.datasets.dataset import Dataset
+from epidash.models.families import FAMILIES
+from epidash.models.outcomes import OutcomeKind
+from epidash.models.spec import StudyDesign
+
+_FEW_VALUES = 10
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    family: str
+    reason: str
+    alternatives: tuple[str, ...]
+    """Every family that suits this outcome, the suggested one first."""
+
+
+def outcome_kinds(data: Dataset, outcome: str) -> tuple[OutcomeKind, ...]:
+    """What the column could be, the likeliest first."""
+    values = data.column(outcome)
+    if column_kind(values) != "number":
+        return ("binary",)
+    numbers = as_numbers(data, outcome)
+    distinct = np.unique(numbers[np.isfinite(numbers)])
+    whole = bool((distinct >= 0).all() and (distinct == np.floor(distinct)).all())
+    if len(distinct) <= 2:
+        return ("binary", "count", "continuous") if whole else ("binary", "continuous")
+    if not whole:
+        return ("continuous",)
+    return ("count", "continuous", "binary") if distinct[0] <= 2 else ("continuous", "count")
+
+
+def may_be_codes(data: Dataset, column: str) -> bool:
+    """True for a few small whole numbers, which may be labels and not amounts."""
+    values = data.frame[column]
+    if column_kind(values) != "number" or values.head(1_000).nunique() > _FEW_VALUES:
+        return False
+    distinct = values.dropna().unique().astype(float)
+    small = np.isin(distinct, np.arange(100)).all()
+    return bool(small and len(distinct) <= _FEW_VALUES and not np.isin(distinct, (0, 1)).all())
+
+
+def suggest_family(kind: OutcomeKind, design: StudyDesign | None, has_time: bool) -> Suggestion:
+    if kind == "continuous":
+        family, reason = "linear", "The outcome is a measurement, so its means are compared."
+    elif kind == "count":
+        family = "poisson"
+        reason = (
+            "The outcome is a count over person-time, so rates are compared."
+            if has_time
+            else "The outcome is a count, and every row is taken to be observed for as long."
+        )
+    elif has_time:
+        family = "cox"
+        reason = "People were followed for different times, so the time to the event is modelled."
+    elif design == "case_control":
+        family, reason = "logistic", "A case-control study can estimate an odds ratio, not risks."
+    else:
+        family = "logistic"
+        reason = "The outcome is yes or no. This model also gives absolute risks and their ratio."
+    kinds = {"survival", "count"} if kind == "binary" and has_time else {kind}
+    others = [
+        other.name
+        for other in FAMILIES.values()
+        if other.outcome in kinds and not (other.needs_risks and design == "case_control")
+    ]
+    return Suggestion(family, reason, tuple(dict.fromkeys([family, *others])))

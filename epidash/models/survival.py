@@ -1,0 +1,95 @@
+"""Standardised risk over time from a Cox model, allowing for error in the baseline hazard."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from epidash.datasets.columns import Floats
+from epidash.models.contrasts import Averages
+from epidash.models.cox import PartialLikelihood
+from epidash.models.design import Setting
+from epidash.models.errors import sum_of_squares
+from epidash.models.result import FittedModel
+from epidash.notices import InputError
+
+
+def longest_follow_up(model: FittedModel) -> float:
+    """The last time at which every stratum is still observed."""
+    sample = model.sample
+    assert sample.time is not None
+    if sample.strata is None:
+        return float(sample.time.max())
+    latest = np.zeros(len(sample.strata.categories))
+    np.maximum.at(latest, sample.strata.codes, sample.time)
+    return float(latest.min())
+
+
+def default_horizon(model: FittedModel) -> float:
+    """A round time near the median follow-up, and no earlier than the first event."""
+    sample = model.sample
+    assert sample.time is not None
+    median = min(sample.quantiles(sample.time, (0.5,))[0], longest_follow_up(model))
+    first_event = float(sample.time[sample.outcome > 0].min())
+    rounded = (float(f"{median:.{digits}g}") for digits in (1, 2, 3, 15))
+    usable = (
+        t for t in rounded if abs(t - median) <= median / 10 and t <= longest_follow_up(model)
+    )
+    return max(next(usable, float(median)), first_event)
+
+
+class SurvivalAverager:
+    """Holds what does not depend on the time, so that a curve costs little more than a point."""
+
+    def __init__(self, model: FittedModel, settings: Sequence[Setting], weights: Floats) -> None:
+        likelihood, params, sample = model.likelihood, model.maximum.params, model.sample
+        assert isinstance(likelihood, PartialLikelihood)
+        self.model, self.weights, self.sets = model, weights, likelihood.sets
+        self.sums = likelihood.at(params)
+        self.hazard_variance = self.sums.tie_sum(0, 2)
+        self.hazard_drift = self.sums.mean_sum(0, 2)
+        codes = np.zeros(len(sample)) if sample.strata is None else sample.strata.codes
+        self.strata = codes.astype(np.intp)
+        self.changes = [model.design.changed_by(sample, setting) for setting in settings]
+        self.risks = [self.sums.risk * np.exp(change @ params[at]) for at, change in self.changes]
+        self.scores = likelihood.row_scores(params) if model.errors.kind == "robust" else None
+        self.limit = longest_follow_up(model)
+
+    def at(self, time: float) -> Averages:
+        if not 0 <= time <= self.limit:
+            where = "" if self.model.sample.strata is None else " in one of the strata"
+            raise InputError(
+                f"Follow-up ends at {self.limit:g}{where}, so the risk by {time:g} is unknown. "
+                "Choose an earlier time.",
+                code="beyond_follow_up",
+            )
+        sets, strata, matrix = self.sets, self.strata, self.model.design.matrix
+        passed = sets.times <= time
+        baseline = np.bincount(sets.strata, self.sums.hazard * passed, strata.max() + 1)[strata]
+        values, gradients, by_jump = [], [], []
+        for risk, (places, change) in zip(self.risks, self.changes, strict=True):
+            hazard = baseline * risk
+            per_baseline = self.weights * np.exp(-hazard) * risk
+            per_jump = np.bincount(strata, per_baseline)[sets.strata] * passed
+            per_linear = per_baseline * baseline
+            gradient = per_linear @ matrix - per_jump @ self.hazard_drift
+            gradient[places] += per_linear @ change
+            values.append(-self.weights @ np.expm1(-hazard))
+            gradients.append(gradient)
+            by_jump.append(per_jump)
+        covariance = self._covariance(np.array(gradients), np.array(by_jump))
+        return Averages(self.model.inference, np.array(values), np.array(gradients), covariance)
+
+    def _covariance(self, gradients: Floats, by_jump: Floats) -> Floats:
+        model, sets = self.model, self.sets
+        if self.scores is None:
+            from_baseline = (by_jump * self.hazard_variance) @ by_jump.T
+            return gradients @ model.errors.covariance @ gradients.T + from_baseline
+        # Each person's influence through the coefficients, then through the baseline's jumps.
+        influence = self.scores @ model.maximum.inverse_information @ gradients.T
+        events, risk = sets.event_rows, self.sums.risk
+        for place, per_jump in enumerate(by_jump):
+            influence[:, place] -= risk * sets.sum_while_at_risk(per_jump * self.hazard_variance)
+            own_jump = (per_jump * self.sums.hazard / sets.events)[sets.event_sets]
+            own_share = (per_jump * self.sums.tie_sum(1, 2))[sets.event_sets]
+            influence[events, place] += own_jump + risk[events] * own_share
+        return model.errors.correction * sum_of_squares(model.sample, influence)

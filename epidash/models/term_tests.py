@@ -1,0 +1,62 @@
+"""Tests of whole terms: likelihood ratio where the errors are the model's own, Wald otherwise."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from epidash.models.contrasts import Test, chi_squared_test
+from epidash.models.design import Term
+from epidash.models.identification import term_name
+from epidash.models.maximiser import maximise
+from epidash.models.result import FittedModel
+
+
+def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
+    """That none of these terms has any effect."""
+    design, maximum = model.design, model.maximum
+    if model.errors.kind != "model":
+        places = [place for term in terms for place in design.columns[term]]
+        return model.inference.wald_test(np.eye(len(design.scale))[places])
+    kept = design.places([term for term in design.terms if term not in terms])
+    likelihood = model.family.likelihood(model.sample, np.asfortranarray(design.matrix[:, kept]))
+    null = likelihood.null
+    start = maximum.params[kept] if len(null) == len(kept) and not maximum.divergent.size else None
+    smaller = maximise(likelihood.evaluate, null, likelihood.evaluate(null), start)
+    gain = 2 * (maximum.log_likelihood - smaller.log_likelihood)
+    df = maximum.rank - smaller.rank
+    if model.family.least_squares:
+        return chi_squared_test("F", gain / (model.errors.dispersion or inf), df, model.errors.df)
+    return chi_squared_test("Likelihood ratio", gain, df)
+
+
+def term_tests(model: FittedModel) -> pd.DataFrame:
+    """term, method, statistic, df, p_value. A variable is tested with its interactions."""
+    rows = []
+    for term in model.design.terms:
+        containing = [other for other in model.design.terms if set(term) <= set(other)]
+        name = term_name(model.data, term) + " (with its interactions)" * (len(containing) > 1)
+        rows.append({"term": name, **asdict(joint_test(model, containing))})
+    return pd.DataFrame(rows, columns=["term", *Test.__dataclass_fields__])
+
+
+def anova_table(model: FittedModel) -> pd.DataFrame:
+    """source, squares, df, mean_square, statistic, p_value, for a linear model."""
+    figures = model.statistics
+    assert figures.total_squares is not None and figures.residual_squares is not None
+    total, residual = figures.total_squares, figures.residual_squares
+    table = pd.DataFrame(
+        {
+            "source": ["Regression", "Residual", "Total"],
+            "squares": [total - residual, residual, total],
+            "df": [figures.parameters - 1, figures.residual_df, model.n_used - 1],
+        }
+    )
+    overall = joint_test(model, model.design.terms)
+    return table.assign(
+        mean_square=(table.squares / table.df)[:2],
+        statistic=pd.Series([overall.statistic]),
+        p_value=pd.Series([overall.p_value]),
+    )

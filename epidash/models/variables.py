@@ -1,0 +1,192 @@
+"""How one predictor becomes columns: indicators for a category, a basis for a number."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from epidash.datasets.columns import Floats, find_level
+from epidash.datasets.dataset import Dataset
+from epidash.models.sample import Sample, Values
+from epidash.models.spec import ModelSpec, Shape
+from epidash.notices import InputError, listed, quoted
+
+MOST_LEVELS = 200
+# Harrell's placement for four knots.
+_SPLINE_SHARES = (0.05, 0.35, 0.65, 0.95)
+_WIDEST_EXPONENT = 30
+
+
+@dataclass(frozen=True)
+class Category:
+    column: str
+    levels: tuple[str, ...]
+    reference: str
+
+    @property
+    def typical(self) -> str:
+        return self.reference
+
+    @property
+    def others(self) -> tuple[str, ...]:
+        return tuple(level for level in self.levels if level != self.reference)
+
+    def names(self, label: str) -> list[str]:
+        if (self.reference, *self.others) == ("0", "1"):
+            return [label]
+        return [f"{label}[{level}]" for level in self.others]
+
+    def repeated(self, values: list[str] | list[float]) -> Values:
+        return pd.Categorical(values, categories=self.levels)
+
+    def encode(self, values: pd.Categorical) -> list[Floats]:
+        return [values.codes == self.levels.index(level) for level in self.others]
+
+
+@dataclass(frozen=True)
+class Continuous:
+    column: str
+    typical: float
+    unit: float = 1.0
+    shape: Shape = "linear"
+    knots: tuple[float, ...] = ()
+
+    def names(self, label: str) -> list[str]:
+        def less(amount: float) -> str:
+            return f"({label} {'−' if amount >= 0 else '+'} {abs(amount):.10g})"
+
+        match self.shape:
+            case "log":
+                return [f"ln({label})"]
+            case "sqrt":
+                return [f"√({label})"]
+            case "exponential":
+                return [f"exp({less(self.typical)} / {self.unit:g})"]
+            case "quadratic":
+                return [label, f"{less(self.typical)}²"]
+            case "piecewise":
+                return [label, *(f"{less(knot)}₊" for knot in self.knots)]
+            case "spline":
+                return [label, *(f"spline{i}({label})" for i in range(1, len(self.knots) - 1))]
+        return [label]
+
+    def repeated(self, values: list[str] | list[float]) -> Values:
+        return np.array(values, dtype=float)
+
+    def encode(self, values: Floats) -> list[Floats]:
+        match self.shape:
+            case "log":
+                return [np.log(values)]
+            case "sqrt":
+                return [np.sqrt(values)]
+            case "exponential":
+                return [np.exp((values - self.typical) / self.unit)]
+            case "quadratic":
+                return [values, (values - self.typical) ** 2]
+            case "piecewise":
+                return [values, *(np.maximum(values - knot, 0) for knot in self.knots)]
+            case "spline":
+                return [values, *_restricted_cubics(values, self.knots)]
+        return [values]
+
+
+Variable = Category | Continuous
+
+
+def describe_variable(data: Dataset, spec: ModelSpec, sample: Sample, column: str) -> Variable:
+    values = sample.predictors[column]
+    name = quoted(data.label(column))
+    if isinstance(values, pd.Categorical):
+        return _category(spec, sample, column, name)
+    lowest, highest = float(values.min()), float(values.max())
+    if highest - lowest <= 1e-14 * abs(highest):
+        raise _constant(column, name, f"{lowest:g}")
+    shape, unit = spec.shapes.get(column, "linear"), spec.units.get(column, 1.0)
+    if shape == "linear":
+        return Continuous(column, float(values[0]), unit)
+    if (shape == "log" and lowest <= 0) or (shape == "sqrt" and lowest < 0):
+        curve = "logarithm" if shape == "log" else "square root"
+        raise InputError(
+            f"{name} goes down to {lowest:g}, which has no {curve}. Choose another shape.",
+            column=column,
+        )
+    if shape == "exponential" and (highest - lowest) / unit > _WIDEST_EXPONENT:
+        raise InputError(
+            f"{name} spans {highest - lowest:g}, too wide for an exponential in steps of {unit:g}. "
+            f"Set a unit of at least {(highest - lowest) / _WIDEST_EXPONENT * 1.05:.2g}.",
+            column=column,
+        )
+    median = round_within(sample.quantiles(values, (0.5,))[0], highest - lowest)
+    return Continuous(column, median, unit, shape, _knots(spec, sample, column, name))
+
+
+def round_within(value: float, spread: float) -> float:
+    """A value that people would say, to about a hundredth of the spread."""
+    return round(float(value), 1 - math.floor(math.log10(spread)))
+
+
+def _category(spec: ModelSpec, sample: Sample, column: str, name: str) -> Category:
+    levels = list(pd.Categorical(sample.predictors[column]).categories)
+    if len(levels) == 1:
+        raise _constant(column, name, quoted(levels[0]))
+    if len(levels) > min(MOST_LEVELS, max(10, sample.n_people / 2)):
+        raise InputError(
+            f"{name} has {len(levels):,} different values among {sample.n_people:,} people, so it "
+            "looks like an identifier and not a category. Leave it out, merge its levels, or use "
+            "it as the cluster.",
+            code="identifier",
+            column=column,
+        )
+    if spec.shapes.get(column, "linear") != "linear":
+        raise InputError(f"{name} is a category, so it cannot have a curved shape.", column=column)
+    reference = find_level(spec.reference.get(column, levels[0]), levels)
+    if reference is None:
+        raise InputError(
+            f"Nobody in the rows in use has the reference level {quoted(spec.reference[column])} "
+            f"of {name}. Choose one of {listed([quoted(level) for level in levels])}.",
+            code="empty_reference",
+            column=column,
+        )
+    return Category(column, tuple(levels), reference)
+
+
+def _constant(column: str, name: str, value: str) -> InputError:
+    return InputError(
+        f"{name} is constant: it is {value} in every row in use, so there is nothing to compare. "
+        "Leave it out.",
+        code="constant",
+        column=column,
+    )
+
+
+def _knots(spec: ModelSpec, sample: Sample, column: str, name: str) -> tuple[float, ...]:
+    shape, values = spec.shapes[column], sample.predictors[column]
+    if shape not in ("piecewise", "spline"):
+        return ()
+    shares, fewest = (_SPLINE_SHARES, 3) if shape == "spline" else ((0.5,), 1)
+    knots = np.unique(spec.knots.get(column) or sample.quantiles(values, shares))
+    lowest, highest = values.min(), values.max()
+    inside = (knots > lowest) & (knots < highest)
+    if shape == "spline":
+        inside |= (knots == lowest) | (knots == highest)
+    if len(knots) < fewest or not inside.all():
+        raise InputError(
+            f"This shape needs {fewest} or more different knots between {lowest:g} and "
+            f"{highest:g}, the range of {name}, but got {listed([f'{k:g}' for k in knots])}. "
+            "Set the knots, or treat the column as a category.",
+            column=column,
+        )
+    return tuple(knots.tolist())
+
+
+def _restricted_cubics(values: Floats, knots: tuple[float, ...]) -> list[Floats]:
+    """Harrell's basis, which is straight beyond the outer knots and has published coefficients."""
+    *inner, penultimate, last = knots
+
+    def cubed(knot: float) -> Floats:
+        beyond = np.maximum(values - knot, 0)
+        return beyond * beyond * beyond / (last - knots[0]) ** 2
+
+    near, far, gap = cubed(penultimate), cubed(last), last - penultimate
+    return [cubed(k) - near * (last - k) / gap + far * (penultimate - k) / gap for k in inner]

@@ -1,0 +1,84 @@
+"""Every family and option equals R. tests/reference/models.R makes the figures."""
+
+import numpy as np
+import pytest
+
+import epidash as ed
+from epidash.models.families import FAMILIES
+from epidash.models.standardise import average_outcomes
+from epidash.models.term_tests import anova_table
+from tests.support import as_in_r, input_frame, limits, reference
+
+R = reference("models")
+COHORT = input_frame("cohort")
+
+
+@pytest.mark.parametrize("case", R["coefficients"].values(), ids=R["coefficients"])
+def test_coefficients_and_fit(case):
+    model = ed.fit(COHORT, ed.ModelSpec(**case["spec"]))
+    for column in ("estimate", "std_error", "conf_low", "conf_high", "p_value"):
+        assert model.coefficients[column].tolist() == as_in_r(case[column]), column
+    for name, expected in case.get("statistics", {}).items():
+        assert getattr(model.statistics, name) == as_in_r(expected), name
+    if "term_p" in case:
+        assert ed.term_tests(model).p_value.tolist() == as_in_r(case["term_p"])
+    if "overall_f" in case:
+        assert anova_table(model).statistic[0] == as_in_r(case["overall_f"])
+
+
+def test_every_family_has_a_reference_case():
+    assert {case["spec"]["family"] for case in R["coefficients"].values()} == set(FAMILIES)
+
+
+@pytest.mark.parametrize("case", R["standardised"].values(), ids=R["standardised"])
+def test_standardised(case):
+    model = ed.fit(COHORT, ed.ModelSpec(design="cohort", **case["spec"]))
+    result = ed.standardise(model, case.get("horizon"))
+    assert result.outcomes.estimate.tolist() == as_in_r(case["outcomes"])
+    assert limits(result.differences.iloc[0]) == as_in_r(case["difference"])
+    if case["spec"]["family"] != "linear":
+        assert limits(result.ratios.iloc[0]) == as_in_r(case["ratio"])
+
+
+def test_risk_from_cox_has_survfits_error():
+    spec = ed.ModelSpec(
+        family="cox", outcome="died", time="time", entry="entry", exposure="exposed"
+    )
+    risks = average_outcomes(ed.fit(COHORT, spec), [{"exposed": "0"}, {"exposed": "1"}], 3)
+    assert risks.values.tolist() == as_in_r(R["survival"]["risk"])
+    assert np.sqrt(np.diag(risks.covariance)).tolist() == as_in_r(R["survival"]["std_error"])
+
+
+def test_each_stratum_keeps_its_own_baseline():
+    spec = ed.ModelSpec(**R["coefficients"]["cox"]["spec"], strata="region", design="cohort")
+    risks = ed.standardise(ed.fit(COHORT, spec), 3).outcomes.estimate
+    assert risks.tolist() == as_in_r(R["survival"]["stratified"])
+
+
+def test_lifelines_agrees_where_it_is_reliable():
+    from lifelines import CoxPHFitter
+
+    theirs = CoxPHFitter().fit(COHORT[["time", "died", "exposed", "age"]], "time", "died")
+    spec = ed.ModelSpec(
+        family="cox", outcome="died", time="time", exposure="exposed", covariates=["age"]
+    )
+    # lifelines stops at about 1e-5.
+    assert ed.fit(COHORT, spec).coefficients.estimate.tolist() == pytest.approx(
+        theirs.params_.tolist(), rel=1e-4
+    )
+
+
+@pytest.mark.parametrize("family", ["logistic", "poisson"])
+def test_a_large_fit_from_a_pilot_start_equals_statsmodels(family):
+    import statsmodels.api as sm
+
+    rows = COHORT.sample(100_000, replace=True, random_state=1)
+    theirs = {"logistic": sm.Logit, "poisson": sm.Poisson}[family]
+    expected = theirs(rows.ill, sm.add_constant(rows[["exposed", "age"]])).fit(
+        disp=False, tol=1e-12
+    )
+    ours = ed.fit(
+        rows, ed.ModelSpec(family=family, outcome="ill", exposure="exposed", covariates=["age"])
+    )
+    assert ours.coefficients.estimate.tolist() == as_in_r(expected.params.tolist())
+    assert ours.coefficients.std_error.tolist() == as_in_r(expected.bse.tolist())
