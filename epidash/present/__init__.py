@@ -1,0 +1,1 @@
+"""Numbers, tables, sentences and charts, formatted once for the screen and every export."""

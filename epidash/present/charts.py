@@ -1,0 +1,89 @@
+"""What every chart shares. Field names are ours; users' text goes only in values and titles."""
+
+import json
+import math
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from epidash.notices import Record
+from epidash.present.text import printable
+
+MOST_ROWS = 5_000
+# Okabe and Ito's palette, which holds up for colour-blind readers on light and dark.
+PALETTE = ("#2B8CCB", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#B8A900", "#8A8F98")
+GREY = PALETTE[-1]
+INK = "currentColor"
+SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
+DASHES = ([1, 0], [7, 4], [2, 3], [9, 3, 2, 3], [12, 6], [1, 5])
+
+# Checking every object against the schema takes longer than the statistics; the tests do it.
+alt.utils.schemapi.disable_debug_mode()
+
+
+class Chart(Record):
+    title: str
+    alt: str
+    """What the chart shows, for those who cannot see it."""
+    spec: str
+    """Vega-Lite JSON with its data inline."""
+
+
+def layer(name: str = "rows") -> alt.Chart:
+    """The start of a chart on the frame that `chart` is given under this name."""
+    return alt.Chart(alt.NamedData(name=name))
+
+
+def chart(title: str, alt_text: str, drawing: alt.TopLevelMixin, **frames: pd.DataFrame) -> Chart:
+    """Freeze a drawing with its data, which bypass Altair's slow checks, and make it printable."""
+    if sum(map(len, frames.values())) > MOST_ROWS:
+        raise ValueError(f"A chart takes at most {MOST_ROWS} rows: aggregate first.")
+    spec = drawing.to_dict(validate=False)
+    spec.pop("config", None)
+    spec["datasets"] = {
+        name: json.loads(frame.to_json(orient="records", date_format="iso", double_precision=15))
+        for name, frame in frames.items()
+    }
+    return Chart(title=title, alt=printable(alt_text), spec=json.dumps(_printable(spec)))
+
+
+def series_scale(names: list[str], styles: tuple[Any, ...] = PALETTE) -> alt.Scale:
+    """Colours, or `SHAPES` or `DASHES`, in the order of `names`."""
+    return alt.Scale(domain=names, range=[styles[i % len(styles)] for i in range(len(names))])
+
+
+def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
+    if len(names) < 2:
+        return None
+    style: dict[str, Any] = {"symbolType": "stroke", "symbolSize": 700} if lines else {}
+    return alt.Legend(title=None, orient="top", labelLimit=320, symbolOpacity=1, columns=4, **style)
+
+
+def effect_axis(values: list[float], is_ratio: bool) -> tuple[alt.Scale, alt.Axis]:
+    """A scale that takes in the null, and is logarithmic for ratios."""
+    finite = [v for v in values if math.isfinite(v) and (v > 0 or not is_ratio)]
+    if not is_ratio:
+        return alt.Scale(zero=True, nice=True), alt.Axis(tickCount=6)
+    low, high = math.log(min([*finite, 1])), math.log(max([*finite, 1]))
+    margin = max(high - low, 1e-4) * 0.08
+    low, high = math.exp(low - margin), math.exp(high + margin)
+    if high / low < 2:
+        step = 10 ** math.floor(math.log10((high - low) / 2))
+        step *= next(k for k in (1, 2, 5, 10) if (high - low) / (step * k) <= 7)
+        ticks = [round(k * step, 12) for k in range(math.ceil(low / step), int(high / step) + 1)]
+    else:
+        decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        leads = (1, 1.5, 2, 3, 5, 7) if high / low < 12 else (1, 2, 5) if high / low < 500 else (1,)
+        ticks = [float(d * lead) for d in decades for lead in leads if low <= d * lead <= high]
+    scale = alt.Scale(type="log", domain=[low, high], nice=False)
+    return scale, alt.Axis(values=ticks, format=",~g", labelOverlap="greedy")
+
+
+def _printable(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: _printable(value) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [_printable(value) for value in node]
+    return printable(node) if isinstance(node, str) else node

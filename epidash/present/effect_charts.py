@@ -1,0 +1,127 @@
+"""The forest plot, and curves with confidence bands."""
+
+from typing import Literal
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from epidash.models.families import Measure
+from epidash.present import charts, numbers
+from epidash.present.charts import Chart
+from epidash.present.text import capitalised
+
+_MOST_FOREST_ROWS = 60
+
+
+def forest_plot(
+    title: str, rows: pd.DataFrame, measure: Measure, write: numbers.Format | None = None
+) -> Chart:
+    """`rows` has label, estimate, conf_low, conf_high, and optionally a `series` within a label."""
+    if len(rows) > _MOST_FOREST_ROWS:
+        title = f"{title} (first {_MOST_FOREST_ROWS} of {len(rows)})"
+    rows = rows.head(_MOST_FOREST_ROWS).assign(series=lambda frame: frame.get("series", ""))
+    limits = rows[["estimate", "conf_low", "conf_high"]].astype(float)
+    texts = [
+        numbers.interval(e, low, high, write or effect_format(measure, e, low, high))
+        for e, low, high in limits.itertuples(index=False)
+    ]
+    drawn = limits.where(
+        np.isfinite(limits).all(axis=1) & ((limits > 0).all(axis=1) | (not measure.is_ratio))
+    )
+    drawn["estimate"] = limits.estimate.where((limits.estimate > 0) | (not measure.is_ratio))
+    frame = drawn.assign(label=rows.label, series=rows.series, text=texts)
+    labels, series = list(frame.label.unique()), list(frame.series.unique())
+    scale, axis = charts.effect_axis(drawn.to_numpy().ravel().tolist(), measure.is_ratio)
+    x_title = capitalised(measure.name) + " (log scale)" * measure.is_ratio
+    base = charts.layer().encode(
+        y=alt.Y(
+            "label:N",
+            scale=alt.Scale(domain=labels),
+            title=None,
+            axis=alt.Axis(labelLimit=280, ticks=False),
+        ),
+        yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
+        tooltip=[
+            alt.Tooltip("label:N", title="Comparison"),
+            alt.Tooltip("text:N", title=measure.symbol),
+        ],
+    )
+    colour = alt.Color("series:N", scale=charts.series_scale(series), legend=charts.legend(series))
+    shape = alt.Shape(
+        "series:N", scale=charts.series_scale(series, charts.SHAPES), legend=charts.legend(series)
+    )
+    drawing = alt.layer(
+        charts.layer("null").mark_rule(color=charts.GREY, strokeDash=[4, 3]).encode(x="estimate:Q"),
+        base.mark_rule(strokeWidth=2.5).encode(x="conf_low:Q", x2="conf_high:Q", color=colour),
+        base.mark_point(filled=True, size=110, opacity=1).encode(
+            x=alt.X("estimate:Q", scale=scale, axis=axis, title=x_title), color=colour, shape=shape
+        ),
+        base.mark_text(align="left", dx=12, color=charts.INK, fontSize=13).encode(
+            x=alt.value("width"), text="text:N"
+        ),
+    ).properties(height=85 + 45 * (len(series) > 1) + len(labels) * (12 + 22 * len(series)))
+    spoken = "; ".join(f"{r.label} {r.series}: {r.text}" for r in frame.head(6).itertuples())
+    null = pd.DataFrame({"estimate": [measure.null]})
+    return charts.chart(
+        title, f"Forest plot of the {measure.name}. {spoken}.", drawing, rows=frame, null=null
+    )
+
+
+def band_plot(
+    title: str,
+    curves: pd.DataFrame,
+    x_title: str,
+    y_title: str,
+    measure: Measure | None = None,
+    steps: bool = False,
+    y_format: str = ",~g",
+) -> Chart:
+    """`curves` has x, series, estimate, conf_low, conf_high. A measure adds its null line."""
+    frame = curves[["x", "series", "estimate", "conf_low", "conf_high"]]
+    series = list(frame.series.unique())
+    scale, axis = alt.Scale(zero=False), alt.Axis(format=y_format)
+    if measure is not None:
+        values = frame[["estimate", "conf_low", "conf_high"]].to_numpy().ravel().tolist()
+        scale, axis = charts.effect_axis(values, measure.is_ratio)
+    interpolate: Literal["step-after", "linear"] = "step-after" if steps else "linear"
+    base = charts.layer().encode(
+        x=alt.X(
+            "x:Q",
+            title=x_title,
+            scale=alt.Scale(zero=False, nice=False),
+            axis=alt.Axis(tickCount=8),
+        ),
+        color=alt.Color(
+            "series:N", scale=charts.series_scale(series), legend=charts.legend(series, lines=True)
+        ),
+    )
+    named = {"x": x_title, "estimate": y_title, "conf_low": "Lower", "conf_high": "Upper"}
+    tooltip = [
+        alt.Tooltip(f"{field}:Q", title=name, format=",.4~g") for field, name in named.items()
+    ]
+    dashes = charts.series_scale(series, charts.DASHES)
+    y = alt.Y("estimate:Q", title=y_title, scale=scale, axis=axis)
+    layers = [
+        base.mark_line(interpolate=interpolate, strokeWidth=2.5).encode(
+            y=y,
+            strokeDash=alt.StrokeDash(
+                "series:N", scale=dashes, legend=charts.legend(series, lines=True)
+            ),
+        ),
+        base.mark_area(interpolate=interpolate, opacity=0.15).encode(
+            y="conf_low:Q", y2="conf_high:Q"
+        ),
+        base.mark_circle(opacity=0, size=120).encode(y="estimate:Q", tooltip=tooltip),
+        charts.layer("null").mark_rule(color=charts.GREY, strokeDash=[4, 3]).encode(y="estimate:Q"),
+    ]
+    null = pd.DataFrame({"estimate": [] if measure is None else [measure.null]})
+    alt_text = f"{y_title} against {x_title}, with confidence bands. {', '.join(series)}"
+    drawing = alt.layer(*layers[: 3 + len(null)]).properties(height=360)
+    return charts.chart(
+        title, alt_text, drawing, rows=frame, **({"null": null} if len(null) else {})
+    )
+
+
+def effect_format(measure: Measure, *values: float) -> numbers.Format:
+    return numbers.ratio_format(*values) if measure.is_ratio else numbers.brief

@@ -1,0 +1,60 @@
+"""A Finding is one answer, ready for a page or a briefing. A Topic is the request for it."""
+
+from typing import Any, ClassVar
+
+from epidash.models.spec import ModelSpec
+from epidash.notices import Notice, Record, Request
+from epidash.present.charts import Chart
+from epidash.present.tables import Table
+from epidash.present.workbench import Workbench
+
+
+class Figure(Record):
+    label: str
+    value: str
+    unit: str = ""
+    detail: str = ""
+
+
+class Finding(Record):
+    """All text is plain text, never markup."""
+
+    title: str
+    counts: tuple[float, ...]
+    """Every count of people or events that it states or that can be worked out from it.
+
+    A briefing suppresses small ones. Tables' count columns need not be repeated here.
+    """
+    sentence: str = ""
+    figures: tuple[Figure, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    tables: tuple[Table, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    method: str = ""
+    holds_rows: bool = False
+    """True if it shows individuals, as a scatter plot does. No briefing may hold those."""
+
+
+TOPICS: dict[str, type["Topic"]] = {}
+
+
+class Topic(Request):
+    """Plain data, so that an answer can be cached, stored, and asked again of new data."""
+
+    kind: ClassVar[str]
+    """The name under which it is stored. Never change it."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "kind" in vars(cls):
+            TOPICS[cls.kind] = cls
+
+    def compute(self, bench: Workbench) -> Finding:
+        raise NotImplementedError
+
+    def answer(self, bench: Workbench) -> Finding:
+        return bench.cached(self, lambda: self.compute(bench))
+
+
+class ModelTopic(Topic):
+    spec: ModelSpec

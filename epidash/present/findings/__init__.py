@@ -1,0 +1,1 @@
+"""Topics, one module to a subject: each turns an analysis into a Finding."""

@@ -1,0 +1,20 @@
+"""Users' text, made safe to print and fit for the middle of a sentence."""
+
+import re
+
+# vl-convert aborts the whole process on these, and Word refuses them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def mid_sentence(label: str) -> str:
+    """`Age` becomes `age`; `BMI` and `HbA1c` stay."""
+    word = label.split(" ")[0]
+    return label[0].lower() + label[1:] if word[1:].islower() else label
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,51 @@
+"""One dataset with the results already worked out from it."""
+
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from epidash.datasets.dataset import Dataset
+from epidash.models.fitting import fit
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+
+T = TypeVar("T")
+
+_MOST_RESULTS = 128
+_MODEL_BYTES = 500_000_000
+_MOST_MODELS = 20
+
+
+class Workbench:
+    """Keys need no digest: a Workbench serves one Dataset, which never changes."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self._results: LRUCache[Hashable, Any] = LRUCache(_MOST_RESULTS)
+        self._models: LRUCache[Hashable, Any] = LRUCache(_MODEL_BYTES, _share_of_budget)
+        self._lock = Lock()
+
+    def model(self, spec: ModelSpec) -> FittedModel:
+        return self._remember(self._models, spec, lambda: fit(self.data, spec))
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """For small results. One that holds a FittedModel would escape the memory budget."""
+        return self._remember(self._results, key, compute)
+
+    def _remember(
+        self, cache: LRUCache[Hashable, Any], key: Hashable, compute: Callable[[], T]
+    ) -> T:
+        with self._lock:
+            if key in cache:
+                found: T = cache[key]
+                return found
+        result = compute()
+        with self._lock:
+            cache[key] = result
+        return result
+
+
+def _share_of_budget(model: FittedModel) -> int:
+    return min(_MODEL_BYTES, max(model.design.matrix.nbytes, _MODEL_BYTES // _MOST_MODELS))

@@ -1,0 +1,1 @@
+"""The Project record, the examples, and where projects are kept."""

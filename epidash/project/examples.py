@@ -1,0 +1,60 @@
+"""The bundled examples: data/NAME.csv, described by data/NAME.toml."""
+
+import tomllib
+from functools import cache
+
+import pandas as pd
+
+from epidash.datasets.dataset import ColumnInfo, Dataset
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, Record, listed, quoted
+from epidash.project.location import APP_ROOT
+
+FIRST_EXAMPLE = "heart-disease"
+
+
+class ExampleColumn(ColumnInfo):
+    levels: tuple[str, ...] | None = None
+    is_date: bool = False
+
+
+class Example(Record):
+    title: str
+    summary: str
+    columns: dict[str, ExampleColumn]
+    question: ModelSpec | None = None
+
+
+@cache
+def examples() -> dict[str, Example]:
+    paths = sorted(
+        (APP_ROOT / "data").glob("*.toml"), key=lambda p: (p.stem != FIRST_EXAMPLE, p.stem)
+    )
+    return {path.stem: Example(**tomllib.loads(path.read_text("utf-8"))) for path in paths}
+
+
+def example_named(name: str) -> Example:
+    if name not in examples():
+        names = list(examples())
+        raise InputError(
+            f"There is no example called {quoted(name)}. Try {listed(names, len(names))}."
+        )
+    return examples()[name]
+
+
+def load_example(name: str) -> Dataset:
+    """A fresh copy of an example's data."""
+    example = example_named(name)
+    columns = example.columns.items()
+    frame = pd.read_csv(
+        APP_ROOT / "data" / f"{name}.csv",
+        dtype={
+            column: pd.CategoricalDtype(about.levels) for column, about in columns if about.levels
+        },
+        parse_dates=[column for column, about in columns if about.is_date],
+        date_format="ISO8601",
+        keep_default_na=False,
+        na_values=[""],
+    )
+    info = {column: ColumnInfo(label=about.label, unit=about.unit) for column, about in columns}
+    return Dataset(frame, name=example.title, info=info, public=True)

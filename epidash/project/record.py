@@ -1,0 +1,79 @@
+"""All of a user's work, as one frozen record."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, InstanceOf
+
+from epidash.analysis.comparison import ModelSummary, summarise
+from epidash.datasets.dataset import Dataset
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, Record, quoted
+from epidash.project.examples import example_named, load_example
+
+
+class HistoryEntry(Record):
+    name: str
+    model: ModelSummary
+
+
+class Project(Record):
+    """Apart from `data`, every field is plain JSON."""
+
+    data: Annotated[InstanceOf[Dataset], Field(exclude=True)]
+    question: ModelSpec | None = None
+    history: tuple[HistoryEntry, ...] = ()
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def with_data(self, data: Dataset, question: ModelSpec | None = None) -> Self:
+        """The history stays. So does the question, if the new data have its columns."""
+        if (
+            question is None
+            and self.question
+            and set(self.question.columns) <= set(data.frame.columns)
+        ):
+            question = self.question.within(data.frame.columns)
+        return self.replace(data=data, question=question)
+
+    def entry_for(self, spec: ModelSpec) -> HistoryEntry | None:
+        """The entry for this question on the current data."""
+        wanted = (spec, self.data.digest)
+        return next(
+            (e for e in self.history if (e.model.spec, e.model.data_digest) == wanted), None
+        )
+
+    def remembering(self, model: FittedModel) -> Self:
+        if self.entry_for(model.spec):
+            return self
+        taken = {entry.name for entry in self.history}
+        names = (f"Model {number}" for number in range(len(taken) + 1, 2 * len(taken) + 2))
+        entry = HistoryEntry(name=next(n for n in names if n not in taken), model=summarise(model))
+        return self.replace(history=(*self.history, entry))
+
+    def renaming(self, name: str, new_name: str) -> Self:
+        new_name = new_name.strip()
+        if not new_name:
+            raise InputError("A model needs a name.")
+        if new_name != name and any(entry.name == new_name for entry in self.history):
+            raise InputError(f"Another model is already called {quoted(new_name)}.")
+        history = (
+            HistoryEntry(name=new_name, model=e.model) if e.name == name else e
+            for e in self.history
+        )
+        return self.replace(history=tuple(history))
+
+    def forgetting(self, name: str) -> Self:
+        return self.replace(history=tuple(entry for entry in self.history if entry.name != name))
+
+    def restoring(self, name: str) -> Self:
+        """Ask that entry's question of the current data."""
+        spec = next(entry.model.spec for entry in self.history if entry.name == name)
+        for column in spec.columns:
+            self.data.column(column)
+        return self.replace(question=spec.within(self.data.frame.columns))
+
+
+def example_project(name: str) -> Project:
+    return Project(data=load_example(name), question=example_named(name).question)
