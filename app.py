@@ -1,0 +1,25 @@
+"""The entry point: navigation and the question bar."""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from epidash.ui.frame import run_page
+from epidash.ui.headers import SafetyHeaders
+
+PAGES = Path(__file__).parent / "pages"
+TITLES = ("Data", "Fit")
+
+
+def main() -> None:
+    st.set_page_config(page_icon="📈", layout="wide")
+    pages = [
+        st.Page(PAGES / f"{title.lower()}.py", title=title, default=title == "Data")
+        for title in TITLES
+    ]
+    run_page(st.navigation(pages, position="top"))
+
+
+# Must stay literal: `streamlit run` looks for it, and without it a deep link bypasses `main`.
+app = st.App(main, middleware=[Middleware(SafetyHeaders)])

@@ -1,0 +1,3 @@
+from epidash.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""Draw findings. Users' text reaches the page as escaped HTML or through `literal`."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from html import escape
+
+import streamlit as st
+
+from epidash.notices import InputError, Notice
+from epidash.present.charts import Chart
+from epidash.present.finding import Figure, Finding, Topic
+from epidash.present.tables import Table
+from epidash.present.text import printable
+from epidash.ui import state
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Escaping does not stop links, emoji codes or arrows; an invisible word joiner does.
+_JOINS = re.compile(r"(?<=[<>-])(?=[=>-])|(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
+
+
+def literal(text: str) -> str:
+    """Text for a label, a message or anything else that Streamlit reads as Markdown."""
+    return _PUNCTUATION.sub(r"\\\g<0>", _JOINS.sub("\u2060", printable(text)))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show an InputError as a message, and carry on with the rest of the page."""
+    try:
+        yield
+    except InputError as error:
+        is_guidance = error.code in ("no_question", "unsupported")
+        (st.info if is_guidance else st.error)(literal(str(error)))
+
+
+def show(topic: Topic) -> Finding | None:
+    """Answer a topic from the current data and draw it, or say why it has no answer."""
+    with explained():
+        with st.spinner("Working…"):
+            finding = topic.answer(state.bench())
+        show_finding(finding)
+        return finding
+    return None
+
+
+def show_finding(finding: Finding) -> None:
+    if finding.sentence:
+        paragraph(finding.sentence, "sentence")
+    show_notices(finding.notices)
+    if finding.figures:
+        st.html(f'<div class="figures">{"".join(map(_figure, finding.figures))}</div>')
+    for chart in finding.charts:
+        show_chart(chart)
+    for table in finding.tables:
+        show_table(table)
+    if finding.method:
+        with st.expander("Method", type="compact"):
+            paragraph(finding.method)
+
+
+def paragraph(text: str, style: str = "plain") -> None:
+    """`style` is `plain`, `sentence`, `title` or `note`."""
+    st.html(_paragraph(text, style))
+
+
+def show_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        if notice.level == "info":
+            st.info(literal(notice.message), icon=":material/info:")
+        else:
+            st.warning(literal(notice.message), icon=":material/warning:")
+
+
+def show_chart(chart: Chart) -> None:
+    with st.container(gap=None):
+        paragraph(chart.title, "title")
+        st.vega_lite_chart(json.loads(chart.spec), width="stretch", alt=chart.alt)
+
+
+def show_table(table: Table) -> None:
+    note = _paragraph(table.note, "note") if table.note else ""
+    st.html(f'<div class="result" tabindex="0">{table.html()}</div>{note}')
+
+
+def _paragraph(text: str, style: str) -> str:
+    return f'<p class="{style}">{escape(printable(text))}</p>'
+
+
+def _figure(figure: Figure) -> str:
+    label, value, unit, detail = (
+        escape(printable(text)) for text in (figure.label, figure.value, figure.unit, figure.detail)
+    )
+    return f"<div><small>{label}</small><b>{value}</b>{unit}<small>{detail}</small></div>"

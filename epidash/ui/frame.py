@@ -1,0 +1,37 @@
+"""What surrounds every page: the style, the question bar, and the net under InputError."""
+
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from epidash.present import numbers, phrases
+from epidash.present.text import printable
+from epidash.ui import state
+from epidash.ui.display import explained
+
+_STYLE = Path(__file__).with_name("style.css")
+
+
+def run_page(page: StreamlitPage) -> None:
+    """Pages never call `st.stop`: the bar is drawn last, to show what the page changed."""
+    st.set_page_config(page_title=f"{page.title} · epidash")
+    st.html(_STYLE)
+    state.project()  # Opens the first example, before any widget takes its key.
+    bar = st.container(key="question-bar")
+    with explained():
+        page.run()
+    bar.html(_question_bar())
+
+
+def _question_bar() -> str:
+    project = state.project()
+    data, question = project.data, project.question
+    rows = numbers.counted(len(data.frame), "row")
+    if question is not None and (entry := project.entry_for(question)):
+        rows = f"{numbers.count(entry.model.rows_used)} of {rows} in use"
+    asked = "No question yet" if question is None else phrases.question_phrase(data, question)
+    name, asked = (escape(printable(text)) for text in (data.name, asked))
+    simulated = "<mark>Simulated data</mark>" * data.simulated
+    return f'<div class="bar">{simulated}<b>{name}</b><span>{rows}</span><span>{asked}</span></div>'

@@ -1,0 +1,129 @@
+"""The part of the question form that says how each predictor enters the model."""
+
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import streamlit as st
+
+from epidash.datasets.columns import as_numbers, column_kind, is_zero_one
+from epidash.datasets.dataset import Dataset
+from epidash.models.spec import ModelSpec
+from epidash.models.suggest import may_be_codes
+from epidash.notices import InputError, quoted
+from epidash.present.methods import SHAPE_NAMES
+from epidash.present.text import capitalised
+from epidash.ui import state, widgets
+from epidash.ui.display import literal
+from epidash.ui.state import widget_key
+
+_MOST_PAIRS = 500
+
+
+def code_questions(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> ModelSpec:
+    """Ask whether small integers are categories. They are until the user says otherwise."""
+    categorical = []
+    for column in spec.predictors:
+        before = was is not None and column in was.categorical
+        if before or state.bench().cached(("codes", column), partial(may_be_codes, data, column)):
+            is_amount = was is not None and column in was.predictors and not before
+            answer = st.radio(
+                f"Are the numbers in {literal(quoted(data.label(column)))} categories or amounts?",
+                ("Categories", "Amounts"),
+                index=int(is_amount),
+                key=widget_key("codes", column),
+                horizontal=True,
+            )
+            categorical += [column] * (answer == "Categories")
+    return spec.replace(categorical=categorical)
+
+
+def reference_choice(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> ModelSpec:
+    if spec.exposure is None or not _is_category(data, spec, spec.exposure):
+        return spec
+    return spec.replace(reference=_reference("Compared with", data, spec.exposure, was))
+
+
+def term_options(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> ModelSpec:
+    before = was or spec
+    chosen: dict[str, dict[str, Any]] = {
+        "reference": dict(spec.reference),
+        "units": {},
+        "shapes": {},
+        "knots": {},
+    }
+    for column in spec.predictors:
+        name = literal(data.label(column))
+        if not _is_category(data, spec, column):
+            for field, value in _continuous_options(name, column, before).items():
+                chosen[field][column] = value
+        elif column != spec.exposure:
+            chosen["reference"] |= _reference(f"{name}: reference", data, column, was)
+    labels = widgets.column_labels(data)
+    kept = [pair for pair in before.interactions if set(pair) <= set(spec.predictors)]
+    others = (
+        pair for pair in combinations(spec.predictors, 2) if not {pair, pair[::-1]} & set(kept)
+    )
+    pairs = [*kept, *others][:_MOST_PAIRS]
+    interactions = st.multiselect(
+        "Interactions",
+        pairs,
+        kept,
+        lambda pair: " × ".join(labels[column] for column in pair),
+        widget_key("interactions", *spec.predictors),
+        placeholder="None",
+        wrap=True,
+    )
+    return spec.replace(interactions=interactions, **chosen)
+
+
+def _is_category(data: Dataset, spec: ModelSpec, column: str) -> bool:
+    def by_content() -> bool:
+        return column_kind(data.column(column)) == "category" or is_zero_one(
+            as_numbers(data, column)
+        )
+
+    return column in spec.categorical or state.bench().cached(("is category", column), by_content)
+
+
+def _reference(label: str, data: Dataset, column: str, was: ModelSpec | None) -> dict[str, str]:
+    """Empty while the first level is chosen, so that an unchanged form gives an unchanged spec."""
+    levels = widgets.levels_of(data, column)
+    before = was.reference.get(column) if was else None
+    level = widgets.choose(
+        label, {each: each for each in levels}, before, widget_key("reference", column)
+    )
+    return {column: level} if levels and (level != levels[0] or level == before) else {}
+
+
+def _continuous_options(name: str, column: str, was: ModelSpec) -> dict[str, Any]:
+    left, right = st.columns([3, 2], vertical_alignment="bottom")
+    with left:
+        names = {shape: capitalised(text) for shape, text in SHAPE_NAMES.items()}
+        shape = widgets.choose(name, names, was.shapes.get(column), widget_key("shape", column))
+    options: dict[str, Any] = {} if shape == "linear" else {"shapes": shape}
+    if shape in ("linear", "exponential"):
+        key = widget_key("unit", column)
+        unit = right.number_input(
+            "per", 1e-12, None, float(was.units.get(column, 1)), 1.0, "%g", key
+        )
+        return options | ({} if unit == 1 else {"units": unit})
+    before = was.reference.get(column)
+    against = right.text_input(
+        "against", before or "", key=widget_key("against", column), placeholder="Median"
+    )
+    options |= {"reference": against.strip()} if against.strip() else {}
+    if shape in ("piecewise", "spline"):
+        before = " ".join(f"{knot:.15g}" for knot in was.knots.get(column, ()))
+        key = widget_key("knots", column)
+        typed = st.text_input(
+            "Knots, with spaces between", before, key=key, placeholder="Automatic"
+        )
+        try:
+            knots = [float(knot.rstrip(",;")) for knot in typed.split()]
+        except ValueError:
+            raise InputError(
+                f"The knots {quoted(typed)} must be numbers, such as 40 50.5 60."
+            ) from None
+        options |= {"knots": knots} if knots else {}
+    return options

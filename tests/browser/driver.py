@@ -1,0 +1,133 @@
+"""A real server and a real browser, both on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import ROOT
+
+expect.set_options(timeout=60_000)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, port, cwd=ROOT, env=None):
+    """A process of our own, from when it listens on `port` until the block ends."""
+    process = subprocess.Popen(
+        command, cwd=cwd, env=os.environ | (env or {}), stdout=subprocess.DEVNULL
+    )
+    try:
+        deadline = time.monotonic() + 90
+        while True:
+            assert process.poll() is None and time.monotonic() < deadline, (
+                f"{command} did not start"
+            )
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+                break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def serving(command=(sys.executable, "-m", "epidash"), cwd=ROOT, env=None):
+    port = free_port()
+    return running([*command, "--no-browser", "--port", str(port)], port, cwd, env)
+
+
+@contextmanager
+def chromium():
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+class Screen:
+    """One visitor. Requests for any other host are stopped and listed in `outside`."""
+
+    def __init__(self, browser, url, dark=False, width=1366, height=768):
+        self.url, self.outside = url, []
+        scheme = "dark" if dark else "light"
+        self.context = browser.new_context(
+            viewport={"width": width, "height": height}, color_scheme=scheme
+        )
+        self.context.route(lambda address: urlsplit(address).hostname != "127.0.0.1", self._stop)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(60_000)
+
+    def _stop(self, route):
+        self.outside.append(route.request.url)
+        route.abort()
+
+    def visit(self, path=""):
+        """Load an address afresh, which starts a new session."""
+        self.page.goto(f"{self.url}/{path}")
+        self.page.locator(".bar").wait_for()
+        return self.settle()
+
+    def settle(self):
+        idle = self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
+        for _ in range(2):
+            self.page.wait_for_timeout(200)
+            idle.wait_for()
+        return self
+
+    def go(self, title):
+        self.page.get_by_test_id("stHeader").get_by_role("link", name=title, exact=True).click()
+        return self.settle()
+
+    def choose(self, label, *options):
+        """Pick from a select box, or several from a multiselect."""
+        boxes = self.page.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
+        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
+        box = boxes.filter(has=named).first.locator("input").first
+        for option in options:
+            box.click()
+            box.fill(option)
+            self.page.get_by_role("option", name=option, exact=True).click()
+            self.settle()
+        box.blur()
+        return self.settle()
+
+    def click(self, text):
+        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        return self.settle()
+
+    def tab(self, title):
+        self.page.get_by_role("tab", name=title, exact=True).click()
+        return self.settle()
+
+    def upload(self, path):
+        self.page.locator('input[type="file"]').first.set_input_files(path)
+        self.page.wait_for_timeout(500)
+        return self.settle()
+
+    def reads(self, text):
+        expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
+        return self
+
+    def screenshot(self, path):
+        self.page.mouse.move(0, 0)
+        self.page.wait_for_timeout(600)
+        self.page.screenshot(path=path)
+        return self

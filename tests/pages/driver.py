@@ -1,0 +1,71 @@
+"""Drive the app without a browser."""
+
+import html
+import re
+
+from streamlit.testing.v1 import AppTest
+
+from tests.support import TESTS
+
+
+class App:
+    def __init__(self, page="data", project=None):
+        self.test = AppTest.from_file(TESTS / "entry.py", default_timeout=120)
+        if project is not None:
+            self.test.session_state["project"] = project
+        self.run()
+        if page != "data":
+            self.go(page)
+
+    def run(self):
+        self.test.run()
+        for error in self.test.exception:
+            raise AssertionError("\n".join([*error.stack_trace, error.value]))
+        return self
+
+    def go(self, page):
+        self.test.switch_page(f"../pages/{page}.py")
+        return self.run()
+
+    def widget(self, label):
+        found = [
+            w
+            for w in self.test.main
+            if getattr(w, "label", None) == label and hasattr(w, "set_value")
+        ]
+        assert found, f"No widget is labelled {label!r}"
+        return found[0]
+
+    def set(self, label, value):
+        self.widget(label).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        return self.set(label, True)
+
+    def open_tab(self, key, title):
+        self.test.session_state[key] = title
+        return self.run()
+
+    def upload(self, name, content):
+        self.test.file_uploader[0].upload(name, content)
+        return self.run()
+
+    @property
+    def project(self):
+        return self.test.session_state["project"]
+
+    @property
+    def text(self):
+        """What a user would read: sentences, tables and messages."""
+        markup = " ".join(element.proto.body for element in self.test.get("html"))
+        plain = html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", markup, flags=re.S))
+        kinds = (
+            self.test.error,
+            self.test.warning,
+            self.test.info,
+            self.test.success,
+            self.test.markdown,
+        )
+        messages = (re.sub(r"\\(.)|\u2060", r"\1", m.value) for kind in kinds for m in kind)
+        return re.sub(r"\s+", " ", " ".join([plain, *messages]))
