@@ -1,0 +1,1 @@
+"""Timings of epidash beside its peers. Run them with `make bench`."""

@@ -1,0 +1,85 @@
+"""Timing in Python and in R, and the rows of the table."""
+
+import subprocess
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+HEADER = (
+    "| Job | Rows | epidash | Peers | Lead over the fastest | Goal |\n|---|--:|--:|---|--:|---|"
+)
+_ENOUGH_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    job: str
+    rows: int
+    seconds: float
+    peers: Mapping[str, float] = field(default_factory=dict)
+    least_lead: float | None = None
+    most_seconds: float | None = None
+    note: str = ""
+
+    def line(self) -> str:
+        lead = min(self.peers.values()) / self.seconds if self.peers else None
+        goals = []
+        if self.least_lead is not None and lead is not None:
+            goals.append(f"{self.least_lead:.2g}×: {_verdict(lead >= self.least_lead)}")
+        if self.most_seconds is not None:
+            goals.append(f"{self.most_seconds:g} s: {_verdict(self.seconds <= self.most_seconds)}")
+        cells = (
+            self.job,
+            f"{self.rows:,}",
+            f"{self.seconds:.3f} s" + f", {self.note}" * bool(self.note),
+            ", ".join(f"{name} {seconds:.3f} s" for name, seconds in self.peers.items()),
+            "" if lead is None else f"{lead:.1f}×",
+            "; ".join(goals),
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+def best_time(job: Callable[[], object], repeats: int = 3) -> float:
+    """The best of a few runs; one is enough for a slow job."""
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < _ENOUGH_SECONDS:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_memory(job: Callable[[], object]) -> str:
+    """What the job allocates on top of its input."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{peak / 1e6:,.0f} MB"
+
+
+def time_in_r(frame: pd.DataFrame, jobs: Mapping[str, str], setup: str = "") -> dict[str, float]:
+    """As `best_time`, for R expressions on the frame, which R holds in memory as `d`."""
+    lines = [
+        'd <- read.csv("rows.csv", stringsAsFactors = TRUE)',
+        f"suppressMessages({{{setup}}})",
+        "best <- function(job) { times <- c()",
+        f"  while (length(times) < 3 && sum(times) < {_ENOUGH_SECONDS})",
+        '    times <- c(times, system.time(capture.output(invisible(job())))[["elapsed"]])',
+        '  cat(min(times), "\\n") }',
+        *(f"best(function() {{ {code} }})" for code in jobs.values()),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(Path(folder, "rows.csv"), index=False)
+        Path(folder, "jobs.R").write_text("\n".join(lines))
+        output = subprocess.check_output(["Rscript", "jobs.R"], cwd=folder, text=True)
+    return dict(zip(jobs, map(float, output.split()), strict=True))
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
