@@ -9,7 +9,19 @@ from epidash.ui.frame import run_page
 from epidash.ui.headers import SafetyHeaders
 
 PAGES = Path(__file__).parent / "pages"
-TITLES = ("Data", "Fit")
+TITLES = (
+    "Data",
+    "Explore",
+    "Fit",
+    "Confounding",
+    "Interaction",
+    "Diagnostics",
+    "Build",
+    "Trends",
+    "Simulate",
+    "Briefing",
+    "Projects",
+)
 
 
 def main() -> None:
@@ -17,6 +29,7 @@ def main() -> None:
     pages = [
         st.Page(PAGES / f"{title.lower()}.py", title=title, default=title == "Data")
         for title in TITLES
+        if (PAGES / f"{title.lower()}.py").exists()
     ]
     run_page(st.navigation(pages, position="top"))
 

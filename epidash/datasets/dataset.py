@@ -23,6 +23,8 @@ class Dataset:
     name: str = "Data"
     info: Mapping[str, ColumnInfo] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+    source: str = ""
+    """Who collected the data, where that is known."""
     public: bool = False
     """Published data, whose small counts identify nobody."""
     simulated: bool = False

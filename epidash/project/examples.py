@@ -21,6 +21,7 @@ class ExampleColumn(ColumnInfo):
 class Example(Record):
     title: str
     summary: str
+    source: str
     columns: dict[str, ExampleColumn]
     question: ModelSpec | None = None
 
@@ -57,4 +58,4 @@ def load_example(name: str) -> Dataset:
         na_values=[""],
     )
     info = {column: ColumnInfo(label=about.label, unit=about.unit) for column, about in columns}
-    return Dataset(frame, name=example.title, info=info, public=True)
+    return Dataset(frame, name=example.title, info=info, source=example.source, public=True)

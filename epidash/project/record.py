@@ -10,6 +10,10 @@ from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Record, quoted
 from epidash.project.examples import example_named, load_example
+from epidash.project.preparation import Preparation
+from epidash.project.roles import CausalRoles
+from epidash.project.scenarios import ScenarioSet
+from epidash.report.briefing import Briefing
 
 
 class HistoryEntry(Record):
@@ -17,25 +21,40 @@ class HistoryEntry(Record):
     model: ModelSummary
 
 
-class Project(Record):
-    """Apart from `data`, every field is plain JSON."""
+class Study(Record):
+    """The data and what belongs to them. Apart from the datasets, every field is plain JSON."""
 
     data: Annotated[InstanceOf[Dataset], Field(exclude=True)]
+    source: Annotated[InstanceOf[Dataset] | None, Field(exclude=True)] = None
+    """The data before any preparation, where they differ from `data`."""
+    preparation: Preparation = Preparation()
     question: ModelSpec | None = None
+    roles: CausalRoles = CausalRoles()
+
+
+class Project(Study):
     history: tuple[HistoryEntry, ...] = ()
+    scenarios: ScenarioSet = ScenarioSet()
+    briefing: Briefing = Briefing()
+    set_aside: Study | None = None
+    """The study that simulated data took the place of."""
 
     def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
     def with_data(self, data: Dataset, question: ModelSpec | None = None) -> Self:
         """The history stays. So does the question, if the new data have its columns."""
-        if (
-            question is None
-            and self.question
-            and set(self.question.columns) <= set(data.frame.columns)
-        ):
-            question = self.question.within(data.frame.columns)
-        return self.replace(data=data, question=question)
+        columns = set(data.frame.columns)
+        if question is None and self.question and columns.issuperset(self.question.columns):
+            question = self.question.within(columns)
+        set_aside = None
+        if data.simulated:
+            current = Study(**{name: getattr(self, name) for name in Study.model_fields})
+            set_aside = self.set_aside if self.data.simulated else current
+        return self.replace(**dict(Study(data=data, question=question)), set_aside=set_aside)
+
+    def without_simulated_data(self) -> Self:
+        return self.replace(**dict(self.set_aside), set_aside=None) if self.set_aside else self
 
     def entry_for(self, spec: ModelSpec) -> HistoryEntry | None:
         """The entry for this question on the current data."""

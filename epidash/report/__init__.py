@@ -1,0 +1,1 @@
+"""The briefing as neutral blocks, and the formats that it is written in."""
