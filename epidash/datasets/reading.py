@@ -9,8 +9,10 @@ import pandas as pd
 
 from epidash.datasets.columns import as_levels
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.options import ReadOptions
 from epidash.notices import InputError, Notice, quoted
 
+File = str | Path | IO[bytes]
 _MISSING = ("", "NA", "NaN", ".")
 
 
@@ -42,3 +44,11 @@ def _typed(column: str, text: pd.Series) -> tuple[pd.Series, Notice | None]:
         return levels, None
     message = f"{quoted(column)} mixes numbers with text such as {quoted(words.iloc[0])}."
     return levels, Notice(code="mixed", level="question", column=column, message=message)
+
+
+def read_cells(file: File, name: str | None, options: ReadOptions) -> Dataset:
+    return read_table(file, name=name)
+
+
+def interpret(source: Dataset, options: ReadOptions) -> Dataset:
+    return source
