@@ -1,0 +1,1 @@
+"""Descriptive statistics and crude comparisons, with counted rows counting in full."""

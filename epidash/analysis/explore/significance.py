@@ -1,0 +1,91 @@
+"""Tests of whether groups differ, from their tallies and counts."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from epidash.analysis.explore.tally import Tally
+from epidash.datasets.columns import Floats
+
+_RANDOM_TABLES = 9_999
+_MOST_SIMULATED_CELLS = 200
+
+
+class Significance(NamedTuple):
+    """NaN where the data cannot support the test."""
+
+    method: str
+    p_value: float = math.nan
+    statistic: float = math.nan
+    df: float = math.nan
+
+
+def chi_squared(method: str, statistic: float, df: float) -> Significance:
+    if df < 1:
+        return Significance(method)
+    return Significance(method, float(special.chdtrc(df, statistic)), float(statistic), df)
+
+
+def welch_test(groups: Sequence[Tally]) -> Significance:
+    """For two groups this is Welch's t test."""
+    groups, method = [group for group in groups if group.n], "Welch's test"
+    if len(groups) < 2 or not all(group.variance > 0 for group in groups):
+        return Significance(method)
+    from statsmodels.stats.oneway import anova_generic
+
+    means, variances, sizes = np.array([(g.mean, g.variance, g.n) for g in groups]).T
+    found = anova_generic(means, variances, sizes, use_var="unequal")
+    return Significance(method, float(found.pvalue), float(found.statistic), len(groups) - 1)
+
+
+def kruskal_test(groups: Sequence[Tally], pooled: Tally) -> Significance:
+    """`pooled` is the groups together. SciPy's test takes no counts."""
+    groups, method = [group for group in groups if group.n], "Kruskal-Wallis test"
+    if len(pooled.values) < 2:
+        return Significance(method)
+    centred = pooled.ranks - (pooled.n + 1) / 2
+    between = sum(
+        (g.counts @ centred[pooled.values.searchsorted(g.values)]) ** 2 / g.n for g in groups
+    )
+    statistic = float((pooled.n - 1) * between / (pooled.counts @ centred**2))
+    return chi_squared(method, statistic, len(groups) - 1)
+
+
+def pearson_test(table: Floats) -> Significance:
+    """Without continuity correction."""
+    table, method = _occupied(table), "Chi-squared test"
+    if min(table.shape) < 2:
+        return Significance(method)
+    expected = _expected(table)
+    df = (table.shape[0] - 1) * (table.shape[1] - 1)
+    return chi_squared(method, ((table - expected) ** 2 / expected).sum(), df)
+
+
+def fisher_test(table: Floats) -> Significance:
+    """Two-sided. Beyond 2×2, from seeded random tables with the same margins."""
+    from scipy import stats
+
+    counts, method = _occupied(table).astype(np.int64), "Fisher's exact test"
+    if min(counts.shape) < 2 or counts.size > _MOST_SIMULATED_CELLS:
+        return Significance(method)
+    if counts.shape == (2, 2):
+        return Significance(method, float(stats.fisher_exact(counts).pvalue))
+    draws = stats.MonteCarloMethod(n_resamples=_RANDOM_TABLES, rng=np.random.default_rng(0))
+    return Significance(f"{method}, simulated", stats.fisher_exact(counts, method=draws).pvalue)
+
+
+def association_test(table: Floats) -> Significance:
+    """Chi-squared, or Fisher's where an expected count is under five."""
+    table = _occupied(table)
+    return fisher_test(table) if table.size and _expected(table).min() < 5 else pearson_test(table)
+
+
+def _occupied(table: Floats) -> Floats:
+    return table[np.ix_(table.any(axis=1), table.any(axis=0))]
+
+
+def _expected(table: Floats) -> Floats:
+    return np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
