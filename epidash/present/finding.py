@@ -1,9 +1,13 @@
 """A Finding is one answer, ready for a page or a briefing. A Topic is the request for it."""
 
+import importlib
+import pkgutil
+from functools import cache
 from typing import Any, ClassVar
 
+from epidash import present
 from epidash.models.spec import ModelSpec
-from epidash.notices import Notice, Record, Request
+from epidash.notices import InputError, Notice, Record, Request, quoted
 from epidash.present.charts import Chart
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
@@ -43,6 +47,8 @@ class Topic(Request):
 
     kind: ClassVar[str]
     """The name under which it is stored. Never change it."""
+    uses_data: ClassVar[bool] = True
+    """False if the answer follows from the request alone, so that new data leave it fresh."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -58,3 +64,17 @@ class Topic(Request):
 
 class ModelTopic(Topic):
     spec: ModelSpec
+
+
+def stored_topic(kind: str, request: str) -> Topic:
+    """The topic that was stored as its kind and its JSON."""
+    _import_every_topic()
+    if kind not in TOPICS:
+        raise InputError(f"This version of epidash has no result of the kind {quoted(kind)}.")
+    return TOPICS[kind].model_validate_json(request)
+
+
+@cache
+def _import_every_topic() -> None:
+    for module in pkgutil.walk_packages(present.__path__, f"{present.__name__}."):
+        importlib.import_module(module.name)

@@ -1,6 +1,8 @@
 """Users' text, made safe to print and fit for the middle of a sentence."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 # vl-convert aborts the whole process on these, and Word refuses them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
@@ -18,3 +20,12 @@ def mid_sentence(label: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def rewritten(node: Any, rewrite: Callable[[str], str]) -> Any:
+    """JSON-like data with every string value rewritten."""
+    if isinstance(node, dict):
+        return {key: rewritten(value, rewrite) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [rewritten(value, rewrite) for value in node]
+    return rewrite(node) if isinstance(node, str) else node

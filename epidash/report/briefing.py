@@ -1,7 +1,105 @@
 """What the author has chosen and written for the briefing."""
 
-from epidash.notices import Record
+from typing import Literal, Self
+
+from epidash.notices import InputError, Record
+from epidash.present.finding import Finding, Topic, stored_topic
+from epidash.present.workbench import Workbench
+
+MOST_PINS = 40
+
+Subject = Literal["question", "scenarios", "pins"]
+
+
+class Pin(Record):
+    """A result as it was when pinned, with the request that can work it out again."""
+
+    kind: str
+    request: str
+    """The topic, as JSON."""
+    finding: Finding
+    title: str = ""
+    """The author's title, if it is not the finding's."""
+    data_digest: str | None = None
+    """None for a result that does not come from the data."""
+    public: bool = False
+    simulated: bool = False
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.finding.title
+
+    def is_of(self, topic: Topic) -> bool:
+        return (self.kind, self.request) == (topic.kind, topic.model_dump_json())
+
+    def is_stale(self, bench: Workbench) -> bool:
+        return self.data_digest not in (None, bench.data.digest)
+
+    def refreshed(self, bench: Workbench) -> "Pin":
+        return pin_of(stored_topic(self.kind, self.request), bench, self.title)
+
+
+def pin_of(topic: Topic, bench: Workbench, title: str = "") -> Pin:
+    finding, data = topic.answer(bench), bench.data
+    if finding.holds_rows:
+        raise InputError("This result shows individuals, and a briefing never holds rows of data.")
+    # A comparison of models may quote earlier data, which need not be public.
+    quotes_other_data = any(notice.code == "earlier_data" for notice in finding.notices)
+    return Pin(
+        kind=topic.kind,
+        request=topic.model_dump_json(),
+        finding=finding,
+        title=title,
+        data_digest=data.digest if topic.uses_data else None,
+        public=data.public and not quotes_other_data,
+        simulated=data.simulated and topic.uses_data,
+    )
 
 
 class Briefing(Record):
     """Every field has a default, so that a new project needs none."""
+
+    subject: Subject = "question"
+    """What page one is about. With `pins`, or with no question, the pinned results lead."""
+    title: str = ""
+    author: str = ""
+    setting: str = ""
+    """Who was studied, where and when."""
+    period: str = ""
+    """The time that a risk covers, such as "over 8 years", where the data do not say."""
+    other_evidence: str = ""
+    recommendation: str = ""
+    planned: bool = False
+    """True if the analysis was planned before the data were seen."""
+    suppress: bool = True
+    appendix: bool = True
+    pins: tuple[Pin, ...] = ()
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+    def place_of(self, topic: Topic) -> int | None:
+        return next((place for place, pin in enumerate(self.pins) if pin.is_of(topic)), None)
+
+    def pinning(self, topic: Topic, bench: Workbench) -> Self:
+        """A topic that is pinned already keeps its place and title, and is refreshed."""
+        if (place := self.place_of(topic)) is not None:
+            return self.with_pin(place, pin_of(topic, bench, self.pins[place].title))
+        if len(self.pins) >= MOST_PINS:
+            raise InputError(f"A briefing holds at most {MOST_PINS} results. Remove one first.")
+        return self.replace(pins=(*self.pins, pin_of(topic, bench)))
+
+    def with_pin(self, place: int, pin: Pin) -> Self:
+        return self.replace(pins=(*self.pins[:place], pin, *self.pins[place + 1 :]))
+
+    def without(self, place: int) -> Self:
+        return self.replace(pins=(*self.pins[:place], *self.pins[place + 1 :]))
+
+    def moving(self, place: int, new_place: int) -> Self:
+        others = self.without(place).pins
+        return self.replace(pins=(*others[:new_place], self.pins[place], *others[new_place:]))
+
+    def retitling(self, place: int, title: str) -> Self:
+        pin = self.pins[place]
+        own_title = "" if title.strip() == pin.finding.title else title.strip()
+        return self.with_pin(place, pin.model_copy(update={"title": own_title}))

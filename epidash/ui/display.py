@@ -1,12 +1,14 @@
 """Draw findings. Users' text reaches the page as escaped HTML or through `literal`."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import escape
 
 import streamlit as st
+from streamlit.errors import StreamlitDuplicateElementKey
 
 from epidash.notices import InputError, Notice
 from epidash.present.charts import Chart
@@ -14,6 +16,7 @@ from epidash.present.finding import Figure, Finding, Topic
 from epidash.present.tables import Table
 from epidash.present.text import printable
 from epidash.ui import state
+from epidash.ui.result_menu import result_menu
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Escaping does not stop links, emoji codes or arrows; an invisible word joiner does.
@@ -40,12 +43,13 @@ def show(topic: Topic) -> Finding | None:
     with explained():
         with st.spinner("Working…"):
             finding = topic.answer(state.bench())
-        show_finding(finding)
+        show_finding(finding, topic)
         return finding
     return None
 
 
-def show_finding(finding: Finding) -> None:
+def show_finding(finding: Finding, topic: Topic | None = None) -> None:
+    """With the topic that it answers, a finding can be pinned and downloaded."""
     if finding.sentence:
         paragraph(finding.sentence, "sentence")
     show_notices(finding.notices)
@@ -55,6 +59,21 @@ def show_finding(finding: Finding) -> None:
         show_chart(chart)
     for table in finding.tables:
         show_table(table)
+    if topic is None:
+        _method(finding)
+        return
+    request = f"{topic.kind}{topic.model_dump_json()}".encode()
+    key = f"result-{hashlib.sha256(request).hexdigest()[:16]}"
+    # A result that a page shows twice has its menu once.
+    with (
+        suppress(StreamlitDuplicateElementKey),
+        st.container(key=f"menu-{key}", horizontal=True, horizontal_alignment="right"),
+    ):
+        _method(finding)
+        result_menu(topic, finding, key)
+
+
+def _method(finding: Finding) -> None:
     if finding.method:
         with st.expander("Method", type="compact"):
             paragraph(finding.method)

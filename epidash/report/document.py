@@ -1,0 +1,142 @@
+"""One document model, from which every format is written. All text is plain text."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+from epidash.notices import Record
+from epidash.present.charts import Chart
+from epidash.present.finding import Figure, Finding
+from epidash.present.tables import Table
+
+TEXT_WIDTH = 493
+"""Points, on A4 with margins of 18 mm."""
+_MOST_COLUMNS = 8
+_TEXT_SIZES = (10.5, 10, 9.5, 9, 8.5, 8)
+_PAGE_ONE_HEIGHT = 715
+
+
+class Heading(Record):
+    text: str
+    new_page: bool = False
+
+
+class Paragraph(Record):
+    text: str
+    style: Literal["plain", "lead", "note", "warning"] = "plain"
+
+
+class Point(Record):
+    """A label in the margin, and what there is to say about it."""
+
+    label: str
+    lines: tuple[str, ...]
+
+
+class KeyFigures(Record):
+    figures: tuple[Figure, ...]
+
+
+class Pictures(Record):
+    """Charts side by side."""
+
+    charts: tuple[Chart, ...]
+
+
+Block = Heading | Paragraph | Point | KeyFigures | Pictures | Table
+
+
+class Document(Record):
+    title: str
+    byline: str
+    banner: str = ""
+    """A warning for every page, such as "Simulated data"."""
+    page_one: tuple[Block, ...]
+    rest: tuple[Block, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """What was suppressed. It is for the author, and no format prints it."""
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return (*self.page_one, *self.rest)
+
+    @property
+    def text_size(self) -> float:
+        """The largest size, in points, at which page one is expected to fit."""
+
+        def fits(size: float) -> bool:
+            title = _lines(self.title, 1.8 * size, TEXT_WIDTH) * 2.2 * size + 3 * size
+            return title + sum(_height(block, size) for block in self.page_one) < _PAGE_ONE_HEIGHT
+
+        return next(filter(fits, _TEXT_SIZES), _TEXT_SIZES[-1])
+
+
+def finding_blocks(finding: Finding, with_method: bool = True) -> Iterator[Block]:
+    """A finding in the order in which a page shows it."""
+    if finding.sentence:
+        yield Paragraph(text=finding.sentence)
+    for notice in finding.notices:
+        yield Paragraph(text=notice.message, style="note" if notice.level == "info" else "warning")
+    for start in range(0, len(finding.figures), 4):
+        yield KeyFigures(figures=finding.figures[start : start + 4])
+    for chart in finding.charts:
+        yield Pictures(charts=(chart,))
+    for table in finding.tables:
+        yield from page_wide(table)
+    if finding.method and with_method:
+        yield Paragraph(text=f"Method: {finding.method}", style="note")
+
+
+def page_wide(table: Table) -> Iterator[Table]:
+    """A table too wide for the page continues below, and repeats its first column."""
+    first, *others = table.columns
+    parts = max(1, math.ceil(len(others) / (_MOST_COLUMNS - 1)))
+    width = math.ceil(len(others) / parts)
+    for part in range(parts):
+        yield Table(
+            title=table.title + " (continued)" * (part > 0),
+            columns=(first, *others[part * width : (part + 1) * width]),
+            note=table.note * (part == parts - 1),
+        )
+
+
+def column_shares(table: Table) -> list[float]:
+    """Each column's share of the width. Numbers get room first, and long text wraps."""
+
+    def need(heading: str, cells: tuple[str, ...], most: int) -> float:
+        longest_word = max(map(len, heading.split()), default=0)
+        return 3 + min(most, max(longest_word, len(heading) / 2.5, *map(len, cells)))
+
+    needs = [need(c.heading, c.text, 38 if c.kind == "text" else 30) for c in table.columns]
+    return [each / sum(needs) for each in needs]
+
+
+def _lines(text: str, size: float, width: float) -> int:
+    return max(1, math.ceil(len(text) * 0.485 * size / width))
+
+
+def _height(block: Block, size: float) -> float:
+    line = 1.25 * size
+    match block:
+        case Paragraph(style="lead"):
+            return (_lines(block.text, 1.25 * size, TEXT_WIDTH) * 1.25 + 1) * line
+        case Paragraph() | Heading():
+            return (_lines(block.text, size, TEXT_WIDTH) + 0.7) * line
+        case Point():
+            lines = sum(_lines(text, size, 0.78 * TEXT_WIDTH) + 0.2 for text in block.lines)
+            return (max(lines, _lines(block.label, 1.1 * size, 0.2 * TEXT_WIDTH)) + 0.7) * line
+        case KeyFigures():
+            return 7 * line
+        case Pictures():
+            return max(0.75 * chart_height(chart) for chart in block.charts) + 3 * line
+    cells = zip(block.columns, column_shares(block), strict=True)
+    wraps = [[_lines(t, size, s * TEXT_WIDTH) for t in (c.heading, *c.text)] for c, s in cells]
+    rows = sum(max(row) + 0.4 for row in zip(*wraps, strict=True))
+    return (rows + 2 + _lines(block.note, size, TEXT_WIDTH)) * line
+
+
+def chart_height(chart: Chart) -> float:
+    """In pixels, with its axes."""
+    height = json.loads(chart.spec).get("height")
+    return height if isinstance(height, int | float) else 300

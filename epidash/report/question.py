@@ -1,0 +1,140 @@
+"""Page one of a briefing about the question."""
+
+from collections.abc import Iterator
+
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec, StudyDesign
+from epidash.models.standardise import why_not_standardised
+from epidash.notices import listed
+from epidash.present import numbers, phrases
+from epidash.present.effect_charts import effect_format
+from epidash.present.finding import Finding
+from epidash.present.findings.effect import Answer, crude_of, standardised
+from epidash.present.sentences import leading_row
+from epidash.present.text import mid_sentence
+from epidash.present.workbench import Workbench
+from epidash.report.absolute import absolute_blocks
+from epidash.report.briefing import Briefing
+from epidash.report.document import Block, KeyFigures, Paragraph, Pictures, Point, chart_height
+from epidash.report.suppression import WITHHELD, Guard
+
+_TALLEST_CHART = 260
+_MATERIAL_CHANGE = 0.1
+_DESIGNS: dict[StudyDesign | None, str] = {
+    "cohort": "A cohort study",
+    "trial": "A randomised trial",
+    "cross_sectional": "A cross-sectional survey",
+    "case_control": "A case-control study",
+    None: "A study",
+}
+_OTHER_EXPLANATIONS: dict[StudyDesign | None, str] = {
+    "trial": "Treatment was assigned at random, so the groups should be alike in other ways. "
+    "Drop-out, or knowing who got which treatment, could still bias the result.",
+    "cross_sectional": "Everything was measured at one time, so the survey cannot say which came "
+    "first. Factors that were not measured could also explain a link.",
+    "case_control": "A link need not be a cause. The choice of controls, differences in recall or "
+    "factors that were not measured could explain it.",
+}
+_OBSERVED = (
+    "A link need not be a cause. Factors that were not measured, errors in measurement or who "
+    "took part could explain it."
+)
+
+
+def question_title(model: FittedModel) -> str:
+    outcome, exposure = phrases.outcome_phrase(model), model.spec.exposure
+    if exposure is None:
+        return f"What is linked to {outcome}?"
+    return f"Is there a link between {mid_sentence(model.data.label(exposure))} and {outcome}?"
+
+
+def question_page(
+    bench: Workbench, spec: ModelSpec, briefing: Briefing, guard: Guard
+) -> Iterator[Block]:
+    model = bench.model(spec)
+    answer = guard.finding(
+        "The answer, with its figures and chart", Answer(spec=spec).answer(bench)
+    )
+    if answer is None:
+        yield Paragraph(text=f"{WITHHELD} Merge the smallest groups to report it.", style="lead")
+    else:
+        yield Paragraph(text=_sentence(model, answer), style="lead")
+        yield from _figures(bench, model, answer, briefing.period)
+    who = (briefing.setting, _who(model, guard, with_events=answer is not None))
+    yield Point(label="Who was studied", lines=(" ".join(filter(None, who)),))
+    yield Point(label="Adjusted for", lines=(_adjustment(bench, model, answer is not None),))
+    if answer is not None:
+        yield Point(label="How sure we are", lines=tuple(_certainty(bench, model, answer, guard)))
+
+
+def _sentence(model: FittedModel, answer: Finding) -> str:
+    """The screen's sentence, unless that tells the user what to do next."""
+    if model.spec.exposure is None:
+        predictors = listed([mid_sentence(model.data.label(c)) for c in model.design.variables])
+        return (
+            f"This model describes {phrases.outcome_phrase(model)} from "
+            f"{predictors or 'no predictors'}. It does not estimate the effect of any one of them."
+        )
+    if leading_row(model.exposure_effects) is None:
+        return "These data cannot answer the question. “How sure we are” says why."
+    return answer.sentence
+
+
+def _figures(bench: Workbench, model: FittedModel, answer: Finding, period: str) -> list[Block]:
+    reason = why_not_standardised(model)
+    if not reason and (blocks := absolute_blocks(model, standardised(bench, model.spec), period)):
+        return blocks
+    blocks = [KeyFigures(figures=answer.figures)]
+    blocks += [Pictures(charts=(c,)) for c in answer.charts[:1] if chart_height(c) < _TALLEST_CHART]
+    if model.spec.exposure is not None and model.spec.design in (None, "case_control"):
+        why = reason if model.spec.design else "The study design was not stated."
+        blocks.append(Paragraph(text=f"No absolute risk is given. {why}", style="note"))
+    return blocks
+
+
+def _who(model: FittedModel, guard: Guard, with_events: bool) -> str:
+    rows, spec = model.rows, model.spec
+    if not guard.allows("The number of people", [model.n_used]):
+        return f"{_DESIGNS[spec.design]}."
+    is_table = model.family.outcome == "count" and spec.frequency is None
+    units = ("record", "records") if is_table or spec.cluster else ("person", "people")
+    text = f"{_DESIGNS[spec.design]} of {numbers.counted(model.n_used, *units)}"
+    if model.spec.time is not None and model.family.outcome == "count":
+        unit = model.data.unit(model.spec.time) or "units of person-time"
+        text += f" covering {numbers.number(float(model.sample.person_time.sum()))} {unit}"
+    if with_events and model.n_events is not None:
+        text += (
+            f", with {numbers.counted(model.n_events, 'event')} ({phrases.outcome_phrase(model)})"
+        )
+    left_out = rows.total - rows.used - rows.weightless
+    if not left_out:
+        return f"{text}. Nobody was left out for missing values."
+    if not guard.allows("The number of records left out", [left_out]):
+        return f"{text}. A few more records were left out for missing values."
+    return f"{text}. Left out for missing values: {numbers.counted(left_out, 'more record')}."
+
+
+def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
+    labels = phrases.adjusted_for(model)
+    if model.spec.exposure is None:
+        return "Each predictor is adjusted for the others."
+    if not labels:
+        return "Nothing: the groups are compared as they were found."
+    text = f"The comparison is between people alike in {listed(labels, 15)}."
+    lead = leading_row(model.exposure_effects)
+    if lead is None or not with_crude:
+        return text
+    crude = crude_of(bench, model.spec).effects.estimate[lead.Index]
+    if abs(crude - lead.estimate) >= _MATERIAL_CHANGE * abs(lead.estimate):
+        write = effect_format(model.measure, crude, lead.estimate)
+        which = ", ".join(filter(None, [lead.comparison, lead.within]))
+        text += (
+            f" This matters: the {model.measure.name} ({which}) is {write(crude)} before "
+            f"adjustment and {write(lead.estimate)} after."
+        )
+    return text
+
+
+def _certainty(bench: Workbench, model: FittedModel, answer: Finding, guard: Guard) -> list[str]:
+    problems = [notice.message for notice in answer.notices]
+    return [_OTHER_EXPLANATIONS.get(model.spec.design, _OBSERVED), *problems]

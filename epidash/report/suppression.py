@@ -1,0 +1,70 @@
+"""Keep counts from 1 to 4 out of a briefing.
+
+Blanking a cell is not enough, since totals, risks, ratios and chart marks give it back. So a
+result that rests on a small count is withheld whole.
+"""
+
+import re
+from collections.abc import Iterable
+
+from epidash.notices import Notice
+from epidash.present.finding import Finding
+
+SMALLEST_SHOWN = 5
+WITHHELD = "This result is withheld, because it would give away a count from 1 to 4."
+
+_THINGS = (
+    r"rows?|people|persons?|events?|cases?|controls?|values?|cells?|duplicates?|observations?"
+    r"|deaths?|of the(?:m| rows| people)|of [\d,]+"
+)
+_SMALL_COUNT = re.compile(
+    rf"(?<![\d.,])\b(?:[1-4]|one|two|three|four) (?:[a-z-]+ )?(?:{_THINGS})\b"
+    r"|\brows? \d",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"\d(?:[\d,.]*\d)?|\b(?:one|two|three|four)\b", re.IGNORECASE)
+
+
+def any_small(counts: Iterable[float]) -> bool:
+    return any(0.5 <= abs(count) < SMALLEST_SHOWN - 0.5 for count in counts)
+
+
+def counts_in(finding: Finding) -> list[float]:
+    columns = (c for table in finding.tables for c in table.columns if c.kind == "count")
+    cells = (count for column in columns for part in column.values.values() for count in part)
+    return [*finding.counts, *cells]
+
+
+class Guard:
+    """Everything bound for a briefing passes through one, which lists what it held back."""
+
+    def __init__(self, active: bool, hidden: list[str] | None = None) -> None:
+        self.active = active
+        self.hidden = [] if hidden is None else hidden
+
+    def allows(self, what: str, counts: Iterable[float]) -> bool:
+        if self.active and any_small(counts):
+            self.hidden.append(what)
+            return False
+        return True
+
+    def finding(self, what: str, finding: Finding) -> Finding | None:
+        """None for a finding that may not be shown."""
+        if finding.holds_rows:
+            self.hidden.append(f"{what} (it shows individuals)")
+            return None
+        if not self.allows(what, counts_in(finding)):
+            return None
+        tables = (t.model_copy(update={"note": self.text(t.note)}) for t in finding.tables)
+        notices = tuple(map(self._notice, finding.notices))
+        return finding.model_copy(update={"notices": notices, "tables": tuple(tables)})
+
+    def text(self, message: str) -> str:
+        """A remark that mentions a few people, or a row by its number, loses all its numbers."""
+        if not (self.active and _SMALL_COUNT.search(message)):
+            return message
+        self.hidden.append(f"The numbers in the remark “{message}”")
+        return _NUMBER.sub("[hidden]", message)
+
+    def _notice(self, notice: Notice) -> Notice:
+        return notice.model_copy(update={"message": self.text(notice.message)})

@@ -1,0 +1,84 @@
+"""Under every result: pin it to the briefing, or download its tables and charts."""
+
+from collections.abc import Callable
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from epidash.present.charts import Chart
+from epidash.present.finding import Finding, Topic
+from epidash.present.text import printable
+from epidash.report.briefing import MOST_PINS
+from epidash.report.pictures import png_of, svg_of, titled
+from epidash.report.spreadsheets import table_csv, table_excel
+from epidash.ui import state
+from epidash.ui.downloads import download_button
+
+
+def result_menu(topic: Topic, finding: Finding, key: str) -> None:
+    _pin_button(topic, finding, key)
+    files: list[tuple[str, dict[str, Callable[[], bytes]]]] = [
+        (chart.title, {"png": partial(_png, chart), "svg": partial(_svg, chart)})
+        for chart in finding.charts
+    ]
+    files += [
+        (table.title, {"csv": partial(table_csv, table), "xlsx": partial(table_excel, table)})
+        for table in finding.tables
+    ]
+    if not files:
+        return
+    with st.popover("Download", type="tertiary", icon=":material/download:", key=f"{key}-files"):
+        if finding.holds_rows:
+            st.caption("These files show individuals.")
+        for place, (title, makers) in enumerate(files):
+            with st.container(horizontal=True, vertical_alignment="center", width=420):
+                st.html(escape(printable(title)))
+                for ending, make in makers.items():
+                    download_button(
+                        "Excel" if ending == "xlsx" else ending.upper(),
+                        make,
+                        f"{title}.{ending}",
+                        holds_data=finding.holds_rows,
+                        key=f"{key}-{place}-{ending}",
+                    )
+
+
+def _pin_button(topic: Topic, finding: Finding, key: str) -> None:
+    briefing = state.project().briefing
+    place = briefing.place_of(topic)
+    label, refusal = "Pin to briefing", None
+    if place is not None:
+        label = "Refresh pin" if briefing.pins[place].is_stale(state.bench()) else "Unpin"
+    elif finding.holds_rows:
+        refusal = "This result shows individuals, and a briefing never holds rows of data."
+    elif len(briefing.pins) >= MOST_PINS:
+        refusal = f"The briefing is full, with {MOST_PINS} results."
+    st.button(
+        label,
+        f"{key}-pin",
+        refusal,
+        on_click=_toggle,
+        args=(topic,),
+        type="tertiary",
+        icon=":material/keep_off:" if label == "Unpin" else ":material/keep:",
+        disabled=refusal is not None,
+    )
+
+
+def _toggle(topic: Topic) -> None:
+    briefing, bench = state.project().briefing, state.bench()
+    place = briefing.place_of(topic)
+    if place is None or briefing.pins[place].is_stale(bench):
+        briefing = briefing.pinning(topic, bench)
+    else:
+        briefing = briefing.without(place)
+    state.update(state.project().replace(briefing=briefing))
+
+
+def _png(chart: Chart) -> bytes:
+    return png_of(titled(chart))
+
+
+def _svg(chart: Chart) -> bytes:
+    return svg_of(titled(chart))
