@@ -1,4 +1,4 @@
-# Rebuilds the first four examples from the R packages that publish them: Rscript data/build.R
+# Rebuilds examples from the R packages that publish them: Rscript data/build.R
 save <- function(frame, name) {
   write.csv(frame, file.path("data", paste0(name, ".csv")), row.names = FALSE, na = "", quote = FALSE)
 }
@@ -31,3 +31,8 @@ save(with(subset(survival::colon, etype == 2), data.frame(
   differentiation = c("Well", "Moderate", "Poor")[differ],
   spread = c("Submucosa", "Muscle", "Serosa", "Nearby structures")[extent]
 )), "colon-cancer")
+
+save(with(as.data.frame(Seatbelts), data.frame(
+  month = seq(as.Date("1969-01-01"), by = "month", length.out = 192), drivers_killed = DriversKilled,
+  drivers, front, rear, distance = kms, petrol_price = round(PetrolPrice, 9)
+)), "seat-belts")

@@ -1,0 +1,213 @@
+"""A regular time series from dated rows or a line list. Gaps and repeats are never guessed at."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from epidash.datasets.columns import as_numbers, column_kind
+from epidash.datasets.dataset import Dataset
+from epidash.models.outcomes import require_counts
+from epidash.notices import InputError, Notice, Request, listed, quoted
+
+Period = Literal["day", "week", "month", "quarter", "year"]
+FREQUENCIES: dict[Period, str] = {
+    "day": "D",
+    "week": "W-SUN",
+    "month": "M",
+    "quarter": "Q",
+    "year": "Y",
+}
+PERIODS_A_YEAR: dict[Period, float] = {
+    "day": 365.25,
+    "week": 365.25 / 7,
+    "month": 12,
+    "quarter": 4,
+    "year": 1,
+}
+MOST_PERIODS = 40_000
+_YEARS = (1700, 2200)
+
+
+class TrendSpec(Request):
+    """What to model over time. docs/trends.md describes each field."""
+
+    time: str
+    outcome: str | None = None
+    kind: Literal["count", "measurement"] = "count"
+    population: str | None = None
+    period: Period | None = None
+    gaps: Literal["zero", "unknown"] | None = None
+    repeats: Literal["sum", "mean"] | None = None
+
+    trend: Literal["linear", "quadratic", "flexible"] = "linear"
+    season: bool = True
+    lags: dict[str, tuple[Annotated[int, Field(ge=0, le=60)], ...]] = Field(default_factory=dict)
+    intervention: date | None = None
+    slope_change: bool = False
+    control: str | None = None
+    autocorrelation_lag: int | None = Field(default=None, ge=0, le=400)
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
+
+    @property
+    def columns(self) -> list[str]:
+        named = [self.time, self.outcome, self.population, self.control, *self.lags]
+        return [column for column in named if column is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One row for every period from the first to the last, with NaN where nothing is known."""
+
+    period: Period
+    values: pd.DataFrame
+    """`outcome`, and where used `population` and `control`, on a PeriodIndex."""
+    covariates: pd.DataFrame
+    notices: tuple[Notice, ...]
+
+
+def time_columns(data: Dataset) -> list[str]:
+    """Dates, then columns of calendar years."""
+    kinds = {column: column_kind(values) for column, values in data.frame.items()}
+    years = (c for c, kind in kinds.items() if kind == "number" and _holds_years(data.frame[c]))
+    return [*(column for column, kind in kinds.items() if kind == "date"), *years]
+
+
+def build_series(data: Dataset, spec: TrendSpec) -> Series:
+    if len(set(spec.columns)) < len(spec.columns):
+        raise InputError("A column is used twice. Give each one role.", code="two_roles")
+    dates = _dates(data, spec.time)
+    roles = {"outcome": spec.outcome, "population": spec.population, "control": spec.control}
+    values = pd.DataFrame(
+        {role: _numbers(data, spec, c, role) for role, c in roles.items() if c}, dates.index
+    )
+    covariates = pd.DataFrame(
+        {c: _numbers(data, spec, c, "covariate") for c in spec.lags}, dates.index
+    )
+    notices = []
+    if undated := int(dates.isna().sum()):
+        message = (
+            f"{undated:,} of the rows have no {quoted(data.label(spec.time))} and were left out."
+        )
+        notices.append(Notice(code="undated", column=spec.time, message=message))
+    if spec.outcome is None:
+        if spec.population or spec.control or spec.kind != "count":
+            raise InputError(
+                "A line list gives only a count of its rows. Choose an outcome column."
+            )
+        values["outcome"] = 1.0
+    period = spec.period or _natural_period(dates.dropna(), is_line_list=spec.outcome is None)
+    periods = pd.PeriodIndex(dates, freq=FREQUENCIES[period])
+    if (periods.max() - periods.min()).n >= MOST_PERIODS:
+        raise InputError(
+            f"The dates run from {periods.min()} to {periods.max()}, more than {MOST_PERIODS:,} "
+            f"{period}s. Check for a mistyped date, or choose a longer period."
+        )
+    every = pd.period_range(periods.min(), periods.max())
+    values = _combine(spec, values, periods).reindex(every)
+    empty = every.difference(periods.dropna().unique())
+    if len(empty):
+        notices.append(_settle_gaps(spec, period, empty))
+        if spec.gaps == "zero":
+            values.loc[empty, values.columns.difference(["population"])] = 0.0
+    if (partial := _partly_covered(spec, dates.dropna(), period)) and spec.repeats != "mean":
+        values.loc[partial] = np.nan
+        which = listed(list(map(str, partial)))
+        message = f"The dates cover only part of {which}, so those totals are left out."
+        notices.append(Notice(code="partial", level="info", message=message))
+    return Series(period, values, covariates.groupby(periods).mean().reindex(every), tuple(notices))
+
+
+def _holds_years(values: pd.Series) -> bool:
+    def years(part: pd.Series) -> bool:
+        return bool(part.between(*_YEARS).all() and (part % 1 == 0).all())
+
+    return years(values.head(100).dropna()) and values.notna().any() and years(values.dropna())
+
+
+def _dates(data: Dataset, column: str) -> pd.Series:
+    values = data.column(column).reset_index(drop=True)
+    if column_kind(values) == "number" and _holds_years(values):
+        values = pd.to_datetime(values.astype("Int64").astype("string"), format="%Y")
+    if column_kind(values) != "date" or values.isna().all():
+        raise InputError(
+            f"{quoted(data.label(column))} holds no dates or calendar years.", column=column
+        )
+    return values.dt.tz_localize(None).dt.normalize()
+
+
+def _numbers(data: Dataset, spec: TrendSpec, column: str, role: str) -> np.ndarray:
+    values, name = as_numbers(data, column), quoted(data.label(column))
+    if np.isinf(values).any():
+        raise InputError(f"{name} has infinite values. Set them to missing.", column=column)
+    if role == "population" and (spec.kind != "count" or (values <= 0).any()):
+        raise InputError(
+            f"{name} can be the population only of a count, and must be above zero.", column=column
+        )
+    if role in ("outcome", "control") and spec.kind == "count":
+        require_counts(data, column, values)
+    return values
+
+
+def _natural_period(dates: pd.Series, is_line_list: bool) -> Period:
+    """The spacing of the dates; for a line list, a period that the span fills often enough."""
+    days = np.unique(dates.to_numpy().astype("datetime64[D]")).astype(int)
+    spacing = np.diff(days).min() if len(days) > 1 else 1
+    if is_line_list:
+        span = days[-1] - days[0]
+        spacing = max(spacing, 1 if span < 200 else 7 if span < 1_100 else 28)
+    least: dict[Period, int] = {"year": 360, "quarter": 88, "month": 28, "week": 7, "day": 0}
+    return next(period for period, fewest in least.items() if spacing >= fewest)
+
+
+def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.PeriodIndex) -> pd.DataFrame:
+    repeated = periods[periods.duplicated() & periods.notna()].unique()
+    if spec.outcome is not None and len(repeated) and spec.repeats is None:
+        raise InputError(
+            f"Several rows fall in {listed(list(map(str, repeated[:50])), 4)}. Say whether to add "
+            "them up or average them, or remove any duplicates on the Data page.",
+            code="repeats",
+            column=spec.time,
+        )
+    if spec.repeats == "mean" and spec.outcome is not None:
+        if spec.kind == "count":
+            raise InputError(
+                "Counts are added up, not averaged. Treat an average as a measurement."
+            )
+        return values.groupby(periods).mean()
+    # A total with a part missing is unknown, not smaller.
+    return values.groupby(periods).sum().mask(values.isna().groupby(periods).any())
+
+
+def _partly_covered(spec: TrendSpec, dates: pd.Series, period: Period) -> list[pd.Period]:
+    """Periods whose totals are too small only because some of their dates are absent."""
+    spacing = _natural_period(dates, is_line_list=False)
+    if PERIODS_A_YEAR[spacing] <= PERIODS_A_YEAR[period]:
+        return []
+    if spacing == "week" and spec.outcome is not None and spec.repeats == "sum":
+        raise InputError(f"Weeks do not add up evenly to {period}s. Keep the weeks.")
+    parts = pd.PeriodIndex(dates.unique(), freq=FREQUENCIES[spacing])
+    beyond = pd.period_range(parts.min() - 1, parts.max() + 1)
+    # Within a line list, a day with no rows is a day with no cases.
+    absent = (
+        beyond[[0, -1]] if spec.outcome is None or spec.gaps == "zero" else beyond.difference(parts)
+    )
+    return list(absent.asfreq(FREQUENCIES[period]).intersection(parts.asfreq(FREQUENCIES[period])))
+
+
+def _settle_gaps(spec: TrendSpec, period: Period, empty: pd.PeriodIndex) -> Notice:
+    which = listed(list(map(str, empty)), 4)
+    found = f"There are no rows for {len(empty):,} of the {period}s ({which})."
+    if spec.gaps is None:
+        raise InputError(
+            f"{found} Say whether nothing happened then, or nothing is known.", code="gaps"
+        )
+    if spec.gaps == "zero" and spec.kind != "count":
+        raise InputError(
+            f"{found} A measurement that was not taken is unknown, not zero.", code="gaps"
+        )
+    meaning = "count as zero" if spec.gaps == "zero" else "are left out"
+    return Notice(code="gaps", level="info", message=f"{found} They {meaning}.")

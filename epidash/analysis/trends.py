@@ -1,0 +1,226 @@
+"""Regression over time: trend, season, lagged covariates and an intervention, with HAC errors."""
+
+from dataclasses import dataclass, replace
+from math import floor, inf
+
+import numpy as np
+import pandas as pd
+
+from epidash.analysis.series import PERIODS_A_YEAR, Series, TrendSpec, build_series
+from epidash.datasets.columns import Floats, as_levels
+from epidash.datasets.dataset import ColumnInfo, Dataset, as_dataset
+from epidash.models.contrasts import Inference
+from epidash.models.effects import compare
+from epidash.models.fitting import fit
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, Notice
+
+SHORT_SERIES = 100
+FEWEST_EACH_SIDE = 6
+_SPARE_PERIODS = 8
+_MOST_KNOTS = 30
+_LABELS = {"years": "Time", "after": "The intervention", "since": "Time since the intervention"}
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    data: Dataset
+    spec: TrendSpec
+    series: Series
+    terms: pd.DataFrame
+    """The outcome and the regressors, for every period."""
+    model: FittedModel
+    inference: Inference
+    """With Newey-West errors. The model's own are not to be shown."""
+    lag: int
+    notices: tuple[Notice, ...]
+
+    @property
+    def used(self) -> pd.DataFrame:
+        return self.terms.iloc[self.model.sample.positions]
+
+    def rows(self, terms: pd.DataFrame) -> Floats:
+        design = self.model.design
+        values = {
+            c: variable.repeated(terms[c].tolist()) for c, variable in design.variables.items()
+        }
+        return design.rows(values, len(terms))
+
+    def expected(self, terms: pd.DataFrame) -> pd.DataFrame:
+        """The fitted count or mean in these periods, with its confidence limits."""
+        table = self.inference.contrast(self.rows(terms), self.model.measure.is_ratio)
+        if "population" in terms:
+            table[["estimate", "conf_low", "conf_high"]] *= terms[["population"]].to_numpy()
+        return table.set_axis(terms.index)
+
+    def change(self, new: dict[str, float | str], old: dict[str, float | str]) -> pd.Series:
+        return compare(self.model, self.inference, [(new, old)]).iloc[0]
+
+    @property
+    def yearly_change(self) -> pd.Series:
+        """From the first period to the last, per year, and as if there were no intervention."""
+        first, last = self.used.years.iloc[[0, -1]]
+        rows = self.model.design.rows_at([{"years": last}, {"years": first}])
+        slope = (rows[0] - rows[1]) / (last - first)
+        return self.inference.contrast(slope, self.model.measure.is_ratio).iloc[0]
+
+    @property
+    def covariate_effects(self) -> pd.DataFrame:
+        """column, lags, per, and the estimate: each lag alone, then all of a column's together."""
+        found = []
+        for place, (column, lags) in enumerate(self.spec.lags.items()):
+            low, high = self.series.covariates[column].quantile([0.25, 0.75])
+            per = float(f"{high - low:.1g}") or 1.0
+            for together in [*((lag,) for lag in lags), *[lags] * (len(lags) > 1)]:
+                names = [f"x{place}:{lag}" for lag in together]
+                row = self.change(dict.fromkeys(names, per), dict.fromkeys(names, 0.0))
+                is_kept = self.model.design.variables.keys() >= set(names)
+                found.append(
+                    {
+                        "column": column,
+                        "lags": together,
+                        "per": per,
+                        **(row if is_kept else row * np.nan),
+                    }
+                )
+        return pd.DataFrame(found)
+
+    @property
+    def residuals(self) -> pd.Series:
+        """Pearson's for counts."""
+        expected = self.expected(self.used).estimate
+        scale = np.sqrt(expected) if self.spec.kind == "count" else 1.0
+        return (self.used.outcome - expected) / scale
+
+    @property
+    def dispersion(self) -> float:
+        return float((self.residuals**2).sum() / self.model.residual_df)
+
+    @property
+    def autocorrelation(self) -> float:
+        """Of the residuals, one period apart."""
+        centred = (self.residuals - self.residuals.mean()).reindex(self.terms.index)
+        return float((centred * centred.shift()).sum() / (centred**2).sum())
+
+
+def fit_trend(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Trend:
+    dataset = as_dataset(data)
+    series = build_series(dataset, spec)
+    terms = regressors(spec, series, series.values.index, series.covariates).join(series.values)
+    return fit_terms(dataset, spec, series, terms)
+
+
+def regressors(
+    spec: TrendSpec, series: Series, periods: pd.PeriodIndex, covariates: pd.DataFrame
+) -> pd.DataFrame:
+    """Built from the dates, so that an intervention's step is its effect on the day."""
+    a_year, known = PERIODS_A_YEAR[series.period], series.values.index
+    years = (periods.asi8 - known.asi8[0]) / a_year
+    terms = pd.DataFrame({"years": years}, periods)
+    if spec.season and series.period == "day" and len(known) >= 28:
+        terms["weekday"] = periods.dayofweek.astype(str)
+    if spec.season and has_yearly_season(series):
+        if series.period in ("month", "quarter"):
+            terms["season"] = periods.month.astype(str)
+        else:
+            for waves in (1, 2):
+                terms[f"sin{waves}"] = np.sin(2 * np.pi * waves * years)
+                terms[f"cos{waves}"] = np.cos(2 * np.pi * waves * years)
+    for place, (column, lags) in enumerate(spec.lags.items()):
+        for lag in lags:
+            terms[f"x{place}:{lag}"] = covariates[column].shift(lag)
+    if spec.intervention is not None:
+        start = known.start_time.searchsorted(pd.Timestamp(spec.intervention))
+        terms = with_intervention(spec, terms, start / a_year)
+    return terms
+
+
+def has_yearly_season(series: Series) -> bool:
+    """It takes two years to tell a season from a trend."""
+    return series.period != "year" and len(series.values) >= floor(
+        2 * PERIODS_A_YEAR[series.period]
+    )
+
+
+def with_intervention(spec: TrendSpec, terms: pd.DataFrame, start: float) -> pd.DataFrame:
+    """`start` is in years, as the `years` column."""
+    terms = terms.assign(after=np.where(terms.years >= start, "1", "0"))
+    return terms.assign(since=(terms.years - start).clip(lower=0)) if spec.slope_change else terms
+
+
+def fit_terms(
+    data: Dataset, spec: TrendSpec, series: Series, terms: pd.DataFrame, like: Trend | None = None
+) -> Trend:
+    """`like` lends its lag and small-sample rule, so that the two fits can be compared."""
+    predictors = [column for column in terms if column not in series.values]
+    complete = terms.drop(columns="control", errors="ignore").dropna()
+    _check_length(spec, series, complete, predictors)
+    first, last = complete.years.min(), complete.years.max()
+    knots = np.linspace(first, last, min(_MOST_KNOTS, max(4, round(last - first) + 1)))
+    model_spec = ModelSpec(
+        family="poisson" if spec.kind == "count" else "linear",
+        outcome="outcome",
+        covariates=tuple(predictors),
+        time="population" if "population" in terms else None,
+        shapes={"years": "spline" if spec.trend == "flexible" else spec.trend},
+        knots={"years": tuple(knots)},
+        errors="model",
+        confidence=spec.confidence,
+    )
+    categories = {c: as_levels(terms[c]) for c in predictors if terms[c].dtype == object}
+    model = fit(Dataset(terms.assign(**categories), info=_labels(data, spec)), model_spec)
+    count = len(complete)
+    lag = like.lag if like else spec.autocorrelation_lag
+    lag = floor(4 * (count / 100) ** (2 / 9)) if lag is None else min(lag, count // 3)
+    is_short = (like.model.n_used if like else count) < SHORT_SERIES
+    covariance = _newey_west(model, lag) * (count / model.residual_df if is_short else 1)
+    df = min(model.residual_df, 1.5 * count / (lag + 1)) if is_short else inf
+    inference = replace(model.inference, covariance=covariance, df=df)
+    kept = (
+        n for n in model.notices if n.code in ("separation", "redundant", "aliased", "many_missing")
+    )
+    return Trend(data, spec, series, terms, model, inference, lag, (*series.notices, *kept))
+
+
+def _newey_west(model: FittedModel, lag: int) -> Floats:
+    from statsmodels.stats.sandwich_covariance import S_hac_simple
+
+    # A period with no data contributes nothing, but keeps its neighbours apart.
+    scores = np.zeros((model.rows.total, len(model.maximum.params)))
+    scores[model.sample.positions] = model.likelihood.row_scores(model.maximum.params)
+    inverse = model.maximum.inverse_information
+    return inverse @ S_hac_simple(scores, nlags=lag) @ inverse
+
+
+def _labels(data: Dataset, spec: TrendSpec) -> dict[str, ColumnInfo]:
+    labels = {**_LABELS, "outcome": data.label(spec.outcome) if spec.outcome else "Cases"}
+    for place, (column, lags) in enumerate(spec.lags.items()):
+        labels |= {f"x{place}:{lag}": f"{data.label(column)}, lag {lag}" for lag in lags}
+    return {column: ColumnInfo(label=label) for column, label in labels.items()}
+
+
+def _check_length(
+    spec: TrendSpec, series: Series, complete: pd.DataFrame, predictors: list[str]
+) -> None:
+    widths = (complete[c].nunique() - 1 if complete[c].dtype == object else 1 for c in predictors)
+    needed = 1 + sum(widths) + _SPARE_PERIODS
+    if len(complete) < needed:
+        raise InputError(
+            f"This model needs at least {needed} {series.period}s with data, and there are "
+            f"{len(complete)}. Choose a shorter period, or fewer terms.",
+            code="too_short",
+        )
+    if spec.intervention is None:
+        return
+    if spec.trend == "flexible":
+        raise InputError(
+            "A flexible trend would absorb the intervention. Choose a straight or curved one."
+        )
+    after = int((complete.after == "1").sum())
+    if min(after, len(complete) - after) < FEWEST_EACH_SIDE:
+        raise InputError(
+            f"The intervention needs at least {FEWEST_EACH_SIDE} {series.period}s of data on each "
+            f"side, and has {len(complete) - after} before and {after} after. Check its date.",
+            code="too_short",
+        )

@@ -1,0 +1,285 @@
+"""Trends over time, and what changed at an intervention."""
+
+import math
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from epidash.analysis.interruption import (
+    against_control,
+    counterfactual,
+    interruption,
+    placebo_dates,
+)
+from epidash.analysis.projection import project_trend
+from epidash.analysis.series import TrendSpec
+from epidash.analysis.trends import SHORT_SERIES, Trend, fit_trend
+from epidash.notices import Notice, listed
+from epidash.present import numbers, phrases, tables
+from epidash.present.effect_charts import effect_format
+from epidash.present.finding import Figure, Finding, Topic
+from epidash.present.sentences import estimate_phrase
+from epidash.present.tables import Table
+from epidash.present.text import capitalised, mid_sentence
+from epidash.present.trend_charts import placebo_plot, series_plot
+from epidash.present.workbench import Workbench
+
+_PERIOD_FORMATS = {"month": "%B %Y", "quarter": "Q%q %Y", "year": "%Y"}
+_SHAPES = {
+    "linear": "a straight trend",
+    "quadratic": "a quadratic trend",
+    "flexible": "a spline trend",
+}
+_STRONG_AUTOCORRELATION = 0.6
+_MANY_PLACEBOS = 0.15
+
+
+class TrendTopic(Topic):
+    trend: TrendSpec
+
+    def fitted(self, bench: Workbench) -> Trend:
+        return bench.cached(("trend", self.trend), lambda: fit_trend(bench.data, self.trend))
+
+
+class TrendAnswer(TrendTopic):
+    kind: ClassVar[str] = "trend"
+
+    def compute(self, bench: Workbench) -> Finding:
+        trend = self.fitted(bench)
+        lines, marker = {"Fitted": trend.expected(trend.used)[["estimate"]]}, None
+        if self.trend.intervention is None:
+            sentence, figures = _trend_answer(trend)
+        else:
+            sentence, figures = _intervention_answer(trend)
+            without = counterfactual(trend)
+            lines["Expected without the intervention"] = trend.expected(without)
+            marker = without.index[0].start_time
+        title = f"{_outcome(trend)} by {trend.series.period}"
+        return Finding(
+            title=title,
+            counts=_counts(trend),
+            sentence=sentence,
+            figures=figures,
+            charts=(series_plot(title, _outcome(trend), trend.used.outcome, lines, marker),),
+            notices=(*trend.notices, *_cautions(trend)),
+            method=_method(trend),
+        )
+
+
+class TrendEstimates(TrendTopic):
+    kind: ClassVar[str] = "trend_estimates"
+
+    def compute(self, bench: Workbench) -> Finding:
+        trend, spec = self.fitted(bench), self.trend
+        rows: dict[str, Any] = {"Underlying trend, per year": trend.yearly_change}
+        if spec.intervention is not None:
+            change = interruption(trend)
+            rows["Step at the intervention"] = change.step
+            if change.slope is not None:
+                rows["Change in the trend, per year"] = change.slope
+                rows["Average since the intervention"] = change.average
+            if spec.control is not None:
+                rows[f"Average, relative to {mid_sentence(bench.data.label(spec.control))}"] = (
+                    against_control(trend)
+                )
+        for _, row in trend.covariate_effects.iterrows():
+            lags = f"lag {row.lags[0]}" if len(row.lags) == 1 else "all lags together"
+            per = f"{row.per:g} {bench.data.unit(row.column)}".strip()
+            rows[f"{bench.data.label(row.column)}, per {per}, {lags}"] = row
+        estimates = pd.DataFrame(list(rows.values()))
+        columns = (
+            tables.text_column("Term", rows),
+            tables.interval_column(
+                capitalised(trend.model.measure.name), estimates, spec.confidence
+            ),
+            tables.p_column(estimates.p_value),
+        )
+        note = f"Neighbouring residuals correlate at {trend.autocorrelation:.2f}."
+        if spec.kind == "count":
+            note += f" The counts vary {trend.dispersion:.2f} times as much as Poisson counts."
+        table = Table(title="Estimates over time", columns=columns, note=note)
+        return Finding(title=table.title, counts=_counts(trend), tables=(table,))
+
+
+class PlaceboDates(TrendTopic):
+    kind: ClassVar[str] = "placebo_dates"
+
+    def compute(self, bench: Workbench) -> Finding:
+        trend = self.fitted(bench)
+        placebos, real, measure = (
+            placebo_dates(trend),
+            interruption(trend).average.estimate,
+            trend.model.measure,
+        )
+        clear = int((placebos.p_value < 1 - self.trend.confidence).sum())
+        as_large = int(
+            (placebos.estimate <= real if real < measure.null else placebos.estimate >= real).sum()
+        )
+        sentence = (
+            f"Of {numbers.counted(len(placebos), 'false date')} before the intervention, {clear:,} "
+            f"showed a change beyond what the model puts down to chance, and {as_large:,} showed "
+            f"{'a fall' if real < measure.null else 'a rise'} at least as large as the real one."
+        )
+        if max(clear, as_large) > _MANY_PLACEBOS * len(placebos):
+            sentence += (
+                " Such changes also happened without the intervention, so its interval is too "
+                "confident."
+            )
+        return Finding(
+            title="Placebo dates",
+            counts=_counts(trend),
+            sentence=sentence,
+            charts=(placebo_plot(placebos, real, measure),),
+            method="The model was refitted at each false date, with as long a follow-up as the "
+            "real one has. The dates overlap and have shorter baselines, so this is no formal "
+            "error rate.",
+        )
+
+
+class TrendProjection(TrendTopic):
+    kind: ClassVar[str] = "trend_projection"
+    periods: int
+
+    def compute(self, bench: Workbench) -> Finding:
+        trend = self.fitted(bench)
+        future, recent = (
+            project_trend(trend, self.periods),
+            trend.used.tail(max(36, 4 * self.periods)),
+        )
+        lines = {"Fitted": trend.expected(recent)[["estimate"]], "Projected": future}
+        last, level = future.iloc[-1], f"{100 * self.trend.confidence:g}%"
+        write = numbers.count if self.trend.kind == "count" else numbers.brief
+        projected = tables.interval_column("Projected", future, self.trend.confidence, write)
+        columns = (
+            tables.text_column(
+                capitalised(trend.series.period), (_period(trend, p) for p in future.index)
+            ),
+            projected.model_copy(update={"heading": f"Projected ({level} prediction interval)"}),
+        )
+        return Finding(
+            title="Projection",
+            counts=_counts(trend),
+            sentence=f"If the pattern holds, {mid_sentence(_outcome(trend))} in "
+            f"{_period(trend, future.index[-1])} would be about {write(last.estimate)} "
+            f"({level} prediction interval {numbers.span(last.conf_low, last.conf_high, write)}).",
+            charts=(series_plot("Projection", _outcome(trend), recent.outcome, lines),),
+            tables=(Table(title="Projected values", columns=columns),),
+            method="The interval allows for chance variation and for error in the fit, but not for "
+            "a change in the pattern. Covariates keep their last year's mean, and the population "
+            "its last value.",
+        )
+
+
+def _outcome(trend: Trend) -> str:
+    return trend.model.data.label("outcome")
+
+
+def _period(trend: Trend, period: pd.Period) -> str:
+    if pattern := _PERIOD_FORMATS.get(trend.series.period):
+        return str(period.strftime(pattern))
+    day = f"{period.start_time.day} {period.start_time:%B %Y}"
+    return day if trend.series.period == "day" else f"the week from {day}"
+
+
+def _counts(trend: Trend) -> tuple[float, ...]:
+    return tuple(trend.used.outcome.unique()) if trend.spec.kind == "count" else ()
+
+
+def _change_phrase(trend: Trend, row: pd.Series) -> str:
+    """`12.7% lower`, or `3.10 mmHg higher`."""
+    measure = trend.model.measure
+    gap = row.estimate - measure.null
+    unit = trend.data.unit(trend.spec.outcome or "")
+    size = (
+        numbers.percent(abs(gap))
+        if measure.is_ratio
+        else f"{numbers.brief(abs(gap))} {unit}".strip()
+    )
+    return f"{size} {'lower' if gap < 0 else 'higher'}"
+
+
+def _sentence(trend: Trend, start: str, row: pd.Series, against: str) -> str:
+    measure = trend.model.measure
+    if math.isnan(row.estimate):
+        return "These data cannot give the change. The note below says why."
+    subject = f"the {measure.quantity}{' of' * measure.is_ratio} {mid_sentence(_outcome(trend))}"
+    figures = estimate_phrase(measure, row, trend.spec.confidence)
+    doubt = phrases.uncertainty_phrase(measure, row.conf_low, row.conf_high)
+    return f"{start}, {subject} was {_change_phrase(trend, row)} {against} ({figures}).{doubt}"
+
+
+def _figure(
+    trend: Trend, label: str, row: pd.Series, write: numbers.Format | None = None
+) -> Figure:
+    write = write or effect_format(trend.model.measure, row.estimate, row.conf_low, row.conf_high)
+    limits = numbers.span(row.conf_low, row.conf_high, write)
+    return Figure(
+        label=label,
+        value=write(row.estimate),
+        detail=f"{numbers.confidence_label(trend.spec.confidence)} {limits}",
+    )
+
+
+def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
+    row, (first, last) = trend.yearly_change, trend.used.index[[0, -1]]
+    start, name = (
+        f"From {_period(trend, first)} to {_period(trend, last)}",
+        trend.model.measure.name,
+    )
+    size = Figure(
+        label=f"{capitalised(trend.series.period)}s with data", value=numbers.count(len(trend.used))
+    )
+    figures = (_figure(trend, f"{capitalised(name)} per year", row), size)
+    return _sentence(trend, start, row, "each year, on average"), figures
+
+
+def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
+    change, since = interruption(trend), counterfactual(trend).index
+    length = numbers.counted(len(since), trend.series.period)
+    start = f"In the {length} from {_period(trend, since[0])}"
+    figures = [_figure(trend, capitalised(trend.model.measure.name), change.average)]
+    if change.extra_events is not None:
+
+        def whole(value: float) -> str:
+            return numbers.count(value).replace("-", "−")
+
+        figures.append(_figure(trend, "Observed less expected", change.extra_events, whole))
+        figures.append(
+            Figure(label="Observed", value=numbers.count(change.observed), detail=f"in {length}")
+        )
+    return _sentence(trend, start, change.average, "than expected without the intervention"), tuple(
+        figures
+    )
+
+
+def _cautions(trend: Trend) -> list[Notice]:
+    if not trend.autocorrelation > _STRONG_AUTOCORRELATION:
+        return []
+    message = (
+        f"The series drifts in ways that the model misses (residuals correlate at "
+        f"{trend.autocorrelation:.2f}), so the intervals are likely too narrow. Try another trend."
+    )
+    return [Notice(code="autocorrelated", message=message)]
+
+
+def _method(trend: Trend) -> str:
+    spec, terms = trend.spec, trend.terms
+    optional = {
+        "season": f"the {trend.series.period} of the year",
+        "sin1": "two yearly harmonics",
+        "weekday": "the day of the week",
+        "after": "a step at the intervention",
+        "since": "a change of slope",
+        "population": "the population as offset",
+    }
+    parts = [_SHAPES[spec.trend], *(text for column, text in optional.items() if column in terms)]
+    parts += [mid_sentence(trend.data.label(column)) for column in spec.lags]
+    short = ", with a small-sample factor and t" * (len(trend.used) < SHORT_SERIES)
+    caveat = " Anything else that changed at the same time would look the same." * (
+        spec.intervention is not None
+    )
+    return (
+        f"{trend.model.family.title} with {listed(parts, len(parts))}. Newey-West errors (lag "
+        f"{trend.lag}, no prewhitening{short}) allow for overdispersion and "
+        f"autocorrelation.{caveat}"
+    )

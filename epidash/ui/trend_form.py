@@ -1,0 +1,142 @@
+"""The form for a time series. It starts from the current choices."""
+
+from typing import Any
+
+import streamlit as st
+
+from epidash.analysis.series import FREQUENCIES, TrendSpec, build_series
+from epidash.datasets.dataset import Dataset
+from epidash.models.suggest import outcome_kinds
+from epidash.notices import InputError
+from epidash.ui import state, widgets
+from epidash.ui.display import literal
+from epidash.ui.state import widget_key
+
+_KINDS = {"count": "A count of events", "measurement": "A measurement or a rate"}
+_TRENDS = {"linear": "Straight", "quadratic": "Curved", "flexible": "Flexible (a knot a year)"}
+_QUESTIONS = {
+    "repeats": ("Rows in the same period", {"sum": "Add them up", "mean": "Average them"}),
+    "gaps": ("Periods with no rows", {"zero": "Nothing happened: zero", "unknown": "Unknown"}),
+}
+_LONGEST_LAG = 28
+
+
+def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> TrendSpec:
+    was: dict[str, Any] = dict(current) if current else {}
+    labels = widgets.column_labels(data)
+    time = widgets.choose(
+        "Date", {c: labels[c] for c in times}, was.get("time"), widget_key("date")
+    )
+    free = widgets.columns_of(data, "number", besides=[time])
+
+    def column(label: str, role: str, placeholder: str, help_text: str | None = None) -> str | None:
+        key = widget_key("trend", role)
+        chosen = widgets.choose_column(
+            label, list(free), was.get(role), key, placeholder=placeholder, help=help_text
+        )
+        if chosen is not None:
+            free.remove(chosen)
+        return chosen
+
+    outcome = column("Series", "outcome", "Count the rows (a line list)")
+    fields: dict[str, Any] = {"time": time, "outcome": outcome}
+    if outcome is not None:
+        may_count = "count" in state.bench().cached(
+            ("kinds", outcome), lambda: outcome_kinds(data, outcome)
+        )
+        kinds = {kind: name for kind, name in _KINDS.items() if may_count or kind != "count"}
+        before = was.get("kind") if outcome == was.get("outcome") else None
+        fields["kind"] = widgets.choose(
+            "The series is", kinds, before, widget_key("kind of", outcome)
+        )
+    questions = st.container()
+    fields["intervention"] = (
+        st.date_input(
+            "Intervention date",
+            was.get("intervention"),
+            min_value="1700-01-01",
+            max_value="2200-01-01",
+            key=widget_key("intervention"),
+            format="YYYY-MM-DD",
+            help="The first period that starts on or after this date counts as exposed.",
+            on_change="rerun",
+        )
+        if st.toggle(
+            "Something changed on a date",
+            was.get("intervention") is not None,
+            widget_key("interrupted"),
+        )
+        else None
+    )
+    if fields["intervention"]:
+        fields["slope_change"] = st.checkbox(
+            "The slope may change too", was.get("slope_change", False), widget_key("slope")
+        )
+        if outcome is not None:
+            fields["control"] = column(
+                "Control series", "control", "None", "One that the intervention should not affect."
+            )
+    trends = {
+        t: name for t, name in _TRENDS.items() if t != "flexible" or not fields["intervention"]
+    }
+    fields["trend"] = widgets.choose(
+        "Underlying trend", trends, was.get("trend"), widget_key("trend shape")
+    )
+    fields["season"] = st.checkbox(
+        "Allow for season", was.get("season", True), widget_key("season")
+    )
+    with st.expander("Population, covariates and period"):
+        if fields.get("kind") == "count":
+            fields["population"] = column(
+                "Population at risk", "population", "Constant", "Turns counts into rates."
+            )
+        fields["lags"] = _lagged_covariates(data, free, was.get("lags", {}))
+        periods = {period: period.capitalize() for period in FREQUENCIES}
+        fields["period"] = widgets.choose_optional(
+            "Period",
+            periods,
+            was.get("period"),
+            widget_key("period"),
+            placeholder="As the dates suggest",
+        )
+    with questions:
+        return _answered(data, TrendSpec(**fields), was)
+
+
+def _lagged_covariates(
+    data: Dataset, free: list[str], was: dict[str, tuple[int, ...]]
+) -> dict[str, list[int]]:
+    lags = {}
+    for column in widgets.choose_columns(
+        "Covariates", free, was, widget_key("trend covariates"), placeholder="None"
+    ):
+        before = was.get(column, (0,))
+        label = f"{literal(data.label(column))}: lags, in periods"
+        first, last = st.slider(
+            label, 0, _LONGEST_LAG, (min(before), max(before)), key=widget_key("lags", column)
+        )
+        lags[column] = list(range(first, last + 1))
+    return lags
+
+
+def _answered(data: Dataset, spec: TrendSpec, was: dict[str, Any]) -> TrendSpec:
+    """Ask about repeated dates and gaps, but only where the data have them."""
+    for field, (label, options) in _QUESTIONS.items():
+        if _open_question(data, spec) == field:
+            key = widget_key(field, spec.time, spec.outcome)
+            answer = widgets.choose_optional(
+                label, options, was.get(field), key, placeholder="Choose"
+            )
+            spec = spec.replace(**{field: answer})
+    return spec
+
+
+def _open_question(data: Dataset, spec: TrendSpec) -> str | None:
+    def find() -> str | None:
+        try:
+            build_series(data, spec)
+        except InputError as error:
+            return error.code
+        return None
+
+    return state.bench().cached(("series question", spec), find)

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import epidash as ed
+from epidash.analysis.interruption import against_control, interruption, placebo_dates
+from epidash.analysis.projection import project_trend
+from epidash.analysis.series import TrendSpec, build_series
+from epidash.analysis.trends import fit_trend
+from tests.support import as_in_r, as_printed, codes, limits, reference
+
+R = reference("trends")
+BELTS = ed.load_example("seat-belts").frame
+LAW = TrendSpec(time="month", outcome="drivers_killed", intervention="1983-01-31")
+
+
+def test_the_seat_belt_law():
+    trend = fit_trend(BELTS, LAW)
+    change = interruption(trend)
+    assert limits(change.step) == as_printed(0.8730, 0.8063, 0.9453)
+    assert limits(change.step) == as_in_r(R["step"])
+    assert limits(change.extra_events) == as_printed(-335.4, -553.9, -133.5)
+    assert limits(trend.yearly_change) == as_in_r(R["yearly"])
+    assert (trend.dispersion, trend.autocorrelation) == as_in_r(
+        (R["dispersion"], R["autocorrelation"])
+    )
+    assert project_trend(trend, 3).estimate.iloc[0] == as_in_r(R["next_month"])
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("sloped_step", {"slope_change": True}),
+        ("quadratic", {"trend": "quadratic"}),
+        ("rate", {"population": "distance"}),
+        ("measurement", {"kind": "measurement"}),
+    ],
+)
+def test_other_models_of_the_step(name, changes):
+    assert limits(interruption(fit_trend(BELTS, LAW.replace(**changes))).step) == as_in_r(R[name])
+
+
+def test_slope_control_lags_and_a_short_series():
+    assert limits(interruption(fit_trend(BELTS, LAW.replace(slope_change=True))).slope) == as_in_r(
+        R["slope"]
+    )
+    controlled = fit_trend(BELTS, LAW.replace(outcome="front", control="rear"))
+    assert limits(against_control(controlled)) == as_in_r(R["control"])
+    lagged = fit_trend(BELTS, LAW.replace(intervention=None, lags={"petrol_price": [0, 1]}))
+    assert limits(lagged.covariate_effects.iloc[-1]) == as_in_r(R["lags"])
+    assert limits(interruption(fit_trend(BELTS.tail(60), LAW)).step) == as_in_r(R["short"])
+
+
+def test_placebo_dates():
+    found = placebo_dates(fit_trend(BELTS, LAW))
+    summary = {
+        "dates": len(found),
+        "clear": (found.p_value < 0.05).sum(),
+        "mean": found.estimate.mean(),
+    }
+    assert summary == as_in_r(R["placebo"])
+
+
+@given(st.integers(0, 2**31))
+def test_row_order_and_the_day_of_the_month_do_not_matter(seed):
+    rows = BELTS.assign(month=BELTS.month + pd.Timedelta(days=seed % 28)).sample(
+        frac=1, random_state=seed
+    )
+    assert limits(interruption(fit_trend(rows, LAW)).step) == as_in_r(R["step"])
+
+
+def test_a_line_list_equals_its_counts():
+    people = pd.DataFrame({"month": BELTS.month.repeat(BELTS.drivers_killed)})
+    assert limits(interruption(fit_trend(people, LAW.replace(outcome=None))).step) == as_in_r(
+        R["step"]
+    )
+
+
+def test_a_gap_is_never_zero_unless_the_user_says_so():
+    rows = BELTS.drop(index=[5, 6])
+    with pytest.raises(ed.InputError, match=r"no rows for 2 of the months \(1969-06 and 1969-07"):
+        fit_trend(rows, LAW)
+    assert len(fit_trend(rows, LAW.replace(gaps="unknown")).used) == 190
+    zeroed = fit_trend(rows, LAW.replace(gaps="zero"))
+    assert (zeroed.used.outcome.iloc[5], codes(zeroed)) == (0, {"gaps"})
+
+
+def test_a_repeated_date_is_asked_about():
+    rows = pd.concat([BELTS, BELTS.head(1)])
+    with pytest.raises(ed.InputError, match="Several rows fall in 1969-01"):
+        fit_trend(rows, LAW)
+    series = build_series(ed.Dataset(rows), LAW.replace(repeats="sum"))
+    assert series.values.outcome.iloc[0] == 2 * BELTS.drivers_killed[0]
+
+
+def test_a_partly_covered_period_is_left_out():
+    days = pd.DataFrame({"day": pd.date_range("2020-01-15", "2021-12-10"), "cases": 5})
+    spec = TrendSpec(time="day", outcome="cases", period="month", repeats="sum")
+    series = build_series(ed.Dataset(days), spec)
+    assert series.values.outcome.isna().tolist() == [True, *[False] * 22, True]
+    assert "partial" in codes(series)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"intervention": "1990-01-01"}, "0 after"),
+        ({"time": "front"}, "no dates"),
+        ({"outcome": "petrol_price"}, "fractions"),
+        ({"trend": "flexible"}, "absorb"),
+        ({"control": "drivers_killed"}, "used twice"),
+    ],
+)
+def test_refusals(changes, cause):
+    with pytest.raises(ed.InputError, match=cause):
+        fit_trend(BELTS, LAW.replace(**changes))
+
+
+def test_prediction_intervals_cover_overdispersed_counts():
+    random, weeks, inside = np.random.default_rng(5), np.arange(170), []
+    mean = 40 * np.exp(0.002 * weeks + 0.3 * np.sin(2 * np.pi * weeks * 7 / 365.25))
+    dates = pd.date_range("2020-01-06", periods=160, freq="7D")
+    for _ in range(60):
+        cases = random.negative_binomial(mean / 2, 1 / 3)
+        trend = fit_trend(
+            pd.DataFrame({"week": dates, "cases": cases[:160]}),
+            TrendSpec(time="week", outcome="cases"),
+        )
+        future = project_trend(trend, 10)
+        inside += ((future.conf_low <= cases[160:]) & (cases[160:] <= future.conf_high)).tolist()
+    assert 0.92 < np.mean(inside) < 0.985

@@ -1,0 +1,5 @@
+def test_the_seat_belt_law(screen):
+    screen.visit("trends").reads("Your data have no dates").click("Open the seat-belt example")
+    screen.reads("0.8730 (0.8063 to 0.9453)").reads("−335")
+    screen.tab("Placebo dates").reads("Of 111 false dates before the intervention, 39 showed")
+    screen.tab("Projection").reads("If the pattern holds")

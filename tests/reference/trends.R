@@ -1,0 +1,36 @@
+# Reference figures for time series: Rscript tests/reference/trends.R
+source("tests/reference/common.R")
+library(sandwich)
+
+d <- transform(example("seat-belts"), t = (0:191) / 12, season = factor(rep(1:12, 16)), law = rep(0:1, c(169, 23)))
+d$since <- pmax(0, d$t - 169 / 12)
+limits <- function(fit, weights, back = exp, lag = 4, adjust = FALSE, df = Inf) {
+  contrast <- replace(0 * coef(fit), names(weights), weights)
+  V <- NeweyWest(fit, lag = lag, prewhite = FALSE, adjust = adjust)
+  back(sum(contrast * coef(fit)) + c(0, -1, 1) * qt(0.975, df) * sqrt(drop(contrast %*% V %*% contrast)))
+}
+count <- function(formula, rows = d) glm(formula, quasipoisson, rows, control = tight)
+
+plain <- count(drivers_killed ~ t + season + law)
+sloped <- count(drivers_killed ~ t + season + law + since)
+d$earlier_price <- c(NA, head(d$petrol_price, -1))
+lagged <- count(drivers_killed ~ t + season + petrol_price + earlier_price)
+placebo <- sapply(37:147, function(first) {
+  rows <- transform(head(d, first + 22), law = as.numeric(seq_along(t) >= first))
+  limits(count(drivers_killed ~ t + season + law, rows), c(law = 1))
+})
+
+save_reference(list(
+  step = limits(plain, c(law = 1)), yearly = limits(plain, c(t = 1)),
+  dispersion = summary(plain)$dispersion,
+  autocorrelation = acf(residuals(plain, "pearson"), plot = FALSE)$acf[2],
+  sloped_step = limits(sloped, c(law = 1)), slope = limits(sloped, c(since = 1)),
+  quadratic = limits(count(drivers_killed ~ t + I(t^2) + season + law), c(law = 1)),
+  rate = limits(count(drivers_killed ~ t + season + law + offset(log(distance))), c(law = 1)),
+  measurement = limits(lm(drivers_killed ~ t + season + law, d), c(law = 1), identity),
+  control = limits(lm(log(front / rear) ~ t + season + law, d), c(law = 1)),
+  lags = limits(lagged, c(petrol_price = 0.02, earlier_price = 0.02)),
+  short = limits(count(drivers_killed ~ t + season + law, tail(d, 60)), c(law = 1), lag = 3, adjust = TRUE, df = 22.5),
+  next_month = unname(predict(plain, data.frame(t = 16, season = factor(1, 1:12), law = 1), type = "response")),
+  placebo = list(dates = ncol(placebo), clear = sum(placebo[2, ] > 1 | placebo[3, ] < 1), mean = mean(placebo[1, ]))
+), "trends")
