@@ -1,0 +1,1 @@
+"""Outbreaks: scenarios, simulation, fits to counts, growth and Rt."""
