@@ -1,0 +1,49 @@
+"""RERI, the attributable proportion and the synergy index, by the delta method."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from epidash.analysis.exposure import without_wild_ratios
+from epidash.analysis.joint_groups import JointGroups
+from epidash.models.contrasts import Averages
+
+
+def excess_measures(groups: JointGroups, risks: Averages, reference: int) -> pd.DataFrame:
+    """stratum, exposure, measure and its estimate, for each group that differs in both factors.
+
+    `risks` may be on any scale that is proportional to risk, such as ratios to the reference.
+    """
+    places, unit = groups.places, np.eye(groups.places.size)
+    base_stratum, base_exposure = divmod(reference, places.shape[1])
+    found = []
+    for stratum, exposure in product(*map(range, places.shape)):
+        if stratum == base_stratum or exposure == base_exposure:
+            continue
+        both = places[stratum, exposure]
+        corners = [reference, places[base_stratum, exposure], places[stratum, base_exposure], both]
+        r00, r10, r01, r11 = risks.values[corners]
+        d00, d10, d01, d11 = unit[corners]
+        excess, slope = r11 - r10 - r01 + r00, d11 - d10 - d01 + d00
+        joint, apart = r11 - r00, r10 + r01 - 2 * r00
+        shares = risks.combine(
+            np.array([excess / r00, excess / r11]),
+            np.array([(slope - excess / r00 * d00) / r00, (slope - excess / r11 * d11) / r11]),
+        )
+        if not (joint > 0 and apart > 0):
+            joint = apart = np.nan
+        log_slope = (d11 - d00) / joint - (d10 + d01 - 2 * d00) / apart
+        synergy = risks.combine(np.log([joint / apart]), log_slope[None], exponentiate=True)
+        names = groups.cells.loc[[both] * 3, ["stratum", "exposure"]].reset_index(drop=True)
+        table = pd.concat([shares, without_wild_ratios(synergy)], ignore_index=True)
+        found.append(names.assign(measure=["RERI", "AP", "S"]).join(table))
+    return pd.concat(found, ignore_index=True)
+
+
+def relative_risks(groups: JointGroups, reference: int) -> Averages:
+    """The model's own ratios to the reference group."""
+    linear = groups.linear
+    ratios = np.exp(linear.values - linear.values[reference])
+    gradients = np.nan_to_num(ratios)[:, None] * (groups.rows - groups.rows[reference])
+    return Averages(linear.inference, ratios, gradients)

@@ -1,0 +1,123 @@
+"""What the analyses of confounding and interaction ask of a model and its exposure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from epidash.datasets.columns import Flags
+from epidash.models.design import Setting
+from epidash.models.effects import compare, modifier_settings, setting_text, value_text
+from epidash.models.families import Measure
+from epidash.models.result import FittedModel
+from epidash.models.standardise import average_outcomes, exposure_values
+from epidash.models.variables import Category
+from epidash.notices import InputError
+
+# On the log scale: a 95% interval that spans a factor of more than a million says nothing.
+_WIDEST_ERROR = 3.5
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One exposure value against the reference, in one group of any modifiers in the model."""
+
+    comparison: str
+    within: str
+    value: str | float
+    baseline: str | float
+    group: Setting
+
+    @property
+    def label(self) -> str:
+        return self.comparison + f" ({self.within})" * bool(self.within)
+
+
+def require_exposure(model: FittedModel) -> str:
+    if model.spec.exposure is None:
+        raise InputError(
+            "Confounding and interaction are about one exposure. Choose it on the Fit page.",
+            code="no_question",
+        )
+    return model.spec.exposure
+
+
+def is_collapsible(measure: Measure) -> bool:
+    """False where adjusting for a risk factor moves the measure even without confounding."""
+    return measure.quantity not in ("odds", "hazard")
+
+
+def is_ordered(model: FittedModel, column: str) -> bool:
+    """Whether three or more levels run from low to high, as age bands do."""
+    variable = model.design.variables[column]
+    if not isinstance(variable, Category) or len(variable.levels) < 3:
+        return False
+    is_declared = bool(getattr(model.data.column(column).dtype, "ordered", False))
+    is_banded = all(level.lstrip("<>≤≥= ")[:1].isdigit() for level in variable.levels)
+    return is_declared or (is_banded and column not in model.spec.categorical)
+
+
+def adjustable_covariates(model: FittedModel) -> list[str]:
+    """The covariates in the model, apart from those within which the effect is reported."""
+    exposure = require_exposure(model)
+    kept = {exposure, *model.spec.modifiers(exposure)}
+    return [column for column in model.design.variables if column not in kept]
+
+
+def exposure_contrasts(model: FittedModel) -> list[Contrast]:
+    """A continuous exposure is compared across its quartiles, so that its unit plays no part."""
+    column, data = require_exposure(model), model.data
+    baseline, *values = exposure_values(model)
+    against = value_text(data, column, baseline)
+    return [
+        Contrast(
+            f"{value if isinstance(value, str) else format(value, ',.10g')} vs {against}",
+            setting_text(data, group),
+            value,
+            baseline,
+            group,
+        )
+        for group in modifier_settings(model, column)
+        for value in values
+    ]
+
+
+def contrast_at(model: FittedModel, place: int) -> Contrast:
+    contrasts = exposure_contrasts(model)
+    if not -len(contrasts) <= place < len(contrasts):
+        raise InputError(f"The exposure has only {len(contrasts)} comparisons. Choose one of them.")
+    return contrasts[place]
+
+
+def conditional_effects(model: FittedModel, contrasts: list[Contrast]) -> pd.DataFrame:
+    """On the scale of the model's own measure, one row for each contrast."""
+    return compare(model, model.inference, [_settings(model, each) for each in contrasts])
+
+
+def standardised_ratio(model: FittedModel, contrast: Contrast) -> tuple[pd.DataFrame, float, float]:
+    """The ratio with its interval, then the outcome with the exposure and without it."""
+    means = average_outcomes(model, _settings(model, contrast), among=members(model, contrast))
+    exposed, unexposed = means.values
+    slopes = np.array([[1, -1]]) / np.nan_to_num(means.values, nan=1)
+    return means.combine(np.log([exposed / unexposed]), slopes, True), exposed, unexposed
+
+
+def members(model: FittedModel, contrast: Contrast) -> Flags | None:
+    """The rows in the contrast's group. Nobody is left out for a continuous modifier."""
+    levels = [(c, level) for c, level in contrast.group.items() if isinstance(level, str)]
+    flags = [model.sample.predictors[column] == level for column, level in levels]
+    inside = np.logical_and.reduce(flags) if flags else None
+    return inside if inside is not None and inside.any() else None
+
+
+def without_wild_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """Withhold ratios that are finite but rest on next to nothing."""
+    return table.mask(table.std_error > _WIDEST_ERROR)
+
+
+def _settings(model: FittedModel, contrast: Contrast) -> tuple[Setting, Setting]:
+    column = model.spec.predictors[0]
+    return (
+        {**contrast.group, column: contrast.value},
+        {**contrast.group, column: contrast.baseline},
+    )

@@ -1,0 +1,55 @@
+"""Screen every covariate as a modifier, allowing for how many were tried."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from epidash.analysis.exposure import require_exposure
+from epidash.analysis.interaction import Interaction, assess_interaction
+from epidash.models.result import FittedModel
+from epidash.notices import InputError, Notice, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    tests: pd.DataFrame
+    """modifier; p_value and p_holm for the product term; additive_p_value and additive_p_holm."""
+    interactions: Mapping[str, Interaction]
+    modifiers: tuple[str, ...]
+    """Those whose product term stands out after Holm's adjustment, the clearest first."""
+    notices: tuple[Notice, ...]
+
+
+def screen_modifiers(model: FittedModel) -> Screen:
+    exposure, found, notices = require_exposure(model), {}, []
+    for column in (column for column in model.design.variables if column != exposure):
+        try:
+            found[column] = assess_interaction(model, column)
+        except InputError as error:
+            message = f"{quoted(model.data.label(column))} was not screened. {error}"
+            notices.append(Notice(code="not_screened", column=column, message=message))
+    own = np.array([each.own_scale.test.p_value for each in found.values()])
+    additive = np.array([getattr(each.additive_test, "p_value", nan) for each in found.values()])
+    tests = pd.DataFrame(
+        {
+            "modifier": list(found),
+            "p_value": own,
+            "p_holm": _holm(own),
+            "additive_p_value": additive,
+            "additive_p_holm": _holm(additive),
+        }
+    )
+    clear = tests[tests.p_holm < 1 - model.spec.confidence].sort_values("p_value")
+    return Screen(tests, found, tuple(clear.modifier), tuple(notices))
+
+
+def _holm(p_values: np.ndarray) -> np.ndarray:
+    from statsmodels.stats.multitest import multipletests
+
+    adjusted, tested = p_values.copy(), np.isfinite(p_values)
+    if tested.any():
+        adjusted[tested] = multipletests(p_values[tested], method="holm")[1]
+    return adjusted

@@ -1,0 +1,303 @@
+"""Interaction with one modifier: the answer with its lines, and the full tables."""
+
+import math
+from typing import ClassVar
+
+import pandas as pd
+
+from epidash.analysis.interaction import Interaction, Scale, assess_interaction
+from epidash.analysis.interaction_lines import interaction_lines
+from epidash.models.contrasts import ESTIMATE_COLUMNS, Test
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.models.standardise import why_not_standardised
+from epidash.notices import Notice, quoted
+from epidash.present import numbers, phrases, tables
+from epidash.present.charts import Chart
+from epidash.present.effect_charts import band_plot, effect_format
+from epidash.present.finding import Figure, Finding, ModelTopic
+from epidash.present.group_charts import level_lines
+from epidash.present.interaction_words import (
+    Units,
+    absolute_sentence,
+    comparison_text,
+    interaction_sentence,
+    scale_name,
+    units_of,
+)
+from epidash.present.methods import standardisation_method
+from epidash.present.tables import Column, Table
+from epidash.present.text import capitalised, mid_sentence
+from epidash.present.workbench import Workbench
+
+_EXCESS_NAMES = {
+    "RERI": "Relative excess risk (RERI)",
+    "AP": "Attributable proportion",
+    "S": "Synergy index",
+}
+
+
+class InteractionAnswer(ModelTopic):
+    """`absolute` draws the lines on the outcome's scale and not the model's."""
+
+    kind: ClassVar[str] = "interaction"
+    modifier: str
+    absolute: bool = False
+
+    def compute(self, bench: Workbench) -> Finding:
+        model, result = bench.model(self.spec), interaction_of(bench, self.spec, self.modifier)
+        test = result.additive_test
+        is_clear = test is not None and test.p_value < 1 - self.spec.confidence
+        sentences = interaction_sentence(model, result), absolute_sentence(model, result, is_clear)
+        return Finding(
+            title=_title(model, result),
+            counts=result.counts,
+            sentence=" ".join(filter(None, sentences)),
+            figures=_key_figures(model, result),
+            charts=_lines(model, result, self.absolute),
+            notices=result.notices,
+            method=_method(model, result),
+        )
+
+
+class JointEffects(ModelTopic):
+    """The layout that Knol and VanderWeele recommend."""
+
+    kind: ClassVar[str] = "joint_effects"
+    modifier: str
+
+    def compute(self, bench: Workbench) -> Finding:
+        model, result = bench.model(self.spec), interaction_of(bench, self.spec, self.modifier)
+        found = (
+            _joint_table(model, result),
+            _measures_table(model, result),
+            _tests_table(result),
+            _absolute_table(model, result),
+            _modifier_table(model, result),
+        )
+        return Finding(
+            title=f"{_title(model, result)}: joint effects",
+            counts=result.counts,
+            tables=tuple(table for table in found if table is not None),
+            notices=_excess_notices(model, result),
+        )
+
+
+def interaction_of(bench: Workbench, spec: ModelSpec, modifier: str) -> Interaction:
+    return bench.cached(
+        ("interaction", spec, modifier), lambda: assess_interaction(bench.model(spec), modifier)
+    )
+
+
+def _title(model: FittedModel, result: Interaction) -> str:
+    exposure, modifier = map(model.data.label, (model.spec.predictors[0], result.modifier))
+    return f"Interaction of {mid_sentence(exposure)} and {mid_sentence(modifier)}"
+
+
+def _contrast_name(scale: Scale) -> str:
+    return f"{'Ratio' if scale.measure.is_ratio else 'Difference'} of {scale.measure.name}s"
+
+
+def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
+    def estimate(label: str, row: pd.Series, write: numbers.Format, unit: str = "") -> Figure:
+        if math.isnan(row.estimate):
+            return Figure(label=label, value="–", detail=numbers.NOT_ESTIMABLE)
+        limits = numbers.span(row.conf_low, row.conf_high, write)
+        detail = f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+        return Figure(label=label, value=write(row.estimate), unit=unit.strip(), detail=detail)
+
+    figures = []
+    for scale in filter(None, (result.multiplicative, result.additive)):
+        units = units_of(model, scale.measure, result.overall)
+        if len(scale.contrasts) == 1:
+            row = units.scaled(scale.contrasts).iloc[0]
+            write = effect_format(scale.measure, *row[ESTIMATE_COLUMNS])
+            figures.append(estimate(_contrast_name(scale), row, write, units.suffix))
+        else:
+            label = f"Test that all {scale.measure.name}s are equal"
+            p_value = numbers.p_value(scale.test.p_value)
+            detail = f"{capitalised(scale_name(scale))} scale"
+            figures.append(Figure(label=label, value=f"p {p_value}", detail=detail))
+    if result.excess is not None and len(result.excess) == len(_EXCESS_NAMES):
+        label = _EXCESS_NAMES["RERI"] + ", recoded" * result.recoded
+        figures.append(estimate(label, result.excess.iloc[0], numbers.brief))
+    elif result.trend is not None and len(result.trend) == 1 and result.measure.is_ratio:
+        label = f"Trend: the {result.measure.name} per level is multiplied by"
+        figures.append(estimate(label, result.trend.iloc[0], numbers.brief))
+    return tuple(figures)
+
+
+def _lines(model: FittedModel, result: Interaction, absolute: bool) -> tuple[Chart, ...]:
+    lines, measure = interaction_lines(model, result.modifier, absolute), result.measure
+    if lines.points.estimate.isna().all():
+        return ()
+    if absolute and result.overall is not None:
+        scale = phrases.absolute_scale(model, result.overall)
+        y_title = f"{capitalised(scale.quantity)}{scale.period} ({scale.suffix.strip()})"
+        y_title, units = y_title.removesuffix(" ()"), Units(scale.factor)
+        measure = result.overall.difference
+    else:
+        units = units_of(model, measure, result.overall)
+        y_title = f"{capitalised(measure.quantity)} against the average group"
+    title = f"Parallel lines mean the same {measure.name} at every value of "
+    title += mid_sentence(model.data.label(result.modifier))
+    points = units.scaled(lines.points)
+    if not points.series.str[0].str.isalpha().all() or lines.split_by == result.modifier:
+        points["series"] = f"{model.data.label(lines.split_by)}: " + points.series
+    x_title = phrases.axis_title(model.data, lines.along)
+    if isinstance(points.x[0], str):
+        return (level_lines(title, points, x_title, y_title, measure.is_ratio),)
+    return (band_plot(title, points, x_title, y_title, None if absolute else measure),)
+
+
+def _group_columns(model: FittedModel, result: Interaction, rows: pd.DataFrame) -> list[Column]:
+    return [
+        tables.text_column(model.data.label(result.modifier), rows.stratum),
+        tables.text_column(model.data.label(model.spec.predictors[0]), rows.exposure),
+    ]
+
+
+def _within_column(model: FittedModel, result: Interaction, scale: Scale, name: str) -> Column:
+    units, cells = units_of(model, scale.measure, result.overall), result.cells
+    rows = units.scaled(cells[["stratum", "exposure"]].merge(scale.effects, how="left"))
+    references = dict.fromkeys(cells.index[cells.exposure == cells.exposure[0]], "reference")
+    column = tables.interval_column(units.heading(name), rows, model.spec.confidence)
+    return column.overwritten(references)
+
+
+def _joint_table(model: FittedModel, result: Interaction) -> Table:
+    cells, measure, kind = result.cells, result.measure, model.family.outcome
+    columns = _group_columns(model, result, cells)
+    if cells.people.notna().all():
+        if kind in ("binary", "count", "survival"):
+            columns.append(tables.count_column("Events", cells.events))
+        if kind == "count" and model.spec.time is not None:
+            columns.append(tables.number_column("Person-time", cells.person_time))
+        else:
+            columns.append(
+                tables.count_column("Rows" if kind == "count" else "People", cells.people)
+            )
+    units = units_of(model, measure, result.overall)
+    joint = tables.interval_column(
+        units.heading(f"Joint {measure.symbol}"), units.scaled(cells), model.spec.confidence
+    )
+    if not math.isnan(cells.estimate[result.reference]):
+        joint = joint.overwritten({result.reference: f"{measure.null:g} (reference)"})
+    within = _within_column(model, result, result.own_scale, f"{measure.symbol} within the stratum")
+    note = f"{measure.symbol}: {measure.name}. Joint effects share one reference group."
+    return Table(title="Joint and separate effects", columns=(*columns, joint, within), note=note)
+
+
+def _measures_table(model: FittedModel, result: Interaction) -> Table:
+    several, parts = result.cells.exposure.nunique() > 2, []
+    for scale in filter(None, (result.multiplicative, result.additive)):
+        units = units_of(model, scale.measure, result.overall)
+        rows = units.scaled(scale.contrasts)
+        groups = rows.stratum + " vs " + rows.against + (", for " + rows.exposure) * several
+        parts.append(rows.assign(name=units.heading(_contrast_name(scale)), groups=groups))
+    if result.trend is not None:
+        units = units_of(model, result.measure, result.overall)
+        groups = "each level vs the one before" + (", for " + result.trend.exposure) * several
+        name = units.heading(f"Trend in the {result.measure.name}")
+        parts.append(units.scaled(result.trend).assign(name=name, groups=groups))
+    note = "With no interaction a ratio is 1 and a difference is 0."
+    if result.excess is not None:
+        rows = pd.concat(result.excess[result.excess.measure == name] for name in _EXCESS_NAMES)
+        groups = rows.stratum + " with " + rows.exposure
+        parts.append(rows.assign(name=rows.measure.map(_EXCESS_NAMES), groups=groups))
+        note += (
+            " Where the two factors only add up, RERI and the attributable proportion are 0 and "
+            "the synergy index is 1; these three compare each group with the joint reference."
+        )
+    rows = pd.concat(parts)
+    columns = (
+        tables.text_column("Measure", rows["name"]),
+        tables.text_column(model.data.label(result.modifier), rows.groups),
+        tables.interval_column("Estimate", rows, model.spec.confidence),
+    )
+    return Table(title="Measures of interaction", columns=columns, note=note)
+
+
+def _tests_table(result: Interaction) -> Table:
+    tests: dict[str, Test] = {
+        f"The {scale.measure.name} differs ({scale_name(scale)} scale)": scale.test
+        for scale in filter(None, (result.multiplicative, result.additive))
+    }
+    if result.additive is None and result.excess_test is not None:
+        tests["RERI is not zero (additive scale)"] = result.excess_test
+    if result.trend_test is not None:
+        tests[f"The {result.measure.name} has a trend across the levels"] = result.trend_test
+    columns = (
+        tables.text_column("Question", tests),
+        tables.text_column("Test", (t.method if t.df else "none" for t in tests.values())),
+        tables.number_column("Statistic", (test.statistic for test in tests.values())),
+        tables.number_column("df", (test.df or None for test in tests.values()), numbers.count),
+        tables.p_column(test.p_value for test in tests.values()),
+    )
+    note = "A large p does not show that the effects are equal: read the intervals above."
+    return Table(title="Global tests", columns=columns, note=note)
+
+
+def _absolute_table(model: FittedModel, result: Interaction) -> Table | None:
+    if result.outcomes is None or result.overall is None or result.additive is None:
+        return None
+    scale = phrases.absolute_scale(model, result.overall)
+    units = Units(scale.factor, " %" if scale.suffix == "%" else scale.suffix, scale.period)
+    heading, rows = units.heading(capitalised(scale.quantity)), units.scaled(result.outcomes)
+    columns = (
+        *_group_columns(model, result, result.cells),
+        tables.interval_column(heading, rows, model.spec.confidence),
+        _within_column(model, result, result.additive, "Difference"),
+    )
+    note = "What the model expects if everyone had both values and kept their other covariates."
+    return Table(title="In absolute terms", columns=columns, note=note)
+
+
+def _modifier_table(model: FittedModel, result: Interaction) -> Table:
+    units = units_of(model, result.measure, result.overall)
+    rows, label = units.scaled(result.modifier_effects), model.data.label(result.modifier)
+    (base,) = set(result.cells.stratum) - set(rows.stratum)
+    columns = (
+        *_group_columns(model, result, rows.assign(stratum=rows.stratum + f" vs {base}")),
+        tables.interval_column(units.heading(result.measure.symbol), rows, model.spec.confidence),
+    )
+    note = "The covariates were chosen for the exposure, so these may still be confounded."
+    title = f"The other way round: {mid_sentence(label)} at each value of the exposure"
+    return Table(title=title, columns=columns, note=note)
+
+
+def _excess_notices(model: FittedModel, result: Interaction) -> tuple[Notice, ...]:
+    messages = {}
+    if result.recoded:
+        lowest = result.cells.iloc[result.reference]
+        messages["recoded"] = (
+            "RERI and its relatives mislead for protective factors, so the joint reference was "
+            f"moved to {quoted(f'{lowest.stratum}, {lowest.exposure}')}, where the outcome is "
+            "least common. Effects within each stratum keep their direction."
+        )
+    if result.excess_from == "risks" and result.measure.is_ratio:
+        messages["from_risks"] = (
+            f"The additive measures come from standardised risks, not from {result.measure.name}s, "
+            "which stand in for risk ratios only when the outcome is rare."
+        )
+    elif result.excess_from == "ratios" and result.measure.quantity in ("odds", "hazard"):
+        messages["from_ratios"] = (
+            f"RERI and its relatives take the {result.measure.name}s as risk ratios, which holds "
+            f"while the outcome is rare. {why_not_standardised(model) or ''}"
+        ).strip()
+    return tuple(Notice(code=code, level="info", message=text) for code, text in messages.items())
+
+
+def _method(model: FittedModel, result: Interaction) -> str:
+    exposure, modifier = map(model.data.label, (model.spec.predictors[0], result.modifier))
+    compared = comparison_text(result, result.cells.exposure.iloc[-1])
+    parts = [
+        f"{model.family.title} was refitted with a product term for {mid_sentence(exposure)} "
+        f"({compared}) and {mid_sentence(modifier)}. A continuous variable is compared at its "
+        "upper and lower quartile. RERI, the attributable proportion and the synergy index, where "
+        "given, have delta-method intervals and the lowest-risk group as their reference. Tables "
+        "follow Knol and VanderWeele."
+    ]
+    if result.overall is not None:
+        parts.append(f"{standardisation_method(model)} The modifier was set in the same way.")
+    return " ".join(parts)

@@ -1,0 +1,155 @@
+"""Every covariate as a possible modifier, and who is most affected in absolute terms."""
+
+from typing import ClassVar
+
+import pandas as pd
+
+from epidash.analysis.exposure import require_exposure
+from epidash.analysis.interaction import Interaction
+from epidash.analysis.subgroups import Screen, screen_modifiers
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.models.standardise import why_not_standardised
+from epidash.notices import InputError, listed
+from epidash.present import numbers, phrases, tables
+from epidash.present.effect_charts import forest_plot
+from epidash.present.finding import Finding, ModelTopic
+from epidash.present.interaction_words import absolute_sentence, comparison_text, units_of
+from epidash.present.methods import standardisation_method
+from epidash.present.tables import Table
+from epidash.present.text import capitalised, mid_sentence
+from epidash.present.workbench import Workbench
+
+_SCREEN_METHOD = (
+    "Each covariate's product with the exposure was added to the model in turn. A continuous "
+    "covariate is shown at its lower and upper quartile. Holm's method allows for the number of "
+    "covariates tried."
+)
+
+
+class Subgroups(ModelTopic):
+    kind: ClassVar[str] = "subgroups"
+
+    def compute(self, bench: Workbench) -> Finding:
+        model, screen = bench.model(self.spec), _with_covariates(bench, self.spec)
+        tests, measure = screen.tests, model.measure
+        results = list(screen.interactions.values())
+        rows = pd.concat(
+            [_labelled(model, each, each.own_scale.effects) for each in results], ignore_index=True
+        )
+        rows = units_of(model, measure, results[0].overall).scaled(rows)
+        columns = [
+            tables.text_column("Covariate", map(model.data.label, tests.modifier)),
+            tables.p_column(tests.p_value, f"{capitalised(measure.name)} differs: p"),
+            tables.p_column(tests.p_holm, "Holm-adjusted p"),
+        ]
+        if measure.is_ratio and tests.additive_p_value.notna().any():
+            columns += [
+                tables.p_column(tests.additive_p_value, "Additive scale: p"),
+                tables.p_column(tests.additive_p_holm, "Additive scale: Holm-adjusted p"),
+            ]
+        note = (
+            "A subgroup whose interval leaves out the null does not differ, for that reason, from "
+            "one whose interval takes it in. Only these tests compare subgroups."
+        )
+        title = f"{capitalised(measure.name)} of {phrases.outcome_phrase(model)} in each subgroup"
+        return Finding(
+            title="Subgroups",
+            counts=_counts(screen),
+            sentence=_screen_sentence(model, screen),
+            charts=(forest_plot(title, rows, measure),),
+            tables=(Table(title="Tests of interaction", columns=tuple(columns), note=note),),
+            notices=screen.notices,
+            method=_SCREEN_METHOD,
+        )
+
+
+class MostAffected(ModelTopic):
+    """The absolute difference by group, for the modifier in the model or the clearest covariate.
+
+    Raises InputError, with the code "unsupported", where there are no absolute figures by group.
+    """
+
+    kind: ClassVar[str] = "most_affected"
+
+    def compute(self, bench: Workbench) -> Finding:
+        model = bench.model(self.spec)
+        if model.measure.is_ratio and (reason := why_not_standardised(model)):
+            raise InputError(reason, code="unsupported")
+        screen = _with_covariates(bench, self.spec)
+        tests = screen.tests.dropna(subset="additive_p_value").sort_values("additive_p_value")
+        if tests.empty:
+            raise InputError("The groups are too thin to compare.", code="unsupported")
+        stated = tests[tests.modifier.isin(self.spec.modifiers(require_exposure(model)))]
+        lead = (tests if stated.empty else stated).iloc[0]
+        p_value = lead.additive_p_holm if stated.empty else lead.additive_p_value
+        result, is_clear = screen.interactions[lead.modifier], p_value < 1 - self.spec.confidence
+        assert result.additive is not None
+        measure = result.additive.measure
+        sentence = absolute_sentence(model, result, is_clear)
+        if stated.empty and not is_clear:
+            names = listed([mid_sentence(model.data.label(column)) for column in tests.modifier])
+            sentence = (
+                f"The data cannot tell whether some groups are more affected than others: the "
+                f"{measure.name} was compared across {names}."
+            )
+        units = units_of(model, measure, result.overall)
+        rows = units.scaled(_labelled(model, result, result.additive.effects))
+        heading = units.heading(capitalised(measure.name))
+        columns = (
+            tables.text_column("Group", rows.label),
+            tables.text_column("Comparison", rows.series),
+            tables.interval_column(heading, rows, self.spec.confidence, numbers.brief),
+        )
+        method = standardisation_method(model) if result.overall else ""
+        return Finding(
+            title="Who is most affected",
+            counts=result.counts,
+            sentence=sentence,
+            charts=(forest_plot(heading, rows, measure),),
+            tables=(Table(title="The difference in each group", columns=columns),),
+            method=f"{_SCREEN_METHOD} {method}".strip(),
+        )
+
+
+def screen_of(bench: Workbench, spec: ModelSpec) -> Screen:
+    return bench.cached(("screen", spec), lambda: screen_modifiers(bench.model(spec)))
+
+
+def _with_covariates(bench: Workbench, spec: ModelSpec) -> Screen:
+    screen = screen_of(bench, spec)
+    if not screen.interactions:
+        reasons = " ".join(notice.message for notice in screen.notices)
+        raise InputError(
+            reasons or "Subgroups are formed from the covariates. Add some on the Fit page.",
+            code="unsupported",
+        )
+    return screen
+
+
+def _counts(screen: Screen) -> tuple[float, ...]:
+    return tuple(count for each in screen.interactions.values() for count in each.counts)
+
+
+def _labelled(model: FittedModel, result: Interaction, effects: pd.DataFrame) -> pd.DataFrame:
+    return effects.assign(
+        label=f"{model.data.label(result.modifier)}: " + effects.stratum,
+        series=[comparison_text(result, level) for level in effects.exposure],
+    )
+
+
+def _screen_sentence(model: FittedModel, screen: Screen) -> str:
+    name, tried = model.measure.name, int(screen.tests.p_value.notna().sum())
+    if not tried:
+        return "The subgroups are too thin to compare."
+    allowing = f", allowing for the {tried} covariates tried" * (tried > 1)
+    if screen.modifiers:
+        names = listed([mid_sentence(model.data.label(column)) for column in screen.modifiers])
+        return (
+            f"The {name} differs by {names}{allowing}. Unless this was expected beforehand, "
+            "treat it as a lead for another study."
+        )
+    return (
+        f"No covariate clearly changes the {name}{allowing}. Tests of interaction need much "
+        "larger studies than tests of an effect, so a real difference may be missed."
+    )

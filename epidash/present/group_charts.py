@@ -1,0 +1,94 @@
+"""Charts that set groups side by side: interaction lines, and covariate balance."""
+
+import altair as alt
+import pandas as pd
+
+from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.present import charts, numbers
+from epidash.present.charts import Chart
+
+_MOST_BALANCE_ROWS = 60
+
+
+def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, log: bool) -> Chart:
+    """`points` has x (a level), series, estimate, conf_low and conf_high."""
+    limits = points[ESTIMATE_COLUMNS]
+    frame = points.assign(
+        text=[numbers.interval(e, low, high, numbers.brief) for e, low, high in limits.to_numpy()]
+    )
+    levels, series = list(frame.x.unique()), list(frame.series.unique())
+    scale, axis = alt.Scale(zero=False), alt.Axis(format=",~g", tickCount=6)
+    if log:
+        scale, axis = charts.effect_axis(limits.to_numpy().ravel().tolist(), is_ratio=True)
+    legend = charts.legend(series)
+    base = charts.layer().encode(
+        x=alt.X(
+            "x:N",
+            scale=alt.Scale(domain=levels, paddingInner=0.88, paddingOuter=0.25),
+            title=x_title,
+            axis=alt.Axis(labelAngle=0, labelLimit=200),
+        ),
+        xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=series)),
+        color=alt.Color("series:N", scale=charts.series_scale(series), legend=legend),
+        tooltip=[
+            alt.Tooltip("x:N", title=x_title),
+            alt.Tooltip("series:N", title="Group"),
+            alt.Tooltip("text:N", title=y_title),
+        ],
+    )
+    y = alt.Y("estimate:Q", title=y_title, scale=scale, axis=axis)
+    shapes = charts.series_scale(series, charts.SHAPES)
+    drawing = alt.layer(
+        base.mark_line(strokeWidth=2.5).encode(y=y),
+        base.mark_area(opacity=0.1).encode(y="conf_low:Q", y2="conf_high:Q"),
+        base.mark_rule(strokeWidth=1.5).encode(y="conf_low:Q", y2="conf_high:Q"),
+        base.mark_point(filled=True, size=110, opacity=1).encode(
+            y=y, shape=alt.Shape("series:N", scale=shapes, legend=legend)
+        ),
+    ).properties(height=310)
+    spoken = "; ".join(f"{row.series}, {row.x}: {row.text}" for row in frame.head(8).itertuples())
+    return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=frame)
+
+
+def deviation_plot(
+    title: str, rows: pd.DataFrame, x_title: str, limit: float, number_format: str
+) -> Chart:
+    """`rows` has label, series and value. A band marks the values within `limit` of zero."""
+    labels = list(rows.label.unique())[:_MOST_BALANCE_ROWS]
+    frame = rows.loc[rows.label.isin(labels), ["label", "series", "value"]]
+    series = list(frame.series.unique())
+    reach = 1.15 * max([limit, *frame.value.dropna().abs()])
+    scale, legend = alt.Scale(domain=[-reach, reach]), charts.legend(series)
+    base = charts.layer().encode(
+        y=alt.Y(
+            "label:N",
+            scale=alt.Scale(domain=labels, paddingInner=0.35),
+            title=None,
+            axis=alt.Axis(labelLimit=280, ticks=False),
+        ),
+        yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
+        x=alt.X(
+            "value:Q", scale=scale, title=x_title, axis=alt.Axis(format=number_format, tickCount=8)
+        ),
+        color=alt.Color("series:N", scale=charts.series_scale(series), legend=legend),
+        tooltip=[
+            alt.Tooltip("label:N", title="Covariate"),
+            alt.Tooltip("value:Q", title=x_title, format=number_format),
+        ],
+    )
+    band = charts.layer("band")
+    shapes = charts.series_scale(series, charts.SHAPES)
+    drawing = alt.layer(
+        base.mark_rule(strokeWidth=2).encode(x2=alt.datum(0)),
+        base.mark_point(filled=True, size=90, opacity=1).encode(
+            shape=alt.Shape("series:N", scale=shapes, legend=legend)
+        ),
+        band.mark_rect(color=charts.GREY, opacity=0.14).encode(x="low:Q", x2="high:Q"),
+        band.mark_rule(color=charts.GREY).encode(x="middle:Q"),
+    ).properties(height=80 + 45 * (len(series) > 1) + len(labels) * (16 + 12 * len(series)))
+    spoken = "; ".join(
+        f"{row.label} {row.series}: {numbers.brief(row.value)}"
+        for row in frame.head(8).itertuples()
+    )
+    band_frame = pd.DataFrame({"low": [-limit], "middle": [0], "high": [limit]})
+    return charts.chart(title, f"{x_title}. {spoken}.", drawing, rows=frame, band=band_frame)

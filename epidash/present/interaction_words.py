@@ -1,0 +1,129 @@
+"""How interaction is put into words and figures."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from epidash.analysis.interaction import Interaction, Scale
+from epidash.datasets.columns import is_yes_no
+from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.families import Measure
+from epidash.models.result import FittedModel
+from epidash.models.standardise import Standardised
+from epidash.models.variables import Category
+from epidash.notices import quoted
+from epidash.present import phrases
+from epidash.present.effect_charts import effect_format
+from epidash.present.sentences import estimate_phrase
+from epidash.present.text import capitalised, mid_sentence
+
+
+@dataclass(frozen=True)
+class Units:
+    """What a measure is multiplied by to be read, and what is written after it."""
+
+    factor: float = 1
+    suffix: str = ""
+    period: str = ""
+
+    def scaled(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(**{name: rows[name] * self.factor for name in ESTIMATE_COLUMNS})
+
+    def heading(self, name: str) -> str:
+        return f"{name}{self.period},{self.suffix}".rstrip(",")
+
+
+def units_of(model: FittedModel, measure: Measure, overall: Standardised | None) -> Units:
+    if measure.is_ratio:
+        return Units()
+    if overall is not None:
+        scale = phrases.absolute_scale(model, overall)
+        return Units(scale.factor, scale.difference_suffix, scale.period)
+    return Units(suffix=f" {model.data.unit(model.spec.outcome)}".rstrip())
+
+
+def group_phrase(data: Dataset, column: str, value: str) -> str:
+    """`among those with diabetes`, `where age group is 35-44`."""
+    if value.isalpha() and is_yes_no([value]):
+        return f"among {phrases.group_name(data, column, value)}"
+    return f"where {mid_sentence(data.label(column))} is {value}"
+
+
+def comparison_text(result: Interaction, exposure: str) -> str:
+    return f"{exposure} vs {result.cells.exposure[0]}"
+
+
+def interaction_sentence(model: FittedModel, result: Interaction) -> str:
+    """On which scale the effect differs, or that the data cannot tell."""
+    alpha, label = 1 - model.spec.confidence, mid_sentence(model.data.label(result.modifier))
+    scales = [scale for scale in (result.multiplicative, result.additive) if scale is not None]
+    tested = [scale for scale in scales if not math.isnan(scale.test.p_value)]
+    clear = [scale for scale in tested if scale.test.p_value < alpha]
+    exposure = mid_sentence(model.data.label(model.spec.predictors[0]))
+    link = f"the link between {exposure} and {phrases.outcome_phrase(model)}"
+    if not tested:
+        return f"The groups are too thin to tell whether {link} differs by {label}."
+    if not clear:
+        names = " or the ".join(scale.measure.name for scale in tested)
+        sentence = f"The data cannot tell whether {link} differs by {label}, judged by the {names}."
+    else:
+        which = "on both scales" if len(clear) > 1 else f"on the {scale_name(clear[0])} scale"
+        shown = _range_phrase(model, result, clear[0])
+        sentence = f"{capitalised(link)} differs by {label} {which}: {shown}."
+        for scale in (scale for scale in tested if scale not in clear):
+            sentence += f" The data cannot tell whether the {scale.measure.name} differs."
+    if result.additive is None and (test := result.excess_test) and not math.isnan(test.p_value):
+        verdict = "differs" if test.p_value < alpha else "may or may not differ"
+        sentence += f" On the additive scale (RERI) it {verdict}."
+    return sentence
+
+
+def scale_name(scale: Scale) -> str:
+    return "multiplicative" if scale.measure.is_ratio else "additive"
+
+
+def absolute_sentence(model: FittedModel, result: Interaction, is_clear: bool) -> str:
+    """Where an intervention would matter most; empty without absolute figures for two groups."""
+    if result.additive is None or result.additive.strata_tested < 2:
+        return ""
+    known, measure = result.additive.effects.dropna(subset="conf_low"), result.additive.measure
+    units = units_of(model, measure, result.overall)
+    top = units.scaled(known).loc[known.estimate.abs().idxmax()]
+    figures = estimate_phrase(measure, top, model.spec.confidence, unit=units.suffix + units.period)
+    where = group_phrase(model.data, result.modifier, top.stratum)
+    if _needs_naming(model, result):
+        figures = f"{comparison_text(result, top.exposure)}: {figures}"
+    if is_clear:
+        return (
+            f"In absolute terms the gap is widest {where} ({figures}), so if the link is causal, "
+            "an intervention would matter most there."
+        )
+    return (
+        f"In absolute terms the gap looks widest {where} ({figures}), but it is unclear where an "
+        "intervention would matter most."
+    )
+
+
+def _range_phrase(model: FittedModel, result: Interaction, scale: Scale) -> str:
+    """The lowest and highest stratum, for the exposure level whose effect differs most clearly."""
+    units = units_of(model, scale.measure, result.overall)
+    level = scale.contrasts.sort_values("p_value").exposure.iloc[0]
+    rows = units.scaled(scale.effects[scale.effects.exposure == level].dropna(subset="conf_low"))
+    ends = rows.loc[sorted([rows.estimate.idxmin(), rows.estimate.idxmax()])]
+    write = effect_format(scale.measure, *ends.estimate)
+
+    def end(row: Any, suffix: str = "") -> str:
+        return f"{write(row.estimate)}{suffix} for {quoted(row.stratum)}"
+
+    first, last = ends.itertuples()
+    named = f" for {comparison_text(result, level)}" * _needs_naming(model, result)
+    name = scale.measure.name + units.period
+    return f"the {name}{named} is {end(first, units.suffix)} and {end(last)}"
+
+
+def _needs_naming(model: FittedModel, result: Interaction) -> bool:
+    variable = model.design.variables[model.spec.predictors[0]]
+    return not isinstance(variable, Category) or result.cells.exposure.nunique() > 2
