@@ -47,7 +47,7 @@ def as_levels(values: pd.Series) -> pd.Categorical:
         codes, found = pd.factorize(values)
         names = [level_text(level) for level in found]
         if column_kind(values) == "category":
-            order = sorted(names, key=_natural_order)
+            order = sorted(names, key=natural_order)
         else:
             order = [names[position] for position in found.argsort()]
     levels = pd.Index(order, dtype=object).unique()
@@ -115,7 +115,7 @@ def is_zero_one(numbers: Floats) -> bool:
     return holds(numbers[:64]) and holds(numbers)
 
 
-def _natural_order(level: str) -> tuple[bool, bool, list[str | float], str]:
+def natural_order(level: str) -> tuple[bool, bool, list[str | float], str]:
     """Baselines such as "No" first, and "5-9" before "10-14"."""
     parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", level.casefold().lstrip("<>≤≥= "))
     chunks = [float(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -4,8 +4,11 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from epidash.notices import InputError, Notice, Record, quoted
 
@@ -13,6 +16,8 @@ from epidash.notices import InputError, Notice, Record, quoted
 class ColumnInfo(Record):
     label: str = ""
     unit: str = ""
+    value_labels: tuple[tuple[str, str], ...] = ()
+    """Codes with their labels, in order. Only a file's cells, not yet typed, have these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +66,25 @@ class Dataset:
             levels = [str(level) for level in values.cat.categories] if is_category else None
             described = (name, str(values.dtype), levels, self.label(name), self.unit(name))
             digest.update(ascii(described).encode())
-            digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy())
+            for part in _bytes_of(values):
+                digest.update(part)
         questions = [(n.code, n.column) for n in self.notices if n.level == "question"]
         digest.update(ascii((questions, self.simulated)).encode())
         return digest.hexdigest()
+
+
+def _bytes_of(values: pd.Series) -> list[Any]:
+    if not isinstance(values.dtype, pd.StringDtype) or values.empty:
+        return [pd.util.hash_pandas_object(values, index=False).to_numpy()]
+    # pandas would first make a Python string of every cell.
+    texts = as_text(values)
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")
+    return [values.isna().to_numpy(), pc.binary_length(texts).to_numpy(), joined[0].as_buffer()]
+
+
+def as_text(values: pd.Series) -> pa.Array:
+    """A column of strings as one Arrow array, in which a missing cell is empty."""
+    return pa.table([values], ["text"])["text"].cast(pa.string()).fill_null("").combine_chunks()
 
 
 def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:

@@ -20,12 +20,10 @@ from epidash.datasets.step import (
     Name,
     Step,
     filled,
-    plain,
-    rows,
-    some,
     tally,
     with_new_column,
 )
+from epidash.datasets.wording import plain, rows, some
 from epidash.notices import InputError, listed, quoted
 
 TimeUnit = Literal["hours", "days", "weeks", "months", "years"]

@@ -20,12 +20,11 @@ from epidash.datasets.step import (
     Step,
     existing_level,
     filled,
-    rows,
-    some,
     tally,
     with_new_column,
     with_values,
 )
+from epidash.datasets.wording import rows, some
 from epidash.notices import InputError, listed, quoted
 
 Comparison = Literal[">", ">=", "<", "<="]

@@ -35,7 +35,7 @@ class ReadOptions(Request):
     encoding: str | None = None
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     header_row: Annotated[int, Field(ge=0)] | None = None
-    quotes: bool = True
+    quotes: bool | None = None
 
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None

@@ -1,54 +1,141 @@
-"""Read a CSV file into a Dataset."""
+"""Read a file into a Dataset, in two stages.
 
+`read_cells` needs the file, and keeps its cells as they are written. `interpret` needs only those
+cells, so every choice about a column can be changed after the file itself has gone.
+"""
+
+import gzip
 import io
-from pathlib import Path
-from typing import IO
+import zipfile
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
-import charset_normalizer
 import pandas as pd
 
-from epidash.datasets.columns import as_levels
-from epidash.datasets.dataset import Dataset
+from epidash.datasets import limits, typed_files, workbooks
+from epidash.datasets.column_reading import ColumnReading
+from epidash.datasets.dataset import ColumnInfo, Dataset, as_text
+from epidash.datasets.distinct import Distinct
+from epidash.datasets.number_text import Convention, NumberText
 from epidash.datasets.options import ReadOptions
-from epidash.notices import InputError, Notice, quoted
+from epidash.datasets.stray_rows import without_stray_rows
+from epidash.datasets.text_files import OPEN_DECIMAL_MARK, read_text
+from epidash.datasets.wording import some
+from epidash.notices import InputError, quoted
 
-File = str | Path | IO[bytes]
-_MISSING = ("", "NA", "NaN", ".")
-
-
-def read_table(source: str | Path | IO[bytes], *, name: str | None = None) -> Dataset:
-    """Read a comma-separated file with one header row."""
-    name = name or Path(str(getattr(source, "name", source))).name
-    try:
-        content = Path(source).read_bytes() if isinstance(source, str | Path) else source.read()
-        text = str(charset_normalizer.from_bytes(content).best() or "")
-        cells = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False, index_col=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{quoted(name)} could not be read as a CSV file: {error}") from error
-    typed = {column: _typed(column, values.str.strip()) for column, values in cells.items()}
-    return Dataset(
-        pd.DataFrame({column: values for column, (values, _) in typed.items()}),
-        name=name,
-        notices=tuple(notice for _, notice in typed.values() if notice),
-    )
+File = str | Path | bytes | IO[bytes]
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TEXT_FILES = (".csv", ".tsv", ".tab", ".txt", ".dat")
+SUFFIXES = (*TEXT_FILES, *WORKBOOKS, *typed_files.PACKAGES, ".parquet", ".zip", ".gz")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def _typed(column: str, text: pd.Series) -> tuple[pd.Series, Notice | None]:
-    present = ~text.isin(_MISSING)
-    numbers = pd.to_numeric(text.where(present), errors="coerce")
-    words = text[present & numbers.isna()]
-    if words.empty:
-        return numbers.astype(float), None
-    levels = pd.Series(as_levels(text.where(text != "")))
-    if len(words) > present.sum() / 2:
-        return levels, None
-    message = f"{quoted(column)} mixes numbers with text such as {quoted(words.iloc[0])}."
-    return levels, Notice(code="mixed", level="question", column=column, message=message)
+def read_table(source: File, *, name: str | None = None, **options: Any) -> Dataset:
+    """Read a table. A column that raises a question is left as it came, and listed in `.notices`.
+
+    The options are the fields of `ReadOptions`.
+    """
+    chosen = ReadOptions(**options)
+    return interpret(read_cells(source, name, chosen), chosen)
 
 
 def read_cells(file: File, name: str | None, options: ReadOptions) -> Dataset:
-    return read_table(file, name=name)
+    """The table in a file. The format is told from its first bytes, or else from `name`."""
+    own_name = Path(file if isinstance(file, str | Path) else str(getattr(file, "name", ""))).name
+    name = name or own_name or "Data"
+    try:
+        cells = _cells(_content(file), Path(own_name or name).name.lower(), options)
+    except InputError as error:
+        message = f"{quoted(name)} was not opened. {error}"
+        raise InputError(message, code=error.code, column=error.column) from None
+    # Each format's library has errors of its own for a damaged file.
+    except Exception as error:
+        raise InputError(
+            f"{quoted(name)} could not be read. It may be damaged or locked with a password. "
+            f"The cause given is: {str(error)[:200]}",
+            code="unreadable_file",
+        ) from error
+    return replace(cells, name=name)
 
 
-def interpret(source: Dataset, options: ReadOptions) -> Dataset:
-    return source
+def _content(file: File) -> bytes:
+    if isinstance(file, str | Path):
+        if not Path(file).is_file():
+            raise InputError("There is no such file.")
+        limits.check_size(Path(file).stat().st_size)
+        return Path(file).read_bytes()
+    content = file if isinstance(file, bytes) else file.read()
+    limits.check_size(len(content))
+    return content.encode("utf-8-sig") if isinstance(content, str) else content
+
+
+def _cells(content: bytes, name: str, options: ReadOptions, unzipped: bool = False) -> Dataset:
+    suffix = Path(name).suffix
+    if content.startswith(b"\x1f\x8b") and not unzipped:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.MOST_BYTES + 1)
+        limits.check_size(len(content), unzipped=True)
+        return _cells(content, name.removesuffix(".gz"), options, unzipped=True)
+    if content.startswith(b"PK\x03\x04"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        limits.check_size(sum(member.file_size for member in archive.infolist()), unzipped=True)
+        if unzipped or {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            workbooks.check_extent(archive)
+            return workbooks.read_workbook(content, options)
+        member = _only_table(archive)
+        return _cells(archive.read(member), member.lower(), options, unzipped=True)
+    # Many systems export plain text under the name .xls.
+    if content.startswith(_OLD_EXCEL) or suffix in set(WORKBOOKS) - {".xls"}:
+        return workbooks.read_workbook(content, options)
+    if (content.startswith(b"PAR1") and content.endswith(b"PAR1")) or suffix == ".parquet":
+        return typed_files.read_parquet(content)
+    if suffix in typed_files.PACKAGES:
+        return typed_files.read_package_file(content, suffix)
+    return read_text(content, options)
+
+
+def _only_table(archive: zipfile.ZipFile) -> str:
+    paths = map(PurePosixPath, archive.namelist())
+    tables = [str(p) for p in paths if p.suffix.lower() in SUFFIXES and not p.name.startswith(".")]
+    if len(tables) != 1:
+        raise InputError(
+            f"A zip file must hold one table, and this holds {some(tables) or 'none'}."
+        )
+    return tables[0]
+
+
+def interpret(cells: Dataset, options: ReadOptions) -> Dataset:
+    """Type every column of what `read_cells` gave."""
+    if unknown := [column for column in options.columns if column not in cells.frame]:
+        raise InputError(
+            f"There are reading options for {some(unknown)}, but the file has no such column.",
+            code="unknown_column",
+            column=unknown[0],
+        )
+    frame, found = without_stray_rows(cells.frame, options)
+    settled = "repeated_names" if options.repeated_names else None
+    notices = [notice for notice in cells.notices if notice.code != settled] + found
+    blocked = {notice.column for notice in found if notice.level == "question"}
+    point_is_usual = all(notice.code != OPEN_DECIMAL_MARK for notice in cells.notices)
+    convention = Convention(_decimal_marks(frame), point_is_usual)
+    columns, info = dict(frame.items()), {}
+    for name, values in columns.items():
+        about = cells.info.get(name, ColumnInfo())
+        reading = ColumnReading(name, about, options.of(name), convention)
+        if name not in blocked:
+            columns[name] = reading.read(values)
+        notices += reading.notices
+        if about.label or reading.unit:
+            info[name] = ColumnInfo(label=about.label, unit=reading.unit)
+    typed = pd.DataFrame(columns, copy=False)
+    return replace(cells, frame=typed, info=info, notices=tuple(notices))
+
+
+def _decimal_marks(frame: pd.DataFrame) -> frozenset[str]:
+    """The marks that the first rows use beyond doubt."""
+    marks: frozenset[str] = frozenset()
+    for _, cells in frame.head(500).select_dtypes("string").items():
+        read = NumberText(Distinct.of(as_text(cells)).texts)
+        if read.readable.mean() > 0.5:
+            marks |= read.marks
+    return marks

@@ -11,6 +11,7 @@ from pydantic import StringConstraints
 
 from epidash.datasets.columns import find_level
 from epidash.datasets.dataset import ColumnInfo, Dataset
+from epidash.datasets.wording import rows, some
 from epidash.notices import InputError, Request, listed, quoted
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -54,19 +55,6 @@ def existing_level(data: Dataset, column: str, wanted: str, levels: list[str]) -
             column=column,
         )
     return level
-
-
-def some(values: list[str] | tuple[str, ...], most: int = 6) -> str:
-    return listed([quoted(value) for value in values], most)
-
-
-def rows(count: float) -> str:
-    return f"{int(count):,} row{'s' * (int(count) != 1)}"
-
-
-def plain(number: float) -> str:
-    """A number as a user would type it."""
-    return f"{number:.12g}"
 
 
 def tally(levels: pd.Categorical) -> str:

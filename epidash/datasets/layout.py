@@ -1,0 +1,176 @@
+"""Find the table in a sheet of cells: its header, its names, and its empty rows and columns."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from epidash.datasets.columns import level_text
+from epidash.datasets.dataset import ColumnInfo, Dataset, as_text
+from epidash.datasets.limits import check_shape
+from epidash.datasets.wording import question, remark, rows
+from epidash.notices import InputError, Notice, quoted
+
+TOP_ROWS = 100
+"""How many rows are looked at to find the header."""
+Rows = Sequence[Sequence[str]]
+_NUMBER = re.compile(r"[-+−]?[0-9.,]*[0-9]")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def filled_cells(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def table_start(top: Rows) -> int:
+    """The position of the first row that is not a title, a comment or empty."""
+    counts = [filled_cells(row) for row in top]
+    widest = max(counts, default=0)
+    full = [position for position, count in enumerate(counts) if count > widest / 2]
+    for position, following in pairwise(full):
+        row = top[position]
+        is_comment = row[0].startswith("# ") and counts[position] != counts[following]
+        shorter = counts[position] < counts[following] and _are_names(top, following)
+        if not (is_comment or shorter):
+            return position
+    return full[-1] if full else 0
+
+
+def _are_names(top: Rows, position: int) -> bool:
+    """Names are words, and are not found again further down their columns."""
+    row, below = top[position], [other for other in top[position + 1 :] if other != top[position]]
+    cells = [(index, cell) for index, cell in enumerate(row) if cell.strip()]
+    return bool(below) and not any(
+        is_number(cell) or any(other[index : index + 1] == [cell] for other in below)
+        for index, cell in cells
+    )
+
+
+def looks_like_data(top: Rows, position: int) -> bool:
+    """True if every cell of the row is like those below it, and some are numbers."""
+    below = [row for row in top[position + 1 :] if filled_cells(row)]
+    signs = []
+    for index, cell in enumerate(top[position]):
+        column = [row[index] for row in below if len(row) > index and row[index].strip()]
+        numeric = sum(map(is_number, column)) > len(column) / 2
+        repeats = len(set(column)) <= len(column) / 2
+        if cell.strip() and numeric and not is_number(cell) and cell not in column:
+            return False
+        if cell.strip() and column:
+            signs.append(is_number(cell) if numeric else cell in column if repeats else None)
+    # Years across the top, after a named first column, are a header.
+    years = [re.fullmatch(r"(19|20)\d\d", cell.strip()) for cell in top[position][1:]]
+    if len(years) > 1 and all(years):
+        return False
+    return any(map(is_number, top[position])) and signs.count(True) > signs.count(False)
+
+
+def find_header(top: Rows, header_row: int | None) -> tuple[list[str] | None, int, list[Notice]]:
+    """The names if there are any, and the position of the first row of data."""
+    if not any(map(filled_cells, top)):
+        raise InputError("The file is empty.")
+    if header_row is not None and header_row > len(top):
+        raise InputError(f"The header must be within the first {rows(len(top))}.")
+    if header_row is not None:
+        return list(top[header_row - 1]) if header_row else None, header_row, []
+    start = table_start(top)
+    notices = []
+    if titles := sum(map(bool, map(filled_cells, top[:start]))):
+        notices.append(remark("title_rows", f"Skipped {rows(titles)} of text above the table."))
+    if looks_like_data(top, start):
+        message = "The first row holds data, not names, so the columns are numbered."
+        return None, start, [*notices, Notice(code="no_header", message=message)]
+    return list(top[start]), start + 1, notices
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, timedelta) and cell is not pd.NaT:
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return "" if cell is None or cell is pd.NaT or cell != cell else level_text(cell)
+
+
+def text_cells(texts: pa.Array | pa.ChunkedArray) -> pd.Series:
+    return pd.Series(pd.arrays.ArrowStringArray(texts))
+
+
+def cells_from(values: Sequence[object]) -> pd.Series:
+    """Numbers or dates if every cell is one, and otherwise text."""
+    present = [None if cell == "" or cell != cell else cell for cell in values]
+    kinds = set(map(type, present)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers = pd.Series(present, dtype=float)
+        # Beyond this a float loses digits, so it is an identifier and not an amount.
+        if not (numbers.abs() >= 1e15).any():
+            return numbers
+    elif kinds and all(issubclass(kind, date) for kind in kinds):
+        dates = pd.to_datetime(pd.Series(present), errors="coerce")
+        if dates.isna().sum() == present.count(None):
+            return dates.astype("M8[ns]")
+    return text_cells(pa.array(map(cell_text, present), pa.string()))
+
+
+def is_blank(cells: pd.Series) -> np.ndarray:
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return cells.isna().to_numpy()
+    return pc.equal(pc.utf8_trim_whitespace(as_text(cells)), "").to_numpy(zero_copy_only=False)
+
+
+def clean_text(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\ufeff\u200b]", "", name)).split())
+
+
+def as_table(
+    header: Sequence[str] | None,
+    columns: Sequence[pd.Series],
+    notices: Sequence[Notice],
+    info: Mapping[int, ColumnInfo] | None = None,
+) -> Dataset:
+    """Name the columns, and drop the rows and the unnamed columns that are empty."""
+    given = [clean_text(name) for name in header or ()] + [""] * len(columns)
+    kept = [i for i, cells in enumerate(columns) if given[i] or not is_blank(cells).all()]
+    names, repeats = _distinct([given[i] or f"Column {n}" for n, i in enumerate(kept, 1)])
+    frame = pd.DataFrame(dict(zip(names, (columns[i] for i in kept), strict=True)), copy=False)
+    empty = np.arange(len(frame))
+    for _, cells in frame.items():
+        if len(empty):
+            empty = empty[is_blank(cells if len(empty) == len(frame) else cells.iloc[empty])]
+    if len(empty) == len(frame):
+        raise InputError("The file has no rows of data below its header.")
+    notices = [*notices, *repeats]
+    if len(empty):
+        frame = frame.drop(index=empty).reset_index(drop=True)
+        notices.append(remark("empty_rows", f"Skipped {rows(len(empty))} with nothing in them."))
+    check_shape(*frame.shape)
+    described = {name: info[i] for name, i in zip(names, kept, strict=True)} if info else {}
+    return Dataset(frame, info=described, notices=tuple(notices))
+
+
+def _distinct(names: list[str]) -> tuple[list[str], list[Notice]]:
+    """Repeated names are numbered, and asked about."""
+    uses, taken = Counter(names), set(names)
+    distinct: list[str] = []
+    notices = []
+    for name in names:
+        new, number = name, 1
+        while new in distinct or (number > 1 and new in taken):
+            number += 1
+            new = f"{name} ({number})"
+        distinct.append(new)
+        if uses[name] > 1:
+            message = (
+                f"{uses[name]} columns are called {quoted(name)}, so the later ones are numbered. "
+                "Have you checked which is which?"
+            )
+            notices.append(question("repeated_names", message, new))
+    return distinct, notices

@@ -1,0 +1,28 @@
+"""Pieces of the messages about reading and preparing."""
+
+from epidash.notices import Notice, listed, quoted
+
+_LONGEST_VALUE = 40
+
+
+def some(values: list[str] | tuple[str, ...], most: int = 6) -> str:
+    """A few of a user's values, quoted."""
+    shown = [v[:_LONGEST_VALUE] + "…" * (len(v) > _LONGEST_VALUE) for v in values[:most]]
+    return listed([*map(quoted, shown), *values[most:]], most)
+
+
+def rows(count: float) -> str:
+    return f"{int(count):,} row{'s' * (int(count) != 1)}"
+
+
+def plain(number: float) -> str:
+    """A number as a user would type it."""
+    return f"{number:.12g}"
+
+
+def remark(code: str, message: str, column: str | None = None) -> Notice:
+    return Notice(code=code, level="info", message=message, column=column)
+
+
+def question(code: str, message: str, column: str) -> Notice:
+    return Notice(code=code, level="question", message=message, column=column)
