@@ -30,19 +30,23 @@ def lookalikes(others: Iterable[str]) -> set[str]:
     return {"Na", *["NA"] * are_codes, *["-", "--", "–"] * is_signed}
 
 
+def _folded(level: str) -> str:
+    return level.casefold().removesuffix(".")
+
+
 def same_levels(counts: Mapping[str, int]) -> tuple[dict[str, str], dict[str, str]]:
     """Spellings with the level that each stands for: those that surely do, and those that may."""
     groups = defaultdict(list)
     for level in counts:
-        groups[level.casefold()].append(level)
+        groups[_folded(level)].append(level)
     if groups.keys() <= _ANSWERS.keys() and len({_ANSWERS[key] for key in groups}) < len(groups):
-        return {level: new for level in counts if (new := _ANSWERS[level.casefold()]) != level}, {}
+        return {level: new for level in counts if (new := _ANSWERS[_folded(level)]) != level}, {}
     sure: dict[str, str] = {}
     doubtful: dict[str, str] = {}
     for key, spellings in groups.items():
         if len(spellings) == 1 or _GENOTYPE.fullmatch(key):
             continue
-        usual = max(spellings, key=lambda s: (s == s.capitalize(), counts[s], s))
+        usual = max(spellings, key=lambda s: (s == _folded(s).capitalize(), counts[s], s))
         is_word = re.search(r"[^\W\d]{3}", key) is not None and not re.search(r"\w\d|\d\w", key)
         is_initial = groups.keys() <= _INITIALS
         certain = is_word or is_initial or key in ("no", "si", "sí", "ja")

@@ -25,6 +25,7 @@ _BAND = r"^\d+ ?(\+|(-|–|to) ?\d+|or more)$"
 _WITH_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[-+−]?[\d.,' ]*\d) ?(?P<after>[^\d\s][^\d]*)?$"
 _WHOLE_MONTH = r"^(\d{4}[-/M]\d\d|\d\d?/\d{4}|[A-Za-z]{3,9}[- ]\d{4})$"
 _MEANS_MISSING = re.compile(r"unknown|missing|refus|don.?t know|not |no answer|n/a", re.IGNORECASE)
+_DATE_NAME = re.compile(r"date|dob|onset|born|^(month|day|week)$", re.IGNORECASE)
 _FEW_LEVELS = 12
 
 
@@ -230,6 +231,8 @@ class ColumnReading:
             codes = listed([plain(code) for code in np.unique(numbers[found])])
             self._note("missing", f"Read {codes} as missing, in {rows(found.sum())}.")
             numbers = np.where(found, np.nan, numbers)
+        if self.options.kind is None and _DATE_NAME.search(self.name):
+            self._check_not_serial(numbers[~np.isnan(numbers)])
         used = {c: t for c, t in self.labels.items() if c[-1:].isdigit() and float(c) in numbers}
         labelled = [float(code) for code, text in used.items() if _MEANS_MISSING.search(text)]
         for code in (*labelled, *number_text.suspect_codes(numbers)):
@@ -245,9 +248,15 @@ class ColumnReading:
             self._note("labels", f"Kept as numbers, though {labels}.")
         return numbers
 
+    def _check_not_serial(self, numbers: Floats) -> None:
+        if len(numbers) and numbers.min() > 10_000 and numbers.max() < 60_000:
+            example = f"{plain(numbers[0])}, which a spreadsheet stores for "
+            example += date_label(_from_serial(numbers[:1])[0])
+            raise _UnsettledError("serial_dates", f"holds {example}. Are these dates?")
+
     def _look_like_dates(self, texts: pa.Array) -> bool:
         top = texts[:200]
-        is_named = re.search("date|dob", self.name, re.IGNORECASE) is not None
+        is_named = _DATE_NAME.search(self.name) is not None
         if matches(top, r"^\d{8}$" if is_named else "^$").all() or matches(top, _WHOLE_MONTH).all():
             moments = DateText(top, insist=True).moments("dmy", "past")
             # One value a year, such as 2010-11, is a season.
@@ -273,9 +282,7 @@ class ColumnReading:
         if self.options.kind == "date" and not read.matched.all():
             serial = NumberText(values.texts).numbers(".")
             is_serial = ~read.matched & (serial > 60) & (serial < 100_000)
-            moments[is_serial] = np.datetime64("1899-12-30") + as_duration(
-                serial[is_serial] * 86_400
-            )
+            moments[is_serial] = _from_serial(serial[is_serial])
         self._check_readable(values, np.isnat(moments), "a date")
         shown = ~np.isnat(moments) & ~matches(values.texts, r"^\d{4}-\d\d-\d\d")
         if shown.any():
@@ -284,3 +291,8 @@ class ColumnReading:
         if read.zones_differ:
             self._note("time_zones", "The time zones differ, so all times are given in UTC.")
         return moments
+
+
+def _from_serial(days: Floats) -> np.ndarray:
+    """Spreadsheets count days from the end of 1899."""
+    return np.datetime64("1899-12-30") + as_duration(np.round(days * 86_400))

@@ -69,7 +69,8 @@ class Distinct:
 
     def could_share_levels(self) -> bool:
         """A quick look, which spares a million identifiers a closer one."""
-        return len(self.texts) < 20 or len(pc.utf8_lower(self.texts).unique()) < len(self.texts)
+        folded = pc.utf8_rtrim(pc.utf8_lower(self.texts), ".")
+        return len(self.texts) < 20 or len(folded.unique()) < len(self.texts)
 
     def listing(self, which: Flags, most: int) -> list[str]:
         return list(self.texts.filter(which)[:most].to_pylist())

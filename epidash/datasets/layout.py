@@ -21,6 +21,8 @@ from epidash.notices import InputError, Notice, quoted
 TOP_ROWS = 100
 """How many rows are looked at to find the header."""
 Rows = Sequence[Sequence[str]]
+# Invisible characters go, and full-width letters and digits become ordinary ones.
+_PLAINER = {0: None, 0xFEFF: None, 0x200B: None} | {c: c - 0xFEE0 for c in range(0xFF01, 0xFF5F)}
 _NUMBER = re.compile(r"[-+−]?[0-9.,]*[0-9]")
 
 
@@ -126,8 +128,8 @@ def is_blank(cells: pd.Series) -> np.ndarray:
     return pc.equal(pc.utf8_trim_whitespace(as_text(cells)), "").to_numpy(zero_copy_only=False)
 
 
-def clean_text(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\ufeff\u200b]", "", name)).split())
+def clean_text(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text.translate(_PLAINER)).split())
 
 
 def as_table(

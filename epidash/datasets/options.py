@@ -41,7 +41,7 @@ class ReadOptions(Request):
     date_order: DateOrder | None = None
     totals: RowChoice | None = None
     repeated_headers: RowChoice | None = None
-    footnotes: RowChoice | None = None
+    notes: RowChoice | None = None
     repeated_names: Literal["keep"] | None = None
     columns: dict[str, ColumnOptions] = Field(default_factory=dict)
 

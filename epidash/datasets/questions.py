@@ -25,6 +25,7 @@ _ABOUT_A_COLUMN: dict[str, dict[str, dict[str, Any]]] = {
         **_AS_CATEGORIES,
     },
     "unreadable": {"Treat as missing": {"unreadable": "missing"}, **_AS_CATEGORIES},
+    "serial_dates": {"Dates": {"kind": "date"}, "Numbers": {"kind": "number"}},
     "twins": {"Numbers": {"kind": "number"}, "Codes": {"kind": "category"}},
     "spellings": {"The same": {"merge_spellings": True}, "Different": {"merge_spellings": False}},
 }

@@ -1,4 +1,4 @@
-"""Rows that may not be data: totals, a header given again, and notes under the table."""
+"""Rows that may not be data: totals, a header given again, units and notes."""
 
 import re
 from typing import NamedTuple
@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from epidash.datasets.category_text import MISSING_AMONG_NUMBERS
 from epidash.datasets.columns import Flags, Floats, Integers
 from epidash.datasets.dataset import as_text
 from epidash.datasets.distinct import Distinct
-from epidash.datasets.layout import cell_text, clean_text, is_blank
+from epidash.datasets.layout import cell_text, clean_text, is_blank, is_number
 from epidash.datasets.number_text import NumberText
 from epidash.datasets.options import ReadOptions
 from epidash.datasets.wording import question, remark, rows
@@ -39,7 +40,8 @@ def without_stray_rows(
     """Until it is settled, such a row blocks every column in which it has a value."""
     notices: list[Notice] = []
     for code, find, choice, what in (
-        ("footnotes", _footnotes, options.footnotes or "drop", "of notes under the table"),
+        ("notes", _units, options.notes or "drop", "of units under the header"),
+        ("notes", _footnotes, options.notes or "drop", "of notes under the table"),
         ("repeated_headers", _repeated_headers, options.repeated_headers, "repeating the header"),
         ("totals", _totals, options.totals, "of totals"),
     ):
@@ -66,11 +68,27 @@ def _text(cell: object) -> str:
     return "" if cell is pd.NA else cell_text(cell).strip()
 
 
+def _units(frame: pd.DataFrame) -> _Found:
+    """A first row that holds nothing but short words, each above a column of numbers."""
+    if len(frame) < 3:
+        return _NONE
+    for _, cells in frame.head(_LAST_ROWS).items():
+        first, *below = map(_text, cells.tolist())
+        numeric = [is_number(cell) for cell in below if cell]
+        is_unit = re.fullmatch(r"[^\d<>≤≥]{1,15}\d?\W?", first) and first not in below
+        is_missing = first != "-" and first.casefold() in MISSING_AMONG_NUMBERS
+        if first and (
+            is_missing or not is_unit or is_number(first) or sum(numeric) <= len(numeric) / 2
+        ):
+            return _NONE
+    return _Found(np.array([0]))
+
+
 def _footnotes(frame: pd.DataFrame) -> _Found:
     """Last rows that hold nothing but a phrase, found nowhere else, in the first column."""
     found = []
     for position, (first, *rest) in _last_rows(frame).items():
-        is_phrase = re.search(r"[^\W\d]{2}", first) and " " in first
+        is_phrase = re.search(r"[^\W\d]{2}.* | .*[^\W\d]{2}|^\W{3,}$", first)
         if not rest or any(rest) or not is_phrase or position == 0:
             break
         if (frame.iloc[:, 0].str.strip() == first).sum() > 1:

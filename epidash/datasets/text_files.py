@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -41,8 +42,18 @@ ENCODINGS = {
     "mac_roman": "Western European (Mac)",
     "cp850": "Western European (DOS)",
 }
+# Left out are code pages that tie with the Western one on a few accents. They can be chosen.
+_GUESSED = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "euc_kr", "gb2312"),
+]
 OPEN_DECIMAL_MARK = "text_layout"
 """The code of the notice on a file whose separator leaves room for decimal commas."""
+_OTHER_FORMAT = re.compile(r'\s*(%PDF|<[!?a-zA-Z]\w+[ >]|\[\s*\{|\{\s*["\\])')
+_NOT_TEXT = (
+    "The file is not a table of text, or its encoding has to be chosen. Use CSV, Excel, "
+    "OpenDocument, Stata, SPSS, SAS or Parquet."
+)
 _BLOCK = 4 * 2**20
 
 
@@ -65,7 +76,7 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
     width = max(named, widths.most_common(1)[0][0] if widths else 0)
     lines = (body.count(b"\n") or body.count(b"\r")) + (not body.endswith((b"\n", b"\r")))
     check_shape(lines, named)
-    if not body.strip():
+    if not body or body.isspace():
         raise InputError("The file has no rows of data below its header.")
 
     table, odd = _parsed(body, width, separator, quotes)
@@ -75,25 +86,31 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
     how = f"Read as {ENCODINGS.get(encoding, encoding)} text"
     how += f", separated by {SEPARATORS.get(separator, quoted(separator))}" * (named > 1)
     read = remark("comma_layout" if separator == "," else OPEN_DECIMAL_MARK, f"{how}.")
+    if options.encoding is None and not encoding.startswith("utf"):
+        message = "The file does not state its encoding. If letters look wrong, choose another."
+        notices.append(Notice(code="encoding", message=message))
     columns = [layout.text_cells(column) for column in table.columns[:named]]
     return layout.as_table(header, columns, [read, *notices, *short])
 
 
 def _decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
-        usual = [*ENCODINGS, "utf_16_le", "utf_16_be", "utf_32"]
-        match = charset_normalizer.from_bytes(content, cp_isolation=usual).best()
-        text, encoding = (str(match), match.encoding) if match is not None else ("\0", "")
+        found = charset_normalizer.from_bytes(content, cp_isolation=_GUESSED, threshold=math.inf)
+        # Other encodings are hardly ever valid UTF-8 by chance, however likely their text looks.
+        match = max(
+            found, key=lambda m: m.encoding == "utf_8" and b"\0" not in content[:4], default=None
+        )
+        if match is None:
+            raise InputError(_NOT_TEXT)
+        text, encoding = str(match), match.encoding
     else:
         try:
             text = content.decode(encoding)
         except (LookupError, UnicodeError):
             raise InputError(f"The file is not {quoted(encoding)} text.") from None
-    if "\0" in text or re.match(r"\s*(%PDF|<[!?a-zA-Z]\w+[ >]|\[\s*\{|\{\s*[\"\\])", text[:200]):
-        raise InputError(
-            "The file is not a table of text, or its encoding has to be chosen. Use CSV, Excel, "
-            "OpenDocument, Stata, SPSS, SAS or Parquet."
-        )
+    start = text[:200]
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > 8 or _OTHER_FORMAT.match(start):
+        raise InputError(_NOT_TEXT)
     return text.lstrip("\ufeff").rstrip("\x1a"), encoding
 
 
