@@ -53,16 +53,22 @@ class Comparability:
 def summarise(model: FittedModel) -> ModelSummary:
     spec, data, figures = model.spec, model.data, model.statistics
     rows = hashlib.sha256(model.sample.positions.tobytes())
-    roles = {role: column for role, column in spec.roles.items() if role != "cluster"}
-    rows.update(ascii((data.digest, roles, model.sample.event)).encode())
+    roles = {
+        role: column for role, column in spec.roles.items() if role not in ("cluster", "visit")
+    }
+    scale = spec.log_outcome, model.family.supports("order") and model.sample.levels
+    rows.update(ascii((data.digest, roles, model.sample.event, scale)).encode())
     curved: dict[Term, str] = {
         (column,): f" ({shape})" for column, shape in spec.shapes.items() if shape != "linear"
     }
     terms = ", ".join(term_name(data, term) + curved.get(term, "") for term in model.design.terms)
+    periods = [(ascii((_spanned(model, spec.predictors[:1]), cut)),) for cut in spec.periods]
+    terms += f", by period (cut at {', '.join(f'{cut:g}' for cut in spec.periods)})" * bool(periods)
+    outcome = ("ln({})" if spec.log_outcome else "{}").format(data.label(spec.outcome))
     return ModelSummary(
         spec=spec,
         data_digest=data.digest,
-        description=f"{model.family.title}: {data.label(spec.outcome)} by {terms or 'nothing'}",
+        description=f"{model.family.title}: {outcome} by {terms or 'nothing'}",
         rows_digest=rows.hexdigest(),
         rows_used=model.rows.used,
         n_used=model.n_used,
@@ -72,7 +78,7 @@ def summarise(model: FittedModel) -> ModelSummary:
         log_likelihood=figures.log_likelihood,
         aic=figures.aic,
         bic=figures.bic,
-        terms=tuple(term for each in model.design.terms for term in _spanned(model, each)),
+        terms=(*(term for each in model.design.terms for term in _spanned(model, each)), *periods),
         effects=tuple(
             EffectSummary(
                 label=", ".join(filter(None, [data.label(e.variable), e.comparison, e.within])),
@@ -97,9 +103,9 @@ def comparability(models: Sequence[ModelSummary]) -> Comparability:
     elif differ([m.spec.family for m in models]):
         reason = "they are different kinds of model"
     elif differ([m.rows_digest for m in models]):
-        reason = "they use different rows, events, times or weights"
+        reason = "they use different rows, events, scales, times or weights"
     elif any(m.aic is None for m in models):
-        reason = "likelihoods go only with model-based standard errors"
+        reason = "likelihoods go only with model-based standard errors, and no penalty"
     else:
         return Comparability(True, "")
     return Comparability(False, reason)

@@ -42,12 +42,27 @@ def count_cells(sample: Sample, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({"levels": cells, **sums})
 
 
+def level_counts(sample: Sample, columns: Sequence[str]) -> Floats:
+    """People by cell (rows) and by level of an ordinal or nominal outcome (columns)."""
+    cells = int(np.prod([len(pd.Categorical(sample.predictors[c]).categories) for c in columns]))
+    index = cell_index(sample, columns) * len(sample.levels) + sample.outcome.astype(np.intp)
+    return sum_by(index, sample.people, cells * len(sample.levels)).reshape(cells, -1)
+
+
 def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
     """The people, events and non-events in each group that the exposure's effect compares."""
     exposure = spec.exposure
     compared = [] if exposure is None else [exposure, *spec.modifiers(exposure)]
-    cells = count_cells(sample, [column for column in compared if is_categorical(sample, [column])])
+    groups = [column for column in compared if is_categorical(sample, [column])]
+    cells = count_cells(sample, groups)
     counts = [cells.people]
+    if sample.levels:
+        return tuple(np.r_[cells.people, level_counts(sample, groups).ravel()].tolist())
+    if spec.periods:
+        assert sample.time is not None
+        period = np.searchsorted(spec.periods, sample.time)
+        index = period * len(cells) + cell_index(sample, groups)
+        counts.append(sum_by(index, sample.people * sample.outcome))
     if sample.outcome.min() >= 0 and (sample.outcome == np.floor(sample.outcome)).all():
         counts.append(cells.events)
     if is_zero_one(sample.outcome):

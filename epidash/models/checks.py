@@ -5,8 +5,9 @@ import pandas as pd
 
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import Family
+from epidash.models.outcomes import EVENT_KINDS
 from epidash.models.sample import Sample
-from epidash.models.spec import ROLE_NAMES, ModelSpec
+from epidash.models.spec import ROLE_NAMES, SETTING_NAMES, ModelSpec
 from epidash.notices import InputError, quoted
 
 _GLANCE = 2_000
@@ -20,17 +21,28 @@ def check_spec(data: Dataset, spec: ModelSpec, family: Family) -> None:
         if not family.supports(role):
             raise _unsupported(f"{family.title} has no use for {ROLE_NAMES[role]}. Remove it.")
     for role in family.required - spec.roles.keys():
-        raise InputError(f"{family.title} needs a column for {ROLE_NAMES[role]}. Choose one.")
+        needed = "the matched sets" if family.matched else ROLE_NAMES[role]
+        raise InputError(f"{family.title} needs a column for {needed}. Choose one.")
+    for setting, name in SETTING_NAMES.items():
+        if getattr(spec, setting) and not family.supports(setting):
+            raise _unsupported(f"{family.title} has no use for {name}. Remove it.")
+    if spec.periods and spec.exposure is None:
+        raise _unsupported("Periods of follow-up divide the exposure's effect. Choose an exposure.")
+    _check_repeated_measures(spec)
     if spec.errors is not None and spec.errors not in family.errors:
         raise _unsupported(f"{family.title} does not offer {spec.errors} standard errors.")
     if spec.cluster is not None and spec.errors not in (None, "robust"):
         raise _unsupported("A cluster needs robust standard errors. Remove one of the two choices.")
-    if spec.event is not None and (family.outcome == "continuous" or spec.trials is not None):
-        raise _unsupported("The outcome is used as a number here, so it has no event level.")
+    if spec.event is not None and (family.outcome not in EVENT_KINDS or spec.trials is not None):
+        raise _unsupported("The outcome is not yes or no here, so it has no event level.")
     if family.needs_risks and spec.design == "case_control":
         raise _unsupported(
-            "A case-control study fixes the share of cases, so it cannot give a "
-            f"{family.measure.name}. Use logistic regression, which gives an odds ratio."
+            "A case-control study fixes the share of cases, so it cannot give "
+            + (
+                "cumulative odds. Use multinomial regression."
+                if family.outcome == "ordinal"
+                else f"a {family.measure.name}. Use logistic regression, which gives an odds ratio."
+            )
         )
     if not (family.intercept or spec.predictors):
         raise InputError(f"{family.title} needs an exposure or a covariate. Choose one.")
@@ -42,9 +54,26 @@ def _unsupported(message: str) -> InputError:
     return InputError(message, code="unsupported")
 
 
+def _check_repeated_measures(spec: ModelSpec) -> None:
+    if spec.cluster is None and (spec.correlation or spec.visit):
+        raise InputError(
+            "Repeated measures need the column that names the person or cluster. Choose one."
+        )
+    if spec.correlation == "ar1" and spec.visit is None:
+        raise InputError("An AR(1) correlation needs the column that holds the visit. Choose one.")
+    for role in ("frequency", "trials", "weights"):
+        if spec.correlation and role in spec.roles:
+            raise _unsupported(
+                f"A working correlation needs one row for each measurement, so it cannot go with "
+                f"{ROLE_NAMES[role]}. Remove one of the two choices."
+            )
+
+
 def _check_one_role_each(data: Dataset, spec: ModelSpec) -> None:
-    # A cluster may well be a covariate or the strata too.
-    uses = [(c, ROLE_NAMES[role]) for role, c in spec.roles.items() if role != "cluster"]
+    # A cluster or a visit may well be a covariate too.
+    uses = [
+        (c, ROLE_NAMES[role]) for role, c in spec.roles.items() if role not in ("cluster", "visit")
+    ]
     uses += [(c, "a covariate") for c in spec.covariates]
     if spec.exposure is not None:
         uses.append((spec.exposure, "the exposure"))

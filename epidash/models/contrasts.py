@@ -1,5 +1,6 @@
 """Intervals and tests for anything with a gradient in the parameters: the delta method, once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf, isfinite, nan
 from typing import Self
@@ -35,6 +36,8 @@ class Inference:
     confidence: float
     unidentified: Floats
     untrusted: Floats
+    profile: Callable[[Floats, float], Floats] | None = None
+    """Gives a contrast's limits and p-value, for a model whose Wald intervals are poor."""
 
     @property
     def critical_value(self) -> float:
@@ -47,6 +50,17 @@ class Inference:
         """Linear combinations of the parameters, one to a row."""
         contrasts = self._padded(contrasts)
         return self.delta(contrasts @ self.params, contrasts, exponentiate)
+
+    def reported(self, contrasts: Floats, exponentiate: bool = False) -> pd.DataFrame:
+        """As `contrast`, with profile limits where the model has them. Those cost several fits."""
+        table, contrasts = self.contrast(contrasts, exponentiate), self._padded(contrasts)
+        if self.profile is not None:
+            for row in np.flatnonzero(table.std_error.notna()):
+                *limits, p_value = self.profile(contrasts[row], self.critical_value)
+                with np.errstate(over="ignore"):
+                    shown = np.exp(limits) if exponentiate else limits
+                table.loc[row, ["conf_low", "conf_high", "p_value"]] = [*shown, p_value]
+        return table
 
     def delta(
         self,

@@ -38,7 +38,11 @@ def crude_effects(model: FittedModel) -> Crude:
         raise InputError("Choose an exposure to compare its crude and adjusted effects.")
     crude = crude_model(model)
     effects, variable = crude.exposure_effects.copy(), model.design.variables[model.spec.exposure]
-    is_table = model.family.outcome == "binary" and len(crude.design.terms) == 1
+    is_table = (
+        model.family.outcome == "binary"
+        and len(crude.design.terms) == 1
+        and not model.family.matched
+    )
     failed = np.flatnonzero(effects.conf_low.isna())
     if not (is_table and isinstance(variable, Category) and failed.size) or model.spec.cluster:
         return Crude(effects)

@@ -1,5 +1,7 @@
 """Curves from a fitted model: dose-response, and adjusted survival."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -8,12 +10,13 @@ from epidash.models.effects import (
     baseline_value,
     compare,
     modifier_settings,
-    setting_text,
     value_text,
+    within_text,
 )
+from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.models.standardise import exposure_values, outcome_intervals, standardise
-from epidash.models.survival import SurvivalAverager
+from epidash.models.survival import risk_averager
 
 _POINTS = 60
 
@@ -24,11 +27,11 @@ def dose_response(model: FittedModel, column: str) -> pd.DataFrame:
     low, high = model.sample.quantiles(values, (0.01, 0.99))
     grid = np.union1d(np.linspace(low, high, _POINTS), [baseline])
     curves = []
-    for within in modifier_settings(model, column):
+    for equation, within in product(equations(model, column), modifier_settings(model, column)):
         pairs = [({**within, column: value}, {**within, column: baseline}) for value in grid]
-        curve = compare(model, model.inference, pairs)[ESTIMATE_COLUMNS].copy()
+        curve = compare(model, model.inference, pairs, equation)[ESTIMATE_COLUMNS].copy()
         curve.loc[grid == baseline] = model.measure.null
-        curves.append(curve.assign(value=grid, within=setting_text(model.data, within)))
+        curves.append(curve.assign(value=grid, within=within_text(model, equation, within)))
     return pd.concat(curves, ignore_index=True)
 
 
@@ -36,8 +39,10 @@ def survival_curves(model: FittedModel) -> pd.DataFrame:
     """time, level, and the standardised share still free of the event, with limits."""
     shown = standardise(model).outcomes.estimate.notna().to_numpy()
     column, values, people = model.spec.predictors[0], exposure_values(model), model.sample.people
-    averager = SurvivalAverager(model, [{column: v} for v in values], people / people.sum())
-    times = np.unique(averager.sets.times[averager.sets.times <= averager.limit])
+    averager = risk_averager(model, [{column: v} for v in values], people / people.sum())
+    assert model.sample.time is not None
+    times = np.unique(model.sample.time[model.sample.outcome > 0])
+    times = times[times <= averager.limit]
     if len(times) > _POINTS:
         nearest = np.searchsorted(times, np.linspace(times[0], times[-1], _POINTS))
         times = np.unique(times[nearest])

@@ -7,10 +7,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
 from epidash.models.contrasts import Inference
 from epidash.models.design import Setting
 from epidash.models.errors import Solution
+from epidash.models.parameters import Equation, equations
 from epidash.models.variables import Category, round_within
 from epidash.notices import InputError, quoted
 
@@ -101,22 +103,50 @@ def modifier_settings(solution: Solution, column: str) -> list[Setting]:
 
 
 def compare(
-    solution: Solution, inference: Inference, pairs: Sequence[tuple[Setting, Setting]]
+    solution: Solution,
+    inference: Inference,
+    pairs: Sequence[tuple[Setting, Setting]],
+    equation: Equation | None = None,
 ) -> pd.DataFrame:
     """The first setting of each pair against the second, on the scale of the family's measure."""
-    rows = solution.design.rows_at([setting for pair in pairs for setting in pair])
-    return inference.contrast(rows[::2] - rows[1::2], solution.family.measure.is_ratio)
+    if equation is None and not solution.family.one_effect:
+        each = "period of follow-up" if solution.spec.periods else "level of the outcome"
+        raise InputError(
+            f"This needs one {solution.family.measure.name} for each comparison, and this model "
+            f"has one for each {each}.",
+            code="unsupported",
+        )
+    contrasts = _differences(solution, pairs) @ (equation or equations(solution)[0]).selector
+    return inference.reported(contrasts, solution.family.measure.is_ratio)
+
+
+def within_text(solution: Solution, equation: Equation, setting: Setting) -> str:
+    return ", ".join(filter(None, [equation.label, setting_text(solution.data, setting)]))
 
 
 def effects_table(solution: Solution, inference: Inference, columns: Sequence[str]) -> pd.DataFrame:
-    """`within` names the group to which a comparison applies, where there is an interaction."""
-    labels, pairs = [], []
+    """`within` names what a comparison applies to: a group, a level of the outcome or a period."""
+    labels, pairs, selectors = [], [], []
     for column in columns:
-        for within, each in product(
-            modifier_settings(solution, column), comparisons(solution, column)
+        for equation, within, each in product(
+            equations(solution, column),
+            modifier_settings(solution, column),
+            comparisons(solution, column),
         ):
-            labels.append((column, each.text, setting_text(solution.data, within)))
+            labels.append((column, each.text, within_text(solution, equation, within)))
             pairs.append(({**within, column: each.value}, {**within, column: each.baseline}))
+            selectors.append(equation.selector)
+    rows = [
+        row @ selector
+        for row, selector in zip(_differences(solution, pairs), selectors, strict=True)
+    ]
+    contrasts = np.reshape(rows, (len(rows), len(inference.params)))
     table = pd.DataFrame(labels, columns=["variable", "comparison", "within"], dtype=object)
     table["measure"] = solution.family.measure.symbol
-    return table.join(compare(solution, inference, pairs).drop(columns="std_error"))
+    estimates = inference.reported(contrasts, solution.family.measure.is_ratio)
+    return table.join(estimates.drop(columns="std_error"))
+
+
+def _differences(solution: Solution, pairs: Sequence[tuple[Setting, Setting]]) -> Floats:
+    rows = solution.design.rows_at([setting for pair in pairs for setting in pair])
+    return rows[::2] - rows[1::2]

@@ -14,6 +14,7 @@ from epidash.models.design import Design
 from epidash.models.families import Family
 from epidash.models.glm import RowLikelihood, weighted_gram
 from epidash.models.maximiser import Likelihood, Maximum
+from epidash.models.parameters import equations
 from epidash.models.sample import Sample
 from epidash.models.spec import ErrorKind, ModelSpec
 from epidash.notices import InputError, Notice, listed, quoted
@@ -40,6 +41,8 @@ class Errors:
     untrusted: Floats | None = None
     """Directions (columns) in which a sandwich is falsely precise."""
     notices: tuple[Notice, ...] = ()
+    correlation: float | None = None
+    """The working correlation that a GEE estimated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,28 @@ def standard_errors(solution: Solution) -> Errors:
     if "scaled" in family.errors:
         return _count_errors(solution)
     return Errors("model", "model-based", inverse)
+
+
+def gee_errors(solution: Solution) -> Errors:
+    """All that goes with a GEE's sandwich, which is geepack's and so has no small-sample factor."""
+    clusters, notices = _count_clusters(solution), []
+    if clusters < MANY_CLUSTERS:
+        message = (
+            f"There are only {clusters} clusters, so the intervals use t on {clusters - 1} degrees "
+            "of freedom. With so few, they may still be a little too narrow."
+        )
+        notices.append(
+            Notice(code="few_clusters", level="info", column=solution.spec.cluster, message=message)
+        )
+    untrusted = _untrusted_directions(solution, notices)
+    return Errors(
+        "robust",
+        f"cluster-robust ({clusters:,} clusters)",
+        solution.maximum.inverse_information,
+        clusters - 1 if clusters < MANY_CLUSTERS else inf,
+        untrusted=untrusted,
+        notices=tuple(notices),
+    )
 
 
 def sum_of_squares(sample: Sample, contributions: Floats) -> Floats:
@@ -104,7 +129,7 @@ def _count_errors(solution: Solution) -> Errors:
         notice = Notice(
             code="lack_of_fit",
             message=f"The model does not fit this table well (Pearson χ² {pearson:.1f} on {df} "
-            "degrees of freedom). One ratio may not hold in every group: check for interaction.",
+            "degrees of freedom). One effect may not hold in every group: check for interaction.",
         )
     elif clear and spec.errors == "model":
         notice = Notice(
@@ -160,18 +185,25 @@ def _sandwich(solution: Solution) -> Errors:
     return Errors("robust", method, covariance, df, None, correction, untrusted, tuple(notices))
 
 
-def _cluster_convention(solution: Solution, notices: list[Notice]) -> tuple[str, float, float]:
-    """The factors of sandwich::vcovCL and survival::coxph, made safer for few clusters."""
-    family, sample, column = solution.family, solution.sample, solution.spec.roles["cluster"]
-    clusters = len(pd.Categorical(sample.cluster).categories)
-    found = f"{quoted(solution.data.label(column))} has only {clusters} clusters"
+def _count_clusters(solution: Solution) -> int:
+    column = solution.spec.roles["cluster"]
+    clusters = len(pd.Categorical(solution.sample.cluster).categories)
     if clusters < FEWEST_CLUSTERS:
         raise InputError(
-            f"{found}, and cluster-robust errors need at least {FEWEST_CLUSTERS}. "
+            f"{quoted(solution.data.label(column))} has only {clusters} clusters, and "
+            f"cluster-robust errors need at least {FEWEST_CLUSTERS}. "
             "Adjust for it as a covariate instead.",
             code="few_clusters",
             column=column,
         )
+    return clusters
+
+
+def _cluster_convention(solution: Solution, notices: list[Notice]) -> tuple[str, float, float]:
+    """The factors of sandwich::vcovCL and survival::coxph, made safer for few clusters."""
+    family, sample, column = solution.family, solution.sample, solution.spec.roles["cluster"]
+    clusters = _count_clusters(solution)
+    found = f"{quoted(solution.data.label(column))} has only {clusters} clusters"
     few = clusters < MANY_CLUSTERS
     correction = clusters / (clusters - 1) if few or family.outcome != "survival" else 1.0
     if family.least_squares:
@@ -214,4 +246,5 @@ def _untrusted_directions(solution: Solution, notices: list[Notice]) -> Floats |
         return None
     gram = design.matrix.T @ design.matrix
     directions = np.linalg.lstsq(gram, np.transpose(shifts), rcond=1e-11)[0]
+    directions = np.hstack([each.selector.T @ directions for each in equations(solution)])
     return directions / np.linalg.norm(directions, axis=0)

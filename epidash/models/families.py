@@ -1,17 +1,28 @@
 """The registry of model families. Ask a family what it supports, never for its name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from epidash.datasets.columns import Floats
-from epidash.models import cox, glm
+from epidash.models import (
+    bounded,
+    categorical,
+    cox,
+    firth,
+    glm,
+    matched,
+    negative_binomial,
+    weibull,
+)
 from epidash.models.maximiser import Likelihood
 from epidash.models.outcomes import OutcomeKind
 from epidash.models.sample import Sample
-from epidash.models.spec import ErrorKind
+from epidash.models.solving import Solver, maximum_likelihood
+from epidash.models.spec import ErrorKind, ModelSpec
 from epidash.notices import InputError, listed, quoted
 
 
@@ -34,7 +45,7 @@ class Measure:
     symbol: str
     name: str
     quantity: str
-    """What is compared: odds, risk, rate, hazard or mean."""
+    """What is compared: odds, risk, rate, hazard, time, mean or geometric mean."""
     is_ratio: bool
 
     @property
@@ -51,18 +62,24 @@ RATE_RATIO = Measure("IRR", "rate ratio", "rate", True)
 RATE_DIFFERENCE = Measure("IRD", "rate difference", "rate", False)
 HAZARD_RATIO = Measure("HR", "hazard ratio", "hazard", True)
 MEAN_DIFFERENCE = Measure("MD", "mean difference", "mean", False)
+TIME_RATIO = Measure("TR", "time ratio", "time", True)
+GEOMETRIC_RATIO = Measure("GMR", "ratio of geometric means", "geometric mean", True)
+GEOMETRIC_DIFFERENCE = Measure("GMD", "difference in geometric means", "geometric mean", False)
 
 
 @dataclass(frozen=True)
 class Family:
+    """A model's own record, `model.family`, also allows for its spec: see `family_for`."""
+
     name: str
     title: str
     outcome: OutcomeKind
     link: Link
     measure: Measure
     likelihood: Callable[[Sample, Floats], Likelihood]
+    """What `solve` starts from. To fit, call `fit`, `refit`, `fit_design` or `estimate`."""
     options: frozenset[str]
-    """The optional ModelSpec columns that it takes, besides `cluster` and `frequency`."""
+    """The optional ModelSpec fields that it takes, besides those that `supports` works out."""
     errors: tuple[ErrorKind, ...]
     """The kinds of standard error that it offers, the default first."""
     required: frozenset[str] = frozenset()
@@ -70,10 +87,39 @@ class Family:
     least_squares: bool = False
     needs_risks: bool = False
     """True where sampling on the outcome, as in a case-control study, invalidates the measure."""
+    solve: Solver = maximum_likelihood
+    predicts: bool = True
+    """`link.mean` of the design times the parameters is each row's expected outcome (or rate).
 
-    def supports(self, role: str) -> bool:
-        return role in ("outcome", "cluster", "frequency") or role in self.options
+    The fitted likelihood is then a RowLikelihood, with one parameter for each design column.
+    """
+    no_absolute: str = ""
+    """Why `standardise` gives it no risks, rates or means; empty if it does."""
+    one_effect: bool = True
+    """False where a comparison has several values: by the outcome's level, or by period."""
+    proportional_hazards: bool = False
+    """The fitted likelihood is a PartialLikelihood on the sample's own rows."""
+    matched: bool = False
+    """People are compared only within the sets that `strata` names."""
+    penalised: bool = False
+    """Estimates are finite under separation. Intervals are profiled, and there is no AIC."""
+    bounded: bool = False
+    """A fit may be refused because its maximum is on the boundary of possible risks or rates."""
+    gee_variance: Literal["Gaussian", "Binomial", "Poisson"] | None = None
+    """Set for the families that take a working correlation."""
+    ancillary: str = ""
+    """The name of a parameter that follows the design's."""
 
+    def supports(self, option: str) -> bool:
+        """Whether it takes this optional field of ModelSpec."""
+        if option in ("correlation", "visit"):
+            return self.gee_variance is not None
+        if option == "cluster":
+            return "robust" in self.errors
+        return option in ("outcome", "frequency") or option in self.options
+
+
+_BY_LEVEL = "This outcome has several levels, so it has predicted probabilities and no single risk."
 
 FAMILIES = {
     family.name: family
@@ -85,7 +131,8 @@ FAMILIES = {
             IDENTITY,
             MEAN_DIFFERENCE,
             glm.normal,
-            options=frozenset({"weights"}),
+            options=frozenset({"weights", "log_outcome"}),
+            gee_variance="Gaussian",
             errors=("model", "robust"),
             least_squares=True,
         ),
@@ -97,6 +144,7 @@ FAMILIES = {
             ODDS_RATIO,
             glm.binomial,
             options=frozenset({"trials"}),
+            gee_variance="Binomial",
             errors=("model", "robust"),
         ),
         Family(
@@ -108,6 +156,7 @@ FAMILIES = {
             glm.poisson,
             options=frozenset({"trials"}),
             errors=("robust",),
+            gee_variance="Poisson",
             needs_risks=True,
         ),
         Family(
@@ -119,6 +168,7 @@ FAMILIES = {
             glm.normal,
             options=frozenset({"trials"}),
             errors=("robust",),
+            gee_variance="Gaussian",
             least_squares=True,
             needs_risks=True,
         ),
@@ -131,6 +181,7 @@ FAMILIES = {
             glm.poisson,
             options=frozenset({"time"}),
             errors=("model", "scaled", "robust"),
+            gee_variance="Poisson",
         ),
         Family(
             "cox",
@@ -139,10 +190,120 @@ FAMILIES = {
             LOG,
             HAZARD_RATIO,
             cox.partial_likelihood,
-            options=frozenset({"time", "entry", "strata"}),
+            options=frozenset({"time", "entry", "strata", "periods"}),
             errors=("model", "robust"),
             required=frozenset({"time"}),
             intercept=False,
+            predicts=False,
+            proportional_hazards=True,
+        ),
+        Family(
+            "firth",
+            "Firth logistic regression",
+            "binary",
+            LOGIT,
+            ODDS_RATIO,
+            glm.binomial,
+            options=frozenset({"trials"}),
+            errors=("model",),
+            solve=firth.solve,
+            penalised=True,
+            no_absolute="Firth's penalty pulls fitted risks towards one half, so it gives "
+            "sound odds ratios but no absolute figures.",
+        ),
+        Family(
+            "log_binomial",
+            "Log-binomial regression",
+            "binary",
+            LOG,
+            RISK_RATIO,
+            bounded.log_binomial,
+            options=frozenset({"trials"}),
+            errors=("model", "robust"),
+            needs_risks=True,
+            solve=bounded.solve_log_binomial,
+            bounded=True,
+        ),
+        Family(
+            "conditional_logistic",
+            "Conditional logistic regression",
+            "binary",
+            LOGIT,
+            ODDS_RATIO,
+            matched.conditional_likelihood,
+            options=frozenset({"strata"}),
+            errors=("model",),
+            required=frozenset({"strata"}),
+            intercept=False,
+            predicts=False,
+            matched=True,
+            no_absolute="Matched sets are compared only within themselves, so they give "
+            "no absolute figures.",
+        ),
+        Family(
+            "negative_binomial",
+            "Negative binomial regression",
+            "count",
+            LOG,
+            RATE_RATIO,
+            glm.poisson,
+            options=frozenset({"time"}),
+            errors=("model", "robust"),
+            solve=negative_binomial.solve,
+        ),
+        Family(
+            "rate_difference",
+            "Rate-difference regression (additive Poisson)",
+            "count",
+            IDENTITY,
+            RATE_DIFFERENCE,
+            bounded.additive_poisson,
+            options=frozenset({"time"}),
+            errors=("model", "scaled", "robust"),
+            needs_risks=True,
+            solve=bounded.solve_additive_poisson,
+            bounded=True,
+        ),
+        Family(
+            "ordinal",
+            "Ordinal regression (proportional odds)",
+            "ordinal",
+            LOGIT,
+            ODDS_RATIO,
+            categorical.ProportionalOdds,
+            options=frozenset({"order"}),
+            errors=("model", "robust"),
+            intercept=False,
+            needs_risks=True,
+            predicts=False,
+            no_absolute=_BY_LEVEL,
+        ),
+        Family(
+            "multinomial",
+            "Multinomial regression",
+            "nominal",
+            LOGIT,
+            ODDS_RATIO,
+            categorical.Multinomial,
+            options=frozenset(),
+            errors=("model", "robust"),
+            predicts=False,
+            no_absolute=_BY_LEVEL,
+            one_effect=False,
+        ),
+        Family(
+            "weibull",
+            "Weibull regression (accelerated failure time)",
+            "survival",
+            LOG,
+            TIME_RATIO,
+            glm.poisson,
+            options=frozenset({"time"}),
+            errors=("model",),
+            required=frozenset({"time"}),
+            solve=weibull.solve,
+            predicts=False,
+            ancillary="ln(scale)",
         ),
     )
 }
@@ -155,3 +316,17 @@ def family_named(name: str) -> Family:
             f"The families are {listed(list(FAMILIES), most=len(FAMILIES))}."
         )
     return FAMILIES[name]
+
+
+def family_for(spec: ModelSpec) -> Family:
+    """The spec's family, with the measure and the abilities that its options leave it."""
+    family = family_named(spec.family)
+    if spec.log_outcome and family.supports("log_outcome"):
+        link = replace(IDENTITY, template="ln({})")
+        family = replace(family, measure=GEOMETRIC_RATIO, link=link)
+    if spec.periods and family.supports("periods"):
+        reason = "Absolute risks are given only for a Cox model without periods of follow-up."
+        family = replace(family, one_effect=False, proportional_hazards=False, no_absolute=reason)
+    if spec.correlation and family.supports("correlation"):
+        family = replace(family, title=f"{family.title} by GEE")
+    return family

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from epidash.models.errors import Errors, Solution
+from epidash.models.negative_binomial import NegativeBinomial
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class FitStatistics:
     bic: float | None = None
     deviance: float | None = None
     dispersion: float | None = None
+    alpha: float | None = None
+    """A negative binomial count's variance is mean + alpha × mean²."""
+    correlation: float | None = None
     r_squared: float | None = None
     adjusted_r_squared: float | None = None
     residual_sd: float | None = None
@@ -31,7 +35,17 @@ def fit_statistics(solution: Solution, errors: Errors, null_log_likelihood: floa
     people, parameters = sample.n_people, solution.maximum.rank
     log_likelihood, estimated = solution.maximum.log_likelihood, parameters
     figures: dict[str, float | None] = {}
-    if kind == "continuous":
+    if errors.correlation is not None:
+        figures = {"correlation": errors.correlation}
+    elif isinstance(likelihood := solution.likelihood, NegativeBinomial):
+        at_counts = likelihood.kernel(sample.outcome, np.log(np.maximum(sample.outcome, 1e-300)))
+        saturated = float(sample.people @ at_counts.log_likelihood) + likelihood.constant
+        figures = {
+            "alpha": likelihood.alpha,
+            "deviance": max(0.0, 2 * (saturated - log_likelihood)),
+        }
+        estimated += 1
+    elif kind == "continuous":
         weights = np.ones(len(sample)) if sample.weights is None else sample.weights
         # The likelihood works with weights that average one.
         to_given_weights = -2 * float(np.average(weights, weights=sample.people))
@@ -48,11 +62,13 @@ def fit_statistics(solution: Solution, errors: Errors, null_log_likelihood: floa
         estimated += 1
     elif kind == "count":
         counts = sample.outcome
-        saturated = special.xlogy(counts, counts) - counts - special.gammaln(counts + 1)
-        deviance = max(0.0, 2 * (float(sample.people @ saturated) - log_likelihood))
+        by_row = special.xlogy(counts, counts) - counts - special.gammaln(counts + 1)
+        deviance = max(0.0, 2 * (float(sample.people @ by_row) - log_likelihood))
         figures = {"deviance": deviance, "dispersion": errors.dispersion}
-    if errors.kind == "model":
-        size = sample.n_events if kind == "survival" else people
+    if errors.kind == "model" and not solution.family.penalised:
+        # A likelihood that compares people with each other grows with the events.
+        is_partial = kind in ("survival", "binary") and not solution.family.intercept
+        size = sample.n_events if is_partial else people
         figures |= {
             "log_likelihood": log_likelihood,
             "aic": 2 * estimated - 2 * log_likelihood,

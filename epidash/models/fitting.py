@@ -8,30 +8,31 @@ import pandas as pd
 
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset, as_dataset
+from epidash.models.cautions import cautions
 from epidash.models.checks import check_no_leak, check_spec
-from epidash.models.design import Design, build_design, terms_of
+from epidash.models.design import MOST_COLUMNS, Design, Term, build_design, terms_of
 from epidash.models.errors import Solution, standard_errors
-from epidash.models.families import Family, family_named
+from epidash.models.families import Family, family_for
 from epidash.models.identification import redundant_covariates, unidentified_terms
-from epidash.models.maximiser import maximise
+from epidash.models.maximiser import Likelihood, maximise
+from epidash.models.periods import period_likelihood
 from epidash.models.result import FittedModel
 from epidash.models.rows import select_rows
 from epidash.models.sample import RowCount, Sample
+from epidash.models.solving import Estimate, Problem
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Notice, quoted
 
 _PILOT_ROWS = 30_000
-_FEW_EVENTS_EACH = 5
-_MANY_DROPPED = 0.1
 
 
 def fit(data: Dataset | pd.DataFrame, spec: ModelSpec) -> FittedModel:
     """Fit `spec` to the rows that are complete in its columns."""
-    dataset, family = as_dataset(data), family_named(spec.family)
+    dataset, family = as_dataset(data), family_for(spec)
     check_spec(dataset, spec, family)
     sample, rows = select_rows(dataset, spec, family.outcome)
     design = build_design(dataset, spec, sample, family.intercept)
-    if family.outcome in ("binary", "survival"):
+    if family.outcome in ("binary", "survival") and not family.penalised:
         check_no_leak(dataset, spec, sample)
     return fit_design(dataset, spec, sample, rows, design)
 
@@ -50,10 +51,7 @@ def refit(
     terms, start = terms_of(spec), None
     if set(terms) <= set(model.design.terms):
         design = model.design.only(terms)
-        if not model.maximum.divergent.size and len(model.maximum.params) == len(
-            model.design.scale
-        ):
-            start = model.maximum.params[model.design.places(terms)]
+        start = warm_start(model, terms)
     else:
         design = build_design(model.data, spec, model.sample, model.family.intercept)
     return fit_design(model.data, spec, model.sample, model.rows, design, start)
@@ -69,28 +67,67 @@ def fit_design(
     notices: tuple[Notice, ...] = (),
 ) -> FittedModel:
     """The step that every fit and refit shares, once the rows and the matrix are settled."""
-    family = family_named(spec.family)
-    likelihood = family.likelihood(sample, design.matrix)
-    at_null = likelihood.evaluate(likelihood.null)
-    if redundant := redundant_covariates(data, spec, design, at_null.information):
+    family, problem = family_for(spec), _problem(spec, sample, design, start)
+    if redundant := redundant_covariates(data, spec, design, problem.at_null.information):
         gone = {notice.column for notice in redundant}
         smaller = design.only([term for term in design.terms if gone.isdisjoint(term)])
         return fit_design(data, spec, sample, rows, smaller, notices=notices + redundant)
-    if start is None:
-        start = _pilot_estimate(family, sample, design.matrix)
-    maximum = maximise(likelihood.evaluate, likelihood.null, at_null, start)
-    solution = Solution(data, spec, family, sample, design, likelihood, maximum)
+    found = family.solve(problem)
+    solution = Solution(data, spec, family, sample, design, found.likelihood, found.maximum)
     if family.least_squares:
-        _require_residuals(solution, at_null.log_likelihood)
-    errors = standard_errors(solution)
-    notices += (*unidentified_terms(solution), *errors.notices, *_cautions(solution, rows))
+        _require_residuals(solution, found.null_log_likelihood)
+    if spec.correlation is None:
+        errors = standard_errors(solution)
+    else:
+        from epidash.models import gee  # statsmodels takes a second to import.
+
+        solution, errors = gee.solve(solution)
+    notices += (
+        *unidentified_terms(solution),
+        *found.notices,
+        *errors.notices,
+        *cautions(solution, rows),
+    )
     return FittedModel(
         **vars(solution),
         rows=rows,
         errors=errors,
-        null_log_likelihood=at_null.log_likelihood,
+        null_log_likelihood=found.null_log_likelihood,
         notices=notices,
     )
+
+
+def estimate(
+    spec: ModelSpec, sample: Sample, design: Design, start: Floats | None = None
+) -> Estimate:
+    """The maximum alone, by the family's own method: no errors, notices or working correlation."""
+    return family_for(spec).solve(_problem(spec, sample, design, start))
+
+
+def warm_start(model: FittedModel, terms: Sequence[Term]) -> Floats | None:
+    """Where to start a fit of some of the model's terms, if its own estimates will do."""
+    maximum, design = model.maximum, model.design
+    if maximum.divergent.size or len(maximum.params) != len(design.scale):
+        return None
+    return maximum.params[design.places(terms)]
+
+
+def _problem(spec: ModelSpec, sample: Sample, design: Design, start: Floats | None) -> Problem:
+    family, matrix = family_for(spec), design.matrix
+    likelihood: Likelihood
+    if spec.periods and (varying := design.columns.get(spec.predictors[:1])):
+        likelihood = period_likelihood(sample, matrix, spec.periods, varying)
+    else:
+        likelihood = family.likelihood(sample, matrix)
+    if (count := len(likelihood.null)) > MOST_COLUMNS:
+        raise InputError(
+            f"The model has {count:,} coefficients, and the limit is {MOST_COLUMNS}. Use fewer "
+            "covariates, or merge levels.",
+            code="too_many_terms",
+        )
+    if start is None and not (spec.periods or family.matched or family.bounded):
+        start = _pilot_estimate(family, sample, matrix)
+    return Problem(sample, matrix, likelihood, likelihood.evaluate(likelihood.null), start)
 
 
 def _pilot_estimate(family: Family, sample: Sample, matrix: Floats) -> Floats | None:
@@ -123,27 +160,3 @@ def _require_residuals(solution: Solution, null_log_likelihood: float) -> None:
             code="determines_outcome",
             column=solution.spec.outcome,
         )
-
-
-def _cautions(solution: Solution, rows: RowCount) -> list[Notice]:
-    sample, family, notices = solution.sample, solution.family, []
-    slopes = solution.maximum.rank - family.intercept
-    events = sample.n_events
-    if family.outcome == "binary":
-        events = min(events, sample.n_people - events)
-    if family.outcome != "continuous" and slopes > 1 and events < _FEW_EVENTS_EACH * slopes:
-        what = "events" if events == sample.n_events else "people without the event"
-        message = (
-            f"There are only {events:,} {what} for {slopes:,} coefficients. With fewer than "
-            f"{_FEW_EVENTS_EACH} each, estimates tend to be exaggerated. Use fewer covariates."
-        )
-        notices.append(Notice(code="few_events", message=message))
-    dropped = rows.total - rows.used - rows.weightless
-    if dropped > _MANY_DROPPED * rows.total:
-        worst = max(rows.missing, key=lambda column: rows.missing[column])
-        message = (
-            f"{dropped / rows.total:.0%} of the rows were left out for missing values, most of "
-            f"them in {quoted(solution.data.label(worst))}. Those who remain may not be typical."
-        )
-        notices.append(Notice(code="many_missing", column=worst, message=message))
-    return notices

@@ -53,11 +53,14 @@ class RowLikelihood:
             information += (block.T * (people * terms.curvature)) @ block
         return Evaluation(total, score, information)
 
-    def row_terms(self, params: Floats, rows: slice = slice(None)) -> RowTerms:
+    def linear(self, params: Floats, rows: slice = slice(None)) -> Floats:
         linear = self.matrix[rows] @ params
         if self.offset is not None:
             linear += self.offset[rows]
-        terms = self.kernel(self.outcome[rows], linear)
+        return linear
+
+    def row_terms(self, params: Floats, rows: slice = slice(None)) -> RowTerms:
+        terms = self.kernel(self.outcome[rows], self.linear(params, rows))
         if self.precision is None:
             return terms
         return RowTerms(*(self.precision[rows] * part for part in terms))
@@ -94,11 +97,15 @@ def binomial(sample: Sample, matrix: Floats) -> RowLikelihood:
 def poisson(sample: Sample, matrix: Floats) -> RowLikelihood:
     log_rate = float(np.log(sample.n_events / sample.person_time.sum()))
     offset = None if sample.time is None else np.log(sample.time)
-    several = np.flatnonzero(sample.outcome > 1)
-    constant = -float(sample.people[several] @ special.gammaln(sample.outcome[several] + 1))
+    constant = -log_factorials(sample)
     return RowLikelihood(
         _poisson, matrix, sample.outcome, sample.people, log_rate, offset, constant=constant
     )
+
+
+def log_factorials(sample: Sample) -> float:
+    several = np.flatnonzero(sample.outcome > 1)
+    return float(sample.people[several] @ special.gammaln(sample.outcome[several] + 1))
 
 
 def _normal(outcome: Floats, linear: Floats) -> RowTerms:

@@ -4,10 +4,11 @@ import numpy as np
 
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
-from epidash.models.cells import count_cells, is_categorical
+from epidash.models.cells import count_cells, is_categorical, level_counts
 from epidash.models.design import Design, Term
 from epidash.models.errors import Solution
 from epidash.models.maximiser import aliasing_threshold
+from epidash.models.parameters import term_places
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Notice, listed, quoted
 
@@ -35,7 +36,9 @@ def redundant_covariates(
             continue
         name, first = quoted(data.label(column)), places[0]
         earlier = np.linalg.lstsq(information[:first, :first], information[:first, first])[0]
-        sources = _involved(data, design, np.r_[earlier, np.zeros(len(information) - first)])
+        sources = _involved(
+            data, design.columns, np.r_[earlier, np.zeros(len(information) - first)]
+        )
         cause = f"it repeats what {listed(sources)} already says"
         if information[first, first] <= threshold or not sources:
             cause = "it is constant among the people who are compared with each other"
@@ -54,16 +57,18 @@ def redundant_covariates(
 
 def unidentified_terms(solution: Solution) -> tuple[Notice, ...]:
     """Notices for the terms that stay in the model with some of their comparisons withheld."""
-    data, design, maximum = solution.data, solution.design, solution.maximum
-    notices = []
-    if tangled := _involved(data, design, maximum.aliased):
+    data, maximum, notices = solution.data, solution.maximum, []
+    if maximum.aliased.size + maximum.divergent.size == 0:
+        return ()
+    columns = {term: term_places(solution, term) for term in solution.design.terms}
+    if tangled := _involved(data, columns, maximum.aliased):
         message = (
             f"The data cannot separate the effects of {listed(tangled)}: some of their "
             "combinations never occur, or one is part of another. Those comparisons are withheld. "
             "Merge levels or leave one out."
         )
         notices.append(Notice(code="aliased", message=message))
-    for term, places in design.columns.items():
+    for term, places in columns.items():
         if np.abs(maximum.divergent[places]).max(initial=0) > _INVOLVED:
             message = (
                 f"Separation in {quoted(term_name(data, term))}: {_divergence(solution, term)}. "
@@ -74,16 +79,23 @@ def unidentified_terms(solution: Solution) -> tuple[Notice, ...]:
     return tuple(notices)
 
 
-def _involved(data: Dataset, design: Design, directions: Floats) -> list[str]:
+def _involved(data: Dataset, columns: dict[Term, list[int]], directions: Floats) -> list[str]:
     return [
         quoted(term_name(data, term))
-        for term, places in design.columns.items()
+        for term, places in columns.items()
         if np.abs(directions[places]).max(initial=0) > _INVOLVED
     ]
 
 
 def _divergence(solution: Solution, term: Term) -> str:
-    if is_categorical(solution.sample, term):
+    sample = solution.sample
+    if is_categorical(sample, term) and sample.levels:
+        counts, groups = level_counts(sample, term), count_cells(sample, term).levels
+        empty = np.argwhere((counts == 0) & counts.any(axis=1, keepdims=True))
+        pairs = [f"{quoted(sample.levels[k])} in {quoted(', '.join(groups[g]))}" for g, k in empty]
+        if pairs:
+            return f"nobody has {listed(pairs)}"
+    elif is_categorical(sample, term):
         cells = count_cells(solution.sample, term).query("people > 0")
         all_events = (cells.events == cells.people) & (solution.family.outcome == "binary")
         causes = [

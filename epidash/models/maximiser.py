@@ -6,7 +6,7 @@ which is how separation shows in any family, at no cost to an ordinary fit.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -99,7 +99,19 @@ def maximise(
             step = step / 2
         else:
             break
-    raise InputError(
+    raise not_settled()
+
+
+def with_information(maximum: Maximum, information: Floats) -> Maximum:
+    """The same maximum, with its errors taken from another information matrix."""
+    lost = np.hstack([maximum.aliased, maximum.divergent])
+    finite = np.linalg.qr(lost, mode="complete").Q[:, lost.shape[1] :]
+    inverse = finite @ np.linalg.solve(finite.T @ information @ finite, finite.T)
+    return replace(maximum, inverse_information=inverse)
+
+
+def not_settled() -> InputError:
+    return InputError(
         "The model did not settle on an estimate, so none is shown. Look for extreme values, "
         "merge rare categories, or use fewer terms.",
         code="no_convergence",

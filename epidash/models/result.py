@@ -11,7 +11,10 @@ from epidash.models.contrasts import Inference
 from epidash.models.effects import effects_table
 from epidash.models.errors import Errors, Solution
 from epidash.models.families import Measure
+from epidash.models.firth import profile_of
 from epidash.models.fit_statistics import FitStatistics, fit_statistics
+from epidash.models.outcomes import EVENT_KINDS
+from epidash.models.parameters import coefficient_rows
 from epidash.models.sample import RowCount
 from epidash.notices import Notice
 
@@ -33,7 +36,7 @@ class FittedModel(Solution):
 
     @property
     def n_events(self) -> int | None:
-        return None if self.family.outcome == "continuous" else self.sample.n_events
+        return self.sample.n_events if self.family.outcome in EVENT_KINDS else None
 
     @property
     def measure(self) -> Measure:
@@ -54,13 +57,15 @@ class FittedModel(Solution):
             confidence=self.spec.confidence,
             unidentified=np.hstack([maximum.aliased, maximum.divergent]),
             untrusted=maximum.aliased if errors.untrusted is None else errors.untrusted,
+            profile=profile_of(self.likelihood, maximum).limits if self.family.penalised else None,
         )
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """term, estimate, std_error, conf_low, conf_high, p_value; link scale, original units."""
-        table = self.inference.contrast(self.design.to_original_units())
-        table.insert(0, "term", self.design.names())
+        names, contrasts = coefficient_rows(self)
+        table = self.inference.reported(contrasts)
+        table.insert(0, "term", names)
         return table
 
     @cached_property

@@ -15,7 +15,15 @@ from epidash.datasets.columns import (
     without_unused,
 )
 from epidash.datasets.dataset import Dataset
-from epidash.models.outcomes import OutcomeKind, code_outcome, require_counts, require_variation
+from epidash.models.families import family_named
+from epidash.models.ordering import evident_order
+from epidash.models.outcomes import (
+    OutcomeKind,
+    code_outcome,
+    require_counts,
+    require_variation,
+    settle_outcome,
+)
 from epidash.models.sample import RowCount, Sample, Values
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, listed, quoted
@@ -31,6 +39,8 @@ def select_rows(data: Dataset, spec: ModelSpec, kind: OutcomeKind) -> tuple[Samp
         for role, column in spec.roles.items()
         if role != "outcome"
     }
+    if spec.visit is not None:
+        roles["visit"] = _visits(data, spec, spec.visit)
     predictors = {column: predictor_values(data, spec, column) for column in spec.predictors}
     by_column = {spec.roles[role]: values for role, values in roles.items()}
     gaps = {
@@ -53,16 +63,30 @@ def select_rows(data: Dataset, spec: ModelSpec, kind: OutcomeKind) -> tuple[Samp
     trials = roles.pop("trials", None)
     people = roles.pop("frequency", None)
     people = np.ones(total) if people is None else people
-    sample = Sample(np.arange(total), predictors, outcome, people, event, **roles)
+    sample = Sample(np.arange(total), predictors, outcome, people, event, levels=(), **roles)
     if trials is not None:
         sample = _split_trials(data, spec, sample, np.where(complete, trials, np.nan), keep)
     elif count.used < total:
         sample = sample.take(np.flatnonzero(keep))
     if count.used < total:
         sample = _with_used_levels(sample)
-    _check_times(data, spec, kind, sample)
+    # Only a model with a baseline of its own for each moment can do without time at risk.
+    _check_times(data, spec, sample, may_be_zero=not family_named(spec.family).intercept)
+    sample = settle_outcome(data, spec, kind, sample)
     require_variation(data, spec, kind, sample)
     return sample, count
+
+
+def _visits(data: Dataset, spec: ModelSpec, column: str) -> pd.Categorical:
+    visits, order = as_levels(data.column(column)), evident_order(data.column(column))
+    if order is None and spec.correlation == "ar1":
+        raise InputError(
+            f"{quoted(data.label(column))} holds text with no order of its own, and AR(1) needs "
+            "the visits in order. Use a column of visit numbers or dates.",
+            code="order_needed",
+            column=column,
+        )
+    return visits if order is None else visits.reorder_categories(order)
 
 
 def predictor_values(data: Dataset, spec: ModelSpec, column: str) -> Values:
@@ -151,11 +175,15 @@ def _with_used_levels(sample: Sample) -> Sample:
 
     predictors = {column: used(values) for column, values in sample.predictors.items()}
     return replace(
-        sample, predictors=predictors, strata=used(sample.strata), cluster=used(sample.cluster)
+        sample,
+        predictors=predictors,
+        strata=used(sample.strata),
+        cluster=used(sample.cluster),
+        visit=used(sample.visit),
     )
 
 
-def _check_times(data: Dataset, spec: ModelSpec, kind: OutcomeKind, sample: Sample) -> None:
+def _check_times(data: Dataset, spec: ModelSpec, sample: Sample, may_be_zero: bool) -> None:
     if sample.time is None:
         return
     name = quoted(data.label(spec.roles["time"]))
@@ -167,9 +195,9 @@ def _check_times(data: Dataset, spec: ModelSpec, kind: OutcomeKind, sample: Samp
                 code="negative_time",
                 column=spec.roles[role],
             )
-    if kind == "count" and (zeros := int((sample.time == 0).sum())):
+    if not may_be_zero and (zeros := int((sample.time == 0).sum())):
         raise InputError(
-            f"{name} is zero in {zeros:,} of the rows, and a rate needs some person-time. "
+            f"{name} is zero in {zeros:,} of the rows, and this model needs some time at risk. "
             "Correct those rows or filter them out.",
             column=spec.time,
         )

@@ -28,6 +28,10 @@ class Sample:
     weights: Floats | None = None
     strata: pd.Categorical | None = None
     cluster: pd.Categorical | None = None
+    visit: pd.Categorical | None = None
+    """Its categories are in the order of time."""
+    levels: tuple[str, ...] = ()
+    """The levels of an ordinal or nominal outcome, which `outcome` numbers from zero."""
 
     def __len__(self) -> int:
         return len(self.outcome)

@@ -3,24 +3,33 @@
 from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, FiniteFloat
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
 from epidash.datasets.columns import level_text
 from epidash.notices import Request
 
 StudyDesign = Literal["cohort", "trial", "cross_sectional", "case_control"]
 Shape = Literal["linear", "log", "sqrt", "exponential", "quadratic", "piecewise", "spline"]
+Correlation = Literal["exchangeable", "ar1"]
 ErrorKind = Literal["model", "robust", "scaled"]
 Level = Annotated[str, BeforeValidator(level_text)]
 
 
+def _rising(times: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(sorted(set(times)))
+
+
 class ModelSpec(Request):
-    """What to fit. docs/api.md describes each field."""
+    """What to fit. docs/fit.md describes each field."""
 
     family: str
     outcome: str
     design: StudyDesign | None = None
     event: Level | None = None
+    order: tuple[Level, ...] = ()
+    """An ordinal outcome's levels, lowest first."""
+    log_outcome: bool = False
+    """Model the logarithm of a measurement, so that effects are ratios of geometric means."""
     exposure: str | None = None
     covariates: tuple[str, ...] = ()
 
@@ -33,11 +42,16 @@ class ModelSpec(Request):
 
     time: str | None = None
     entry: str | None = None
+    periods: Annotated[tuple[FiniteFloat, ...], Field(max_length=9), AfterValidator(_rising)] = ()
+    """Times that cut follow-up into periods, each with its own hazard ratio for the exposure."""
     strata: str | None = None
     trials: str | None = None
     frequency: str | None = None
     weights: str | None = None
     cluster: str | None = None
+    correlation: Correlation | None = None
+    """The working correlation within a cluster, which makes the model a GEE."""
+    visit: str | None = None
     complete_on: tuple[str, ...] = ()
     """Further columns that must not be missing, so that two models share their rows."""
 
@@ -86,4 +100,11 @@ ROLE_NAMES = {
     "frequency": "the count of people",
     "weights": "the weights",
     "cluster": "the cluster",
+    "visit": "the visit",
+}
+SETTING_NAMES = {
+    "order": "an order of levels",
+    "log_outcome": "a log-transformed outcome",
+    "periods": "periods of follow-up",
+    "correlation": "a working correlation",
 }

@@ -14,7 +14,7 @@ from epidash.models.design import Setting
 from epidash.models.effects import real_values, value_text
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
-from epidash.models.survival import SurvivalAverager, default_horizon
+from epidash.models.survival import default_horizon, risk_averager
 from epidash.models.variables import Category
 from epidash.notices import InputError
 
@@ -35,6 +35,11 @@ class Standardised:
 
 
 def why_not_standardised(model: FittedModel) -> str | None:
+    return model.family.no_absolute or why_not_absolute(model)
+
+
+def why_not_absolute(model: FittedModel) -> str | None:
+    """What the question lacks for absolute figures, whatever its family."""
     if model.spec.exposure is None:
         return "Choose an exposure to see the outcome with and without it."
     if model.spec.design is None:
@@ -87,24 +92,30 @@ def average_outcomes(
     among: Flags | None = None,
 ) -> Averages:
     """The mean outcome under each setting, with the covariates held as they were observed."""
+    if model.family.no_absolute:
+        raise InputError(model.family.no_absolute, code="unsupported")
     sample = model.sample
     weights = sample.person_time if model.family.outcome == "count" else sample.people
     weights = weights if among is None else weights * among
     weights = weights / weights.sum()
     if model.family.outcome == "survival":
-        means = SurvivalAverager(model, settings, weights).at(horizon or default_horizon(model))
+        horizon = default_horizon(model) if horizon is None else horizon
+        means = risk_averager(model, settings, weights).at(horizon)
     else:
         means = _average_predictions(model, settings, weights)
+    if model.spec.log_outcome:
+        geometric = np.exp(means.values)
+        means = Averages(means.inference, geometric, geometric[:, None] * means.gradients)
     return means.withholding(~_is_supported(model, settings, means.values, weights))
 
 
 def outcome_intervals(model: FittedModel, means: Averages) -> pd.DataFrame:
     """Intervals on the scale that keeps a risk within 0 to 1, and a rate positive."""
     values, kind = means.values, model.family.outcome
-    if kind == "continuous":
+    if kind == "continuous" and not model.spec.log_outcome:
         return means.combine(values, np.eye(len(values)))[ESTIMATE_COLUMNS]
     known = np.nan_to_num(values, nan=0.5)
-    if kind == "count":
+    if kind in ("count", "continuous"):
         return means.combine(np.log(values), np.diag(1 / known), True)[ESTIMATE_COLUMNS]
     log_odds = means.combine(special.logit(values), np.diag(1 / (known * (1 - known))))
     return special.expit(log_odds[ESTIMATE_COLUMNS])
@@ -147,6 +158,8 @@ def _is_supported(
 
 def _measures(model: FittedModel) -> tuple[Measure | None, Measure]:
     match model.family.outcome:
+        case "continuous" if model.spec.log_outcome:
+            return families.GEOMETRIC_RATIO, families.GEOMETRIC_DIFFERENCE
         case "continuous":
             return None, families.MEAN_DIFFERENCE
         case "count":

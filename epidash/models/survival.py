@@ -1,4 +1,4 @@
-"""Standardised risk over time from a Cox model, allowing for error in the baseline hazard."""
+"""Standardised risk over time from a survival model, allowing for error in its baseline."""
 
 from collections.abc import Sequence
 
@@ -37,6 +37,43 @@ def default_horizon(model: FittedModel) -> float:
     return max(next(usable, float(median)), first_event)
 
 
+def risk_averager(
+    model: FittedModel, settings: Sequence[Setting], weights: Floats
+) -> "SurvivalAverager | WeibullAverager":
+    averager = SurvivalAverager if model.family.proportional_hazards else WeibullAverager
+    return averager(model, settings, weights)
+
+
+def _require_follow_up(model: FittedModel, time: float, limit: float) -> None:
+    if not 0 <= time <= limit:
+        where = "" if model.sample.strata is None else " in one of the strata"
+        raise InputError(
+            f"Follow-up ends at {limit:g}{where}, so the risk by {time:g} is unknown. "
+            "Choose an earlier time.",
+            code="beyond_follow_up",
+        )
+
+
+class WeibullAverager:
+    def __init__(self, model: FittedModel, settings: Sequence[Setting], weights: Floats) -> None:
+        self.model, self.weights, self.limit = model, weights, longest_follow_up(model)
+        self.changes = [model.design.changed_by(model.sample, setting) for setting in settings]
+        self.linear = model.design.matrix @ model.maximum.params[:-1]
+
+    def at(self, time: float) -> Averages:
+        _require_follow_up(self.model, time, self.limit)
+        params, values, gradients = self.model.maximum.params, [], []
+        scale, log_time = np.exp(params[-1]), np.log(max(time, 1e-300))
+        for places, change in self.changes:
+            log_hazard = np.minimum((log_time - self.linear - change @ params[places]) / scale, 700)
+            density = self.weights * np.exp(log_hazard - np.exp(log_hazard))
+            gradient = np.r_[density @ self.model.design.matrix / scale, density @ log_hazard]
+            gradient[places] += density @ change / scale
+            values.append(-self.weights @ np.expm1(-np.exp(log_hazard)))
+            gradients.append(-gradient)
+        return Averages(self.model.inference, np.array(values), np.array(gradients))
+
+
 class SurvivalAverager:
     """Holds what does not depend on the time, so that a curve costs little more than a point."""
 
@@ -55,13 +92,7 @@ class SurvivalAverager:
         self.limit = longest_follow_up(model)
 
     def at(self, time: float) -> Averages:
-        if not 0 <= time <= self.limit:
-            where = "" if self.model.sample.strata is None else " in one of the strata"
-            raise InputError(
-                f"Follow-up ends at {self.limit:g}{where}, so the risk by {time:g} is unknown. "
-                "Choose an earlier time.",
-                code="beyond_follow_up",
-            )
+        _require_follow_up(self.model, time, self.limit)
         sets, strata, matrix = self.sets, self.strata, self.model.design.matrix
         passed = sets.times <= time
         baseline = np.bincount(sets.strata, self.sums.hazard * passed, strata.max() + 1)[strata]

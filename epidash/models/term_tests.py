@@ -9,22 +9,26 @@ import pandas as pd
 
 from epidash.models.contrasts import Test, chi_squared_test
 from epidash.models.design import Term
+from epidash.models.firth import profile_of
+from epidash.models.fitting import estimate, warm_start
 from epidash.models.identification import term_name
-from epidash.models.maximiser import maximise
+from epidash.models.parameters import term_places
 from epidash.models.result import FittedModel
 
 
 def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
     """That none of these terms has any effect."""
     design, maximum = model.design, model.maximum
+    places = [place for term in terms for place in term_places(model, term)]
+    contrasts = np.eye(len(maximum.params))[places]
     if model.errors.kind != "model":
-        places = [place for term in terms for place in design.columns[term]]
-        return model.inference.wald_test(np.eye(len(design.scale))[places])
-    kept = design.places([term for term in design.terms if term not in terms])
-    likelihood = model.family.likelihood(model.sample, np.asfortranarray(design.matrix[:, kept]))
-    null = likelihood.null
-    start = maximum.params[kept] if len(null) == len(kept) and not maximum.divergent.size else None
-    smaller = maximise(likelihood.evaluate, null, likelihood.evaluate(null), start)
+        return model.inference.wald_test(contrasts)
+    if model.family.penalised:
+        statistic, df = profile_of(model.likelihood, maximum).statistic(contrasts)
+        return chi_squared_test("Penalised likelihood ratio", statistic, df)
+    kept = [term for term in design.terms if term not in terms]
+    start = warm_start(model, kept)
+    smaller = estimate(model.spec, model.sample, design.only(kept), start).maximum
     gain = 2 * (maximum.log_likelihood - smaller.log_likelihood)
     df = maximum.rank - smaller.rank
     if model.family.least_squares:

@@ -1,21 +1,23 @@
-"""Every family and option equals R. tests/reference/models.R makes the figures."""
+"""Every family and option equals R. The scripts in tests/reference make the figures."""
 
 import numpy as np
 import pytest
 
 import epidash as ed
 from epidash.models.families import FAMILIES
+from epidash.models.predictions import predicted_probabilities
 from epidash.models.standardise import average_outcomes
 from epidash.models.term_tests import anova_table
-from tests.support import as_in_r, input_frame, limits, reference
+from tests.models.cases import CASES, COHORT, rows_of
+from tests.support import as_in_r, limits, reference
 
 R = reference("models")
-COHORT = input_frame("cohort")
+MORE = reference("families")
 
 
-@pytest.mark.parametrize("case", R["coefficients"].values(), ids=R["coefficients"])
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_coefficients_and_fit(case):
-    model = ed.fit(COHORT, ed.ModelSpec(**case["spec"]))
+    model = ed.fit(rows_of(case), ed.ModelSpec(**case["spec"]))
     for column in ("estimate", "std_error", "conf_low", "conf_high", "p_value"):
         assert model.coefficients[column].tolist() == as_in_r(case[column]), column
     for name, expected in case.get("statistics", {}).items():
@@ -27,7 +29,7 @@ def test_coefficients_and_fit(case):
 
 
 def test_every_family_has_a_reference_case():
-    assert {case["spec"]["family"] for case in R["coefficients"].values()} == set(FAMILIES)
+    assert {case["spec"]["family"] for case in CASES.values()} == set(FAMILIES)
 
 
 @pytest.mark.parametrize("case", R["standardised"].values(), ids=R["standardised"])
@@ -38,6 +40,21 @@ def test_standardised(case):
     assert limits(result.differences.iloc[0]) == as_in_r(case["difference"])
     if case["spec"]["family"] != "linear":
         assert limits(result.ratios.iloc[0]) == as_in_r(case["ratio"])
+
+
+@pytest.mark.parametrize("case", MORE["probabilities"].values(), ids=MORE["probabilities"])
+def test_predicted_probabilities(case):
+    found = predicted_probabilities(ed.fit(COHORT, ed.ModelSpec(design="cohort", **case["spec"])))
+    for column in ("estimate", "conf_low"):
+        assert found[column].tolist() == as_in_r(case[column])
+
+
+def test_risk_from_weibull():
+    result = ed.standardise(
+        ed.fit(COHORT, ed.ModelSpec(design="cohort", **CASES["weibull"]["spec"])), 3
+    )
+    assert result.outcomes.estimate.tolist() == as_in_r(MORE["weibull_risk"]["outcomes"])
+    assert limits(result.ratios.iloc[0]) == as_in_r(MORE["weibull_risk"]["ratio"])
 
 
 def test_risk_from_cox_has_survfits_error():

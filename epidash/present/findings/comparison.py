@@ -6,7 +6,7 @@ from typing import ClassVar
 import pandas as pd
 
 from epidash.analysis.comparison import ModelSummary, comparability, nested_test
-from epidash.models.families import family_named
+from epidash.models.families import family_for
 from epidash.notices import Notice
 from epidash.present import numbers, tables
 from epidash.present.effect_charts import forest_plot
@@ -76,7 +76,7 @@ class ModelComparison(Topic):
             {
                 **dict(effect),
                 "series": name,
-                "measure": family_named(model.spec.family).measure,
+                "measure": family_for(model.spec).measure,
                 "confidence": model.spec.confidence,
             }
             for name, model in self.models.items()

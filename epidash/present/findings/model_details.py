@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from epidash.models.design import INTERCEPT
+from epidash.models.parameters import coefficient_rows
 from epidash.models.result import FittedModel
 from epidash.models.term_tests import anova_table, term_tests
 from epidash.present import numbers, phrases, tables
@@ -49,7 +50,7 @@ class ModelDetails(ModelTopic):
         model = bench.model(self.spec)
         coefficients = model.coefficients
         columns = (
-            tables.text_column("Term", model.design.names(model.data.label)),
+            tables.text_column("Term", coefficient_rows(model, model.data.label)[0]),
             tables.interval_column("Coefficient", coefficients, self.spec.confidence),
             tables.number_column("Standard error", coefficients.std_error),
             tables.p_column(coefficients.p_value),
