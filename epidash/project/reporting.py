@@ -4,15 +4,23 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from epidash.datasets.editing import Filter
+from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, quoted
+from epidash.present.finding import Finding
 from epidash.present.workbench import Workbench
+from epidash.project.preparation import STEP_EFFECT
 from epidash.project.record import Project
 from epidash.report.appendix import model_appendix, provenance, versions
 from epidash.report.as_html import as_html
+from epidash.report.briefing import Briefing, Pin
 from epidash.report.document import Block, Document, Heading, Paragraph, Point, finding_blocks
 from epidash.report.formats import checked_ending, missing_glyphs, rendered
+from epidash.report.leading import data_page, leading_page, scenario_page
 from epidash.report.question import question_page, question_title
-from epidash.report.suppression import WITHHELD, Guard
+from epidash.report.suppression import WITHHELD, Guard, numbers_in
+
+_SIMULATED = "Simulated data: these results describe no real people"
 
 
 def write_briefing(project: Project, path: str | Path) -> list[str]:
@@ -53,42 +61,83 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     bench, briefing, data = bench or Workbench(project.data), project.briefing, project.data
     guard = Guard(briefing.suppress and not data.public)
     question = project.question if briefing.subject == "question" else None
-    page_one: list[Block] = []
-    appendix: list[Block] = []
-    title = data.name
+    pins = briefing.pins
+    further: list[Block] = []
+    banner = _SIMULATED * (data.simulated or any(pin.simulated for pin in pins))
     if question is not None:
         title = question_title(bench.model(question))
-        page_one += question_page(bench, question, briefing, guard)
-        if briefing.appendix:
-            appendix += model_appendix(bench, question, guard)
-    pinned = list(_pinned(project, bench, guard.hidden))
-    page_one += _authors_points(project)
-    rest: list[Block] = [Heading(text="Further results", new_page=True), *pinned] if pinned else []
+        page_one = list(question_page(bench, question, briefing, guard))
+    elif briefing.subject == "scenarios":
+        comparison = project.scenarios.comparison()
+        title = "What could each response to the outbreak achieve?"
+        page_one = list(scenario_page(comparison.answer(bench)))
+        pins = tuple(pin for pin in pins if not pin.is_of(comparison))
+        banner = banner or "Simulated scenarios: a comparison of options, not a forecast"
+    elif pins:
+        title = pins[0].heading
+        page_one, finding = _shown(pins[0], briefing, bench, guard)
+        if finding is not None:
+            blocks, rest = leading_page(finding)
+            page_one += blocks
+            further += finding_blocks(rest)
+        pins = pins[1:]
+    else:
+        title, page_one = data.name, list(data_page(data, guard))
+    for pin in pins:
+        remarks, finding = _shown(pin, briefing, bench, guard)
+        further += [Heading(text=pin.heading), *remarks]
+        further += finding_blocks(finding) if finding else ()
+    if further:
+        further.insert(0, Heading(text="Further results", new_page=True))
     if briefing.appendix:
-        rest += [Heading(text="Appendix", new_page=True), *appendix]
-        rest += [Heading(text="Data and software"), *provenance(bench, [], guard), versions()]
-    simulated = data.simulated or any(pin.simulated for pin in briefing.pins)
+        further += _appendix(project, question, bench, guard)
     return Document(
         title=briefing.title.strip() or title,
         byline=_byline(project),
-        banner="Simulated data: these results describe no real people" * simulated,
-        page_one=tuple(page_one),
-        rest=tuple(rest),
+        banner=banner,
+        page_one=(*page_one, *_authors_points(project)),
+        rest=tuple(further),
         hidden=tuple(dict.fromkeys(guard.hidden)),
     )
 
 
-def _pinned(project: Project, bench: Workbench, hidden: list[str]) -> Iterator[Block]:
-    for pin in project.briefing.pins:
-        yield Heading(text=pin.heading)
-        guard = Guard(project.briefing.suppress and not pin.public, hidden)
-        finding = guard.finding(f"The pinned result {quoted(pin.heading)}", pin.finding)
-        if finding is None:
-            yield Paragraph(text=WITHHELD)
-            continue
-        if pin.is_stale(bench):
-            yield Paragraph(text="This result comes from earlier data.", style="warning")
-        yield from finding_blocks(finding)
+def _shown(
+    pin: Pin, briefing: Briefing, bench: Workbench, guard: Guard
+) -> tuple[list[Block], Finding | None]:
+    """What must be said first, and the finding if it may be shown. Its own data decide that."""
+    own_guard = Guard(briefing.suppress and not pin.public, guard.hidden)
+    finding = own_guard.finding(f"The pinned result {quoted(pin.heading)}", pin.finding)
+    if finding is None:
+        return [Paragraph(text=WITHHELD)], None
+    if pin.is_stale(bench):
+        return [Paragraph(text="This result comes from earlier data.", style="warning")], finding
+    return [], finding
+
+
+def _appendix(
+    project: Project, question: ModelSpec | None, bench: Workbench, guard: Guard
+) -> Iterator[Block]:
+    briefing = project.briefing
+    yield Heading(text="Appendix", new_page=question is not None)
+    if question is not None:
+        yield from model_appendix(bench, question, guard)
+        yield Heading(text="Data and software")
+    if briefing.subject != "scenarios" or any(pin.data_digest for pin in briefing.pins):
+        yield from provenance(project.data, list(_steps(project, guard)))
+    yield versions()
+
+
+def _steps(project: Project, guard: Guard) -> Iterator[str]:
+    """A filter that drops a few rows may name those people, as by their record numbers."""
+    data, preparation = project.data, project.preparation
+    effects = [notice.message for notice in data.notices if notice.code == STEP_EFFECT]
+    for place, text in enumerate(preparation.descriptions(data)):
+        step = preparation.steps[place]
+        if isinstance(step, Filter):
+            counts = numbers_in(effects[place]) if place < len(effects) else [1]
+            if not guard.allows(f"The values in preparation step {place + 1}", counts):
+                text = f"Leave out some rows by {quoted(data.label(step.column))}."
+        yield f"{place + 1}. {text}"
 
 
 def _authors_points(project: Project) -> Iterator[Point]:

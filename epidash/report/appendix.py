@@ -2,17 +2,23 @@
 
 import platform
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 
+import numpy as np
+
+from epidash.datasets.dataset import Dataset
 from epidash.models.spec import ModelSpec
 from epidash.models.standardise import why_not_standardised
+from epidash.notices import InputError, listed
 from epidash.present.finding import Finding
 from epidash.present.findings.effect import AbsoluteFigures, Answer, Estimates
 from epidash.present.findings.model_details import ModelDetails, TermTests
+from epidash.present.findings.table_one import TableOne
 from epidash.present.methods import model_method, standardisation_method
 from epidash.present.workbench import Workbench
-from epidash.report.document import Block, Heading, Paragraph, Point, finding_blocks
-from epidash.report.suppression import WITHHELD, Guard
+from epidash.report.document import Block, Heading, Paragraph, Point, finding_blocks, page_wide
+from epidash.report.suppression import WITHHELD, Guard, any_small, counts_in
 
 _LIBRARIES = ("epidash", "numpy", "pandas", "scipy", "statsmodels", "lifelines")
 
@@ -20,6 +26,8 @@ _LIBRARIES = ("epidash", "numpy", "pandas", "scipy", "statsmodels", "lifelines")
 def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:
     model = bench.model(spec)
     is_standardised = not why_not_standardised(model)
+    yield Heading(text="Table 1: who was studied")
+    yield from _table_one(bench, spec, guard)
     yield Heading(text="The model")
     if guard.allows("The model's tables", model.counts):
         charts = Answer(spec=spec).answer(bench).charts
@@ -34,17 +42,52 @@ def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[
     yield Paragraph(text=" ".join([*methods, f"The analysis used epidash {version('epidash')}."]))
 
 
-def provenance(bench: Workbench, steps: Sequence[str], guard: Guard) -> Iterator[Block]:
-    data = bench.data
+def provenance(data: Dataset, steps: Sequence[str]) -> Iterator[Block]:
     yield Point(label="Data", lines=(". ".join(filter(None, [data.name, data.source])),))
-    numbered = (f"{number}. {guard.text(step)}" for number, step in enumerate(steps, start=1))
-    yield Point(label="Preparation", lines=tuple(numbered) or ("The data were used as read.",))
+    yield Point(label="Preparation", lines=tuple(steps) or ("The data were used as read.",))
     yield Point(label="Digest of the data", lines=(f"SHA-256 {data.digest}",))
 
 
 def versions() -> Point:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     return Point(label="Versions", lines=(f"{libraries}, Python {platform.python_version()}",))
+
+
+def _table_one(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:
+    """Of the model's rows, so that no total here gives away how many were left out."""
+    whole = TableOne.of(spec)
+
+    def table(columns: tuple[str, ...]) -> Finding:
+        def compute() -> Finding:
+            rows = np.unique(bench.model(spec).sample.positions)
+            frame = bench.data.frame[list(spec.columns)].iloc[rows].reset_index(drop=True)
+            analysed = Workbench(replace(bench.data, frame=frame))
+            return whole.replace(columns=columns).compute(analysed)
+
+        return bench.cached(("analysed rows", spec, columns), compute)
+
+    try:
+        kept = whole.columns
+        if guard.active and any_small(counts_in(table(kept))):
+            kept = tuple(
+                column
+                for column in whole.columns
+                if guard.allows(
+                    f"{bench.data.label(column)} in Table 1", counts_in(table((column,)))
+                )
+            )
+        found = table(kept) if kept else None
+    except InputError as error:
+        yield Paragraph(text=f"There is no Table 1. {guard.text(str(error))}", style="note")
+        return
+    if found is None:
+        yield Paragraph(text=WITHHELD)
+        return
+    yield from (part for each in found.tables for part in page_wide(each))
+    note = "The table covers the records in the model."
+    if left_out := [bench.data.label(column) for column in whole.columns if column not in kept]:
+        note += f" Withheld, because of counts from 1 to 4: {listed(left_out, len(left_out))}."
+    yield Paragraph(text=note, style="note")
 
 
 def _table_by_table(finding: Finding, guard: Guard) -> Iterator[Block]:

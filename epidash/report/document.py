@@ -64,15 +64,18 @@ class Document(Record):
     @property
     def text_size(self) -> float:
         """The largest size, in points, at which page one is expected to fit."""
+        return next(filter(self._fits, _TEXT_SIZES), _TEXT_SIZES[-1])
 
-        def fits(size: float) -> bool:
-            title = _lines(self.title, 1.8 * size, TEXT_WIDTH) * 2.2 * size + 3 * size
-            return title + sum(_height(block, size) for block in self.page_one) < _PAGE_ONE_HEIGHT
+    @property
+    def overflows(self) -> bool:
+        return not self._fits(_TEXT_SIZES[-1])
 
-        return next(filter(fits, _TEXT_SIZES), _TEXT_SIZES[-1])
+    def _fits(self, size: float) -> bool:
+        title = _lines(self.title, 1.8 * size, TEXT_WIDTH) * 2.2 * size + 3 * size
+        return title + sum(_height(block, size) for block in self.page_one) < _PAGE_ONE_HEIGHT
 
 
-def finding_blocks(finding: Finding, with_method: bool = True) -> Iterator[Block]:
+def finding_blocks(finding: Finding) -> Iterator[Block]:
     """A finding in the order in which a page shows it."""
     if finding.sentence:
         yield Paragraph(text=finding.sentence)
@@ -84,7 +87,7 @@ def finding_blocks(finding: Finding, with_method: bool = True) -> Iterator[Block
         yield Pictures(charts=(chart,))
     for table in finding.tables:
         yield from page_wide(table)
-    if finding.method and with_method:
+    if finding.method:
         yield Paragraph(text=f"Method: {finding.method}", style="note")
 
 

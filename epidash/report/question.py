@@ -60,7 +60,8 @@ def question_page(
     else:
         yield Paragraph(text=_sentence(model, answer), style="lead")
         yield from _figures(bench, model, answer, briefing.period)
-    who = (briefing.setting, _who(model, guard, with_events=answer is not None))
+    source = f"Source: {model.data.source}." * bool(model.data.source)
+    who = (briefing.setting, _who(model, guard, with_events=answer is not None), source)
     yield Point(label="Who was studied", lines=(" ".join(filter(None, who)),))
     yield Point(label="Adjusted for", lines=(_adjustment(bench, model, answer is not None),))
     if answer is not None:
@@ -129,8 +130,8 @@ def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
         write = effect_format(model.measure, crude, lead.estimate)
         which = ", ".join(filter(None, [lead.comparison, lead.within]))
         text += (
-            f" This matters: the {model.measure.name} ({which}) is {write(crude)} before "
-            f"adjustment and {write(lead.estimate)} after."
+            f" Adjusting changed the {model.measure.name} ({which}) from {write(crude)} to "
+            f"{write(lead.estimate)}."
         )
     return text
 

@@ -29,6 +29,10 @@ def any_small(counts: Iterable[float]) -> bool:
     return any(0.5 <= abs(count) < SMALLEST_SHOWN - 0.5 for count in counts)
 
 
+def numbers_in(message: str) -> list[int]:
+    return [int(found.replace(",", "")) for found in re.findall(r"\d[\d,]*", message)]
+
+
 def counts_in(finding: Finding) -> list[float]:
     columns = (c for table in finding.tables for c in table.columns if c.kind == "count")
     cells = (count for column in columns for part in column.values.values() for count in part)

@@ -1,0 +1,120 @@
+"""An R script that fits the same model with R's standard packages."""
+
+import math
+from collections.abc import Iterator
+
+from epidash.models.result import FittedModel
+from epidash.models.standardise import exposure_values, why_not_standardised
+from epidash.models.survival import default_horizon
+from epidash.models.variables import Category, Continuous
+from epidash.report.r_data import RData, r_text
+from epidash.report.r_families import r_fit
+
+_SPLINE = """\
+# Harrell's restricted cubic spline, as rms::rcs makes it.
+spline_basis <- function(x, knots) {
+  last <- tail(knots, 1); before <- tail(knots, 2)[1]
+  cube <- function(knot) pmax(x - knot, 0)^3 / (last - knots[1])^2
+  ends <- function(knot) (cube(before) * (last - knot) - cube(last) * (before - knot)) / (last - before)
+  matrix(c(x, sapply(head(knots, -2), function(knot) cube(knot) - ends(knot))), length(x))
+}"""  # noqa: E501
+
+
+def r_script(model: FittedModel, data: RData) -> str:
+    terms = [":".join(_term(model, data, column) for column in term) for term in model.design.terms]
+    shapes = {v.shape for v in model.design.variables.values() if isinstance(v, Continuous)}
+    parts = [
+        [f"# {model.family.title}, fitted independently of epidash."],
+        _reading(model, data),
+        [_SPLINE] * ("spline" in shapes),
+        r_fit(model, data, " + ".join(terms) or "1"),
+        _estimates(model),
+        _standardised(model, data),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
+
+
+def _reading(model: FittedModel, data: RData) -> Iterator[str]:
+    spec, names = model.spec, data.names
+    classes = ", ".join(
+        f"{name} = {r_text('character' if column in data.levels else 'numeric')}"
+        for column, name in names.items()
+    )
+    yield 'd <- read.csv("data.csv", na.strings = "", encoding = "UTF-8",'
+    yield f"              colClasses = c({classes}))"
+    yield "d <- na.omit(d)"
+    outcome = f"d${names[spec.outcome]}"
+    if spec.weights is not None:
+        yield f"d <- d[d${names[spec.weights]} > 0, ]"
+    if spec.frequency is not None:
+        yield "# One row for each person."
+        yield f"d <- d[rep(seq_len(nrow(d)), d${names[spec.frequency]}), ]"
+    if spec.trials is not None:
+        trials = f"d${names[spec.trials]}"
+        yield "# One row for each trial."
+        yield f"number <- sequence({trials})"
+        yield f"d <- d[rep(seq_len(nrow(d)), {trials}), ]"
+        yield f"{outcome} <- as.numeric(number <= {outcome})"
+    elif model.sample.event is not None:
+        event = data.level(spec.outcome, model.sample.event)
+        yield f"{outcome} <- as.numeric({outcome} == {event})"
+    for column, variable in model.design.variables.items():
+        if isinstance(variable, Category):
+            levels = data.vector(column, (variable.reference, *variable.others))
+            yield f"d${names[column]} <- factor(d${names[column]}, {levels})"
+
+
+def _term(model: FittedModel, data: RData, column: str) -> str:
+    name, variable = data.names[column], model.design.variables[column]
+    if isinstance(variable, Category):
+        return name
+    centred, knots = f"({name} - {float(variable.typical)!r})", variable.knots
+    hinges = ", ".join(f"pmax({name} - {knot!r}, 0)" for knot in knots)
+    return {
+        "linear": name,
+        "log": f"log({name})",
+        "sqrt": f"sqrt({name})",
+        "exponential": f"exp({centred} / {variable.unit!r})",
+        "quadratic": f"cbind({name}, {centred}^2)",
+        "piecewise": f"cbind({name}, {hinges})",
+        "spline": f"spline_basis({name}, c({', '.join(map(repr, knots))}))",
+    }[variable.shape]
+
+
+def _estimates(model: FittedModel) -> Iterator[str]:
+    level = f"{(1 + model.spec.confidence) / 2:.12g}"
+    quantile = f"qt({level}, df)" if math.isfinite(model.errors.df) else f"qnorm({level})"
+    if model.coefficients.isna().any(axis=None):
+        yield "# epidash withholds figures that these data cannot support; R may print them."
+    yield "se <- sqrt(diag(V))"
+    yield f"margin <- {quantile} * se"
+    yield "estimates <- data.frame(term = names(b), estimate = b, std_error = se,"
+    yield "                        conf_low = b - margin, conf_high = b + margin, row.names = NULL)"
+    yield "print(estimates)"
+    yield 'write.csv(estimates, "estimates_r.csv", row.names = FALSE)'
+
+
+def _standardised(model: FittedModel, data: RData) -> Iterator[str]:
+    """The briefing's absolute figures."""
+    if why_not_standardised(model):
+        return
+    spec, names = model.spec, data.names
+    exposure, values = spec.predictors[0], exposure_values(model)
+    yield "# The average outcome if everyone had each exposure (standardisation)."
+    yield "average <- function(value) {"
+    yield f"  d${names[exposure]}[] <- value"
+    if model.family.outcome == "survival":
+        yield f"  d${names[spec.roles['time']]} <- {default_horizon(model)!r}"
+        if spec.entry is not None:
+            yield f"  d${names[spec.entry]} <- 0"
+        yield '  mean(1 - exp(-predict(fit, d, type = "expected")))'
+    elif spec.time is not None:
+        yield f'  sum(predict(fit, d, type = "response")) / sum(d${names[spec.time]})'
+    else:
+        yield '  mean(predict(fit, d, type = "response"))'
+    yield "}"
+    literals = (data.level(exposure, v) if isinstance(v, str) else repr(float(v)) for v in values)
+    yield f"values <- c({', '.join(literals)})"
+    yield "standardised <- data.frame(exposure = values, estimate = sapply(values, average))"
+    yield "print(standardised)"
+    yield 'write.csv(standardised, "standardised_r.csv", row.names = FALSE)'

@@ -1,0 +1,169 @@
+"""The Briefing page's controls and its preview."""
+
+import hashlib
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from epidash.project.reporting import refresh_pins
+from epidash.report.as_html import STYLE, article
+from epidash.report.briefing import Briefing, Pin, Subject
+from epidash.report.bundle import reproduction_bundle
+from epidash.report.document import Document
+from epidash.report.formats import FORMATS, missing_glyphs, rendered
+from epidash.ui import state
+from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.downloads import download_button
+
+_SUBJECTS: dict[Subject, str] = {
+    "question": "The question",
+    "scenarios": "The outbreak scenarios",
+    "pins": "The first pinned result",
+}
+_LINES = {
+    "title": ("Title", "As in the preview"),
+    "author": ("Author", "Name and post"),
+    "setting": ("Who, where and when", "Adults in Leeds, 2015 to 2023."),
+    "period": ("Time that a risk covers", "over 8 years"),
+}
+_PASSAGES = {"other_evidence": "Other evidence", "recommendation": "Recommendation"}
+
+
+def subject_choice() -> None:
+    subjects = list(_SUBJECTS)
+    place, key = subjects.index(_briefing().subject), state.widget_key("briefing", "subject")
+    _set(subject=st.selectbox("Page one is about", subjects, place, _SUBJECTS.__getitem__, key))
+
+
+def text_panel() -> None:
+    for field, (label, hint) in _LINES.items():
+        value, key = getattr(_briefing(), field), state.widget_key("briefing", field)
+        _set(**{field: st.text_input(label, value, key=key, placeholder=hint)})
+    for field, label in _PASSAGES.items():
+        value, key = getattr(_briefing(), field), state.widget_key("briefing", field)
+        hint = "Yours to write. Left out if empty."
+        _set(**{field: st.text_area(label, value, 85, key=key, placeholder=hint)})
+
+
+def pins_panel() -> None:
+    pins = _briefing().pins
+    if not pins:
+        paragraph("Nothing is pinned yet. Choose “Pin to briefing” under any result on any page.")
+    for place, pin in enumerate(pins):
+        with st.container(border=True):
+            _pin_controls(place, pin, is_last=place == len(pins) - 1)
+
+
+def more_panel() -> None:
+    project = state.project()
+    _switch("planned", "The analysis was planned in advance")
+    _switch("appendix", "Add the technical appendix")
+    _switch("suppress", "Hide counts from 1 to 4")
+    if project.data.public:
+        paragraph("This example is public, so nothing in it is hidden.", "note")
+    if project.question is None:
+        return
+    paragraph("Reproduction bundle", "title")
+    paragraph(
+        "It holds the data: share it only with people who may see every row. Its Python and R "
+        "scripts each refit the model.",
+        "note",
+    )
+    with explained():
+        download_button(
+            "Download data and scripts",
+            partial(reproduction_bundle, state.current_model()),
+            "reproduction-HOLDS-DATA.zip",
+            holds_data=True,
+            key="briefing-bundle",
+            icon=":material/folder_zip:",
+        )
+
+
+def preview(document: Document) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        for ending, name in FORMATS.items():
+            download_button(
+                name,
+                partial(rendered, document, ending),
+                f"briefing{ending}",
+                holds_data=False,
+                key=f"briefing{ending}",
+                icon=":material/download:",
+                type="primary" if ending == ".pdf" else "secondary",
+            )
+    _stale_pins()
+    project = state.project()
+    has_question = project.question is not None and project.briefing.subject == "question"
+    if not (has_question or project.briefing.pins or project.briefing.subject == "scenarios"):
+        st.info("To report a result, state a question on the Fit page, or pin one from any page.")
+    if document.hidden:
+        items = "".join(f"\n- {literal(what)}" for what in document.hidden)
+        st.info(f"Hidden, so that no count from 1 to 4 can be worked out:\n{items}")
+    if not (_briefing().suppress or state.project().data.public):
+        st.warning("Small counts are shown, and may identify people.")
+    if document.overflows:
+        st.warning("Page one runs over a single page. Shorten your text if that matters.")
+    if remark := missing_glyphs(document):
+        st.warning(literal(remark))
+    st.html(STYLE)
+    with st.container(key="paper"):
+        st.html(article(document))
+
+
+def _pin_controls(place: int, pin: Pin, is_last: bool) -> None:
+    key = state.widget_key("pin", hashlib.sha256(f"{pin.kind}{pin.request}".encode()).hexdigest())
+    label = f"Result {place + 1}"
+    title = st.text_input(label, pin.title, key=key, placeholder=pin.finding.title)
+    if title.strip() != pin.title:
+        _change(lambda briefing: briefing.retitling(place, title))
+    actions: dict[str, tuple[str, bool, Callable[[Briefing], Briefing]]] = {
+        "Up": ("arrow_upward", place == 0, lambda b: b.moving(place, place - 1)),
+        "Down": ("arrow_downward", is_last, lambda b: b.moving(place, place + 1)),
+        "Remove": ("close", False, lambda b: b.without(place)),
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for name, (icon, disabled, change) in actions.items():
+            st.button(
+                name,
+                f"{key}-{name}",
+                on_click=partial(_change, change),
+                type="tertiary",
+                icon=f":material/{icon}:",
+                disabled=disabled,
+            )
+        if pin.is_stale(state.bench()):
+            st.badge("Earlier data", color="orange")
+
+
+def _stale_pins() -> None:
+    for problem in st.session_state.pop("refresh problems", ()):
+        st.error(literal(problem))
+    if stale := [pin.heading for pin in _briefing().pins if pin.is_stale(state.bench())]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(literal(f"The data have changed since you pinned: {'; '.join(stale)}."))
+            st.button("Refresh", on_click=_refresh, icon=":material/refresh:")
+
+
+def _refresh() -> None:
+    project, st.session_state["refresh problems"] = refresh_pins(state.project(), state.bench())
+    state.update(project)
+
+
+def _switch(field: str, label: str) -> None:
+    key = state.widget_key("briefing", field)
+    _set(**{field: st.checkbox(label, getattr(_briefing(), field), key)})
+
+
+def _briefing() -> Briefing:
+    return state.project().briefing
+
+
+def _set(**fields: object) -> None:
+    if any(getattr(_briefing(), name) != value for name, value in fields.items()):
+        _change(lambda briefing: briefing.replace(**fields))
+
+
+def _change(change: Callable[[Briefing], Briefing]) -> None:
+    state.update(state.project().replace(briefing=change(_briefing())))

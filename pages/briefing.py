@@ -1,0 +1,19 @@
+"""Turn the analysis into a briefing that can be sent as it is."""
+
+import streamlit as st
+
+from epidash.project.reporting import briefing_document
+from epidash.ui import briefing_panels as panels
+from epidash.ui import state, widgets
+from epidash.ui.display import explained
+
+form, preview = st.columns([3, 8], gap="medium")
+with form, st.container(key="controls"):
+    panels.subject_choice()
+    widgets.lazy_tabs(
+        "briefing-tab",
+        {"Your text": panels.text_panel, "Pinned": panels.pins_panel, "More": panels.more_panel},
+    )
+
+with preview, explained(), st.spinner("Drafting…"):
+    panels.preview(briefing_document(state.project(), state.bench()))

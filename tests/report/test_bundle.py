@@ -1,0 +1,111 @@
+"""The exported scripts run, and R's estimates equal ours."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import zipfile
+from contextlib import chdir
+from io import BytesIO
+
+import pandas as pd
+import pytest
+
+import epidash as ed
+from epidash.models.families import FAMILIES
+from epidash.models.standardise import why_not_standardised
+from epidash.project.examples import examples
+from epidash.report.bundle import reproduction_bundle
+from epidash.report.r_families import FITTERS
+from tests.support import input_frame, reference
+
+COHORT = input_frame("cohort")
+ODD_NAME = 'd"); stop("x") #\n`é`'
+ODD = pd.DataFrame(
+    {
+        ODD_NAME: COHORT.group.map({"a": '=A1\\"', "b": "NA", "c": "Жук\x01😀"}),
+        "if": COHORT.exposed.map({0: "", 1: " "}),
+        "1 age": COHORT.age.where(COHORT.index % 9 > 0),
+        "1_age": COHORT.dose,
+        "病": COHORT.ill.map({0: "@well", 1: "-ill"}),
+    }
+)
+ODD_SPEC = ed.ModelSpec(
+    family="logistic",
+    design="cohort",
+    outcome="病",
+    event="-ill",
+    exposure=ODD_NAME,
+    covariates=["if", "1 age", "1_age"],
+    reference={ODD_NAME: "NA"},
+    interactions=[(ODD_NAME, "1 age")],
+    confidence=0.9,
+)
+CASES = {
+    **{
+        name: (COHORT, ed.ModelSpec(**{"design": "cohort"} | case["spec"]))
+        for name, case in reference("models")["coefficients"].items()
+    },
+    **{name: (name, about.question) for name, about in examples().items() if about.question},
+    "odd text": (ODD, ODD_SPEC),
+}
+
+
+@pytest.fixture(scope="module")
+def bundles(tmp_path_factory):
+    found = {}
+    for name, (data, spec) in CASES.items():
+        model = ed.fit(ed.load_example(data) if isinstance(data, str) else data, spec)
+        folder = tmp_path_factory.mktemp("bundle")
+        zipfile.ZipFile(BytesIO(reproduction_bundle(model))).extractall(folder)
+        found[name] = model, folder
+    return found
+
+
+@pytest.fixture(scope="module")
+def run_in_r(bundles):
+    """One R process runs every script, each in a fresh environment: starting R is the slow part."""
+    if shutil.which("Rscript") is None:
+        assert not os.environ.get("CI"), "CI must install R"
+        pytest.skip("Rscript is not on PATH")
+    program = """for (folder in commandArgs(TRUE)) {
+      setwd(folder)
+      tryCatch(source("reproduce.R", local = new.env()),
+               error = function(e) writeLines(conditionMessage(e), "error.txt"))
+    }"""
+    folders = [str(folder) for _, folder in bundles.values()]
+    subprocess.run(["Rscript", "-e", program, *folders], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_r_gives_our_estimates(name, bundles, run_in_r):
+    model, folder = bundles[name]
+    assert not (folder / "error.txt").exists(), (folder / "error.txt").read_text()
+    # R lists the columns of an interaction in another order.
+    theirs = pd.read_csv(folder / "estimates_r.csv").sort_values("estimate")
+    ours = model.coefficients.sort_values("estimate")
+    for column in ("estimate", "std_error", "conf_low", "conf_high"):
+        assert theirs[column].tolist() == pytest.approx(ours[column].tolist(), rel=1e-6, abs=1e-7)
+    if not why_not_standardised(model):
+        averages = pd.read_csv(folder / "standardised_r.csv").estimate.tolist()
+        assert averages == pytest.approx(ed.standardise(model).outcomes.estimate.tolist(), rel=1e-6)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_python_script_gives_our_estimates(name, bundles):
+    model, folder = bundles[name]
+    with chdir(folder):
+        again = runpy.run_path("reproduce.py")["model"]
+    pd.testing.assert_frame_equal(again.coefficients, model.coefficients)
+
+
+def test_every_family_is_exported_and_run():
+    assert set(FITTERS) == set(FAMILIES) == {spec.family for _, spec in CASES.values()}
+
+
+def test_the_bundle_says_that_it_holds_data_and_holds_no_more_than_it_needs(bundles):
+    model, folder = bundles["heart-disease"]
+    assert (folder / "README.txt").read_text("utf-8").startswith("THIS BUNDLE HOLDS THE DATA")
+    assert pd.read_csv(folder / "data.csv").shape == (3154, len(model.spec.columns))
+    cells = pd.read_csv(bundles["odd text"][1] / "data.csv", dtype=str).stack()
+    assert not cells.str.startswith(("=", "@", "-", "+")).any()
