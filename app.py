@@ -1,12 +1,12 @@
-"""The entry point: navigation and the question bar."""
+"""The entry point: the gate and the navigation."""
 
 from pathlib import Path
 
 import streamlit as st
-from starlette.middleware import Middleware
 
+from epidash.ui import server
 from epidash.ui.frame import run_page
-from epidash.ui.headers import SafetyHeaders
+from epidash.ui.sign_in import admitted
 
 PAGES = Path(__file__).parent / "pages"
 TITLES = (
@@ -26,6 +26,8 @@ TITLES = (
 
 def main() -> None:
     st.set_page_config(page_icon="📈", layout="wide")
+    if not admitted():
+        return
     pages = [
         st.Page(PAGES / f"{title.lower()}.py", title=title, default=title == "Data")
         for title in TITLES
@@ -35,4 +37,4 @@ def main() -> None:
 
 
 # Must stay literal: `streamlit run` looks for it, and without it a deep link bypasses `main`.
-app = st.App(main, middleware=[Middleware(SafetyHeaders)])
+app = st.App(main, **server.options())

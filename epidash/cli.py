@@ -1,36 +1,115 @@
 """The `epidash` command."""
 
 import argparse
+import csv
+import os
 import socket
 import sys
 import threading
 import time
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
 
+from epidash.notices import InputError, quoted
+from epidash.present.text import printable
 from epidash.project.location import APP_ROOT
+from epidash.project.settings import LOCAL_USER, Hosting, hosting, is_loopback
 
 _STARTUP_SECONDS = 60
 
 
 def main() -> None:
+    arguments = _parser().parse_args()
+    try:
+        if arguments.command == "report":
+            report(arguments.source, arguments.out, arguments.data, arguments.owner.lower())
+        elif arguments.command == "audit":
+            print_audit_log()
+        else:
+            serve(arguments.address, arguments.port, open_browser=not arguments.no_browser)
+    except InputError as error:
+        sys.exit(f"epidash: {printable(str(error))}")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="epidash", description="Open the epidash dashboard.")
     parser.add_argument("--port", type=int, default=8501, help="default: %(default)s")
-    parser.add_argument("--address", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument(
+        "--address", default="127.0.0.1", help="default: %(default)s; others need sign-in"
+    )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    arguments = parser.parse_args()
-    serve(arguments.address, arguments.port, open_browser=not arguments.no_browser)
+    commands = parser.add_subparsers(dest="command", title="other commands")
+    writer = commands.add_parser("report", help="write a briefing, with no browser")
+    writer.add_argument(
+        "source", metavar="SOURCE", help="a .epidash file, or a saved project or example by name"
+    )
+    writer.add_argument("--data", type=Path, metavar="NEW", help="run it on this newer file")
+    writer.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="ending in .pdf, .docx or .html"
+    )
+    writer.add_argument(
+        "--owner", default=LOCAL_USER, metavar="ADDRESS", help="whose project, on a team server"
+    )
+    commands.add_parser("audit", help="print the log of publishing, sharing and downloads as CSV")
+    return parser
 
 
 def serve(address: str, port: int, open_browser: bool) -> None:
+    team = hosting()
+    if team is None and not is_loopback(address):
+        raise InputError(
+            f"Serving on {quoted(address)} would open your projects to other computers, so it "
+            "needs sign-in. Set that up as docs/hosting.md describes, or leave out --address."
+        )
     from streamlit.web import cli
 
-    if open_browser:
+    from epidash.project.store.database import database
+
+    store = database()
+    flags = [f"--server.address={address}", f"--server.port={port}"]
+    if team is not None:
+        with store.transaction():  # A team server that cannot save should not start.
+            flags += _team_flags(team)
+        print(f"epidash is serving {team.url} from port {port}.", flush=True)
+    elif open_browser:
         threading.Thread(target=_open_when_ready, args=(address, port), daemon=True).start()
     # Streamlit reads its configuration from beside the script, but only when started this way.
-    flags = [f"--server.address={address}", f"--server.port={port}"]
     sys.argv = ["streamlit", "run", str(APP_ROOT / "app.py"), *flags]
     cli.main()
+
+
+def report(source: str, out: Path, new_data: Path | None, owner: str) -> None:
+    """Remarks go to standard error. The saved project is left as it is."""
+    from epidash.project.finder import find_project
+    from epidash.project.replacement import with_new_data
+    from epidash.project.reporting import write_briefing
+    from epidash.report.formats import checked_ending
+
+    checked_ending(out.suffix)
+    project = find_project(source, owner)
+    project, remarks = with_new_data(project, new_data) if new_data else (project, [])
+    for remark in [*remarks, *write_briefing(project, out)]:
+        print(printable(remark), file=sys.stderr)
+
+
+def print_audit_log() -> None:
+    from epidash.project.store import audit
+    from epidash.project.store.database import database
+
+    csv.writer(sys.stdout, lineterminator="\n").writerows(
+        [audit.HEADINGS, *audit.entries(database())]
+    )
+
+
+def _team_flags(team: Hosting) -> list[str]:
+    # Replicas then accept each other's half-finished sign-ins.
+    os.environ["STREAMLIT_SERVER_COOKIE_SECRET"] = team.auth["cookie_secret"]
+    return [
+        f"--server.allowedHosts={urlsplit(team.url).hostname}",
+        "--logger.hideWelcomeMessage=true",
+    ]
 
 
 def _open_when_ready(address: str, port: int) -> None:

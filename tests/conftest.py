@@ -14,6 +14,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_settings(tmp_path_factory):
+    """No test reaches the user's own projects, or a server that the environment names."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("EPIDASH_")]:
+            if name != "EPIDASH_NO_SKIPS":
+                patch.delenv(name)
+        patch.setenv("EPIDASH_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs everything, so a skip there means that something was not tested."""

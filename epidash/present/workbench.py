@@ -1,8 +1,9 @@
 """One dataset with the results already worked out from it."""
 
 from collections.abc import Callable, Hashable
-from threading import Lock
+from threading import Lock, RLock
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -26,6 +27,7 @@ class Workbench:
         self._results: LRUCache[Hashable, Any] = LRUCache(_MOST_RESULTS)
         self._models: LRUCache[Hashable, Any] = LRUCache(_MODEL_BYTES, _share_of_budget)
         self._lock = Lock()
+        self._turns: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
 
     def model(self, spec: ModelSpec) -> FittedModel:
         return self._remember(self._models, spec, lambda: fit(self.data, spec))
@@ -38,13 +40,17 @@ class Workbench:
         self, cache: LRUCache[Hashable, Any], key: Hashable, compute: Callable[[], T]
     ) -> T:
         with self._lock:
-            if key in cache:
-                found: T = cache[key]
-                return found
-        result = compute()
-        with self._lock:
-            cache[key] = result
-        return result
+            turn = self._turns.setdefault(key, RLock())
+        # Whoever asks for a result that is being worked out waits for it, and holds up no other.
+        with turn:
+            with self._lock:
+                if key in cache:
+                    found: T = cache[key]
+                    return found
+            result = compute()
+            with self._lock:
+                cache[key] = result
+            return result
 
 
 def _share_of_budget(model: FittedModel) -> int:

@@ -56,6 +56,12 @@ class Project(Study):
     def without_simulated_data(self) -> Self:
         return self.replace(**dict(self.set_aside), set_aside=None) if self.set_aside else self
 
+    def displaces(self, earlier: "Project") -> bool:
+        """Whether it holds another file's data, so that saving over `earlier` would lose work."""
+        new, old = self.without_simulated_data(), earlier.without_simulated_data()
+        origins = {(study.source or study.data).digest for study in (new, old)}
+        return new.data.digest != old.data.digest and len(origins) > 1
+
     def entry_for(self, spec: ModelSpec) -> HistoryEntry | None:
         """The entry for this question on the current data."""
         wanted = (spec, self.data.digest)
@@ -70,6 +76,10 @@ class Project(Study):
         names = (f"Model {number}" for number in range(len(taken) + 1, 2 * len(taken) + 2))
         entry = HistoryEntry(name=next(n for n in names if n not in taken), model=summarise(model))
         return self.replace(history=(*self.history, entry))
+
+    def refitted(self, name: str, model: FittedModel) -> Self:
+        entry = HistoryEntry(name=name, model=summarise(model))
+        return self.replace(history=tuple(entry if e.name == name else e for e in self.history))
 
     def renaming(self, name: str, new_name: str) -> Self:
         new_name = new_name.strip()

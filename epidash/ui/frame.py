@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from epidash.present import numbers, phrases
 from epidash.present.text import printable
 from epidash.ui import state
-from epidash.ui.display import explained
+from epidash.ui.display import explained, literal
 
 _STYLE = Path(__file__).with_name("style.css")
 
@@ -18,11 +18,27 @@ def run_page(page: StreamlitPage) -> None:
     """Pages never call `st.stop`: the bar is drawn last, to show what the page changed."""
     st.set_page_config(page_title=f"{page.title} · epidash")
     st.html(_STYLE)
-    state.project()  # Opens the first example, before any widget takes its key.
+    state.project()  # Opens a project, before any widget takes its key.
     bar = st.container(key="question-bar")
     with explained():
         page.run()
-    bar.html(_question_bar())
+    bar.html(_question_bar() + _address_script(page), unsafe_allow_javascript=True)
+    if warning := state.autosave().warning:
+        bar.warning(literal(warning), icon=":material/warning:")
+        if state.autosave().unsaved is None:
+            bar.button("Dismiss", on_click=state.autosave().dismiss_warning)
+
+
+def _address_script(page: StreamlitPage) -> str:
+    """Name the project in the address, so that a reload returns to this tab's own.
+
+    `st.query_params` would add an entry to the history on every page, and so trap the Back button.
+    """
+    saved = state.autosave().saved
+    if saved is None:
+        return ""
+    script = 'history.replaceState(history.state, "", document.currentScript.dataset.address)'
+    return f'<script data-address="/{page.url_path}?project={saved.id}">{script}</script>'
 
 
 def _question_bar() -> str:

@@ -1,6 +1,9 @@
-"""Session state: one Project, and the Workbench for its data."""
+"""Session state: one Project, which saves itself, and the Workbench for its data."""
 
-from functools import cache
+import secrets
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import TypeVar
 
 import streamlit as st
 
@@ -9,28 +12,90 @@ from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError
 from epidash.present.workbench import Workbench
-from epidash.project.examples import FIRST_EXAMPLE, example_named, load_example
+from epidash.project.autosave import Autosave
+from epidash.project.bundled import example_bench, example_name_of
+from epidash.project.examples import FIRST_EXAMPLE, example_named
 from epidash.project.record import Project
+from epidash.project.settings import LOCAL_USER, hosting
+from epidash.project.store import audit
+from epidash.project.store.database import database
+from epidash.project.store.projects import Projects
+
+T = TypeVar("T")
 
 
-@cache
-def _example_bench(name: str) -> Workbench:
-    """Examples are public, so their results are the only ones that sessions share."""
-    return Workbench(load_example(name))
+def autosave() -> Autosave:
+    if "autosave" not in st.session_state:
+        team = hosting()
+        owner = team.admit(st.user) if team else LOCAL_USER
+        st.session_state["autosave"] = Autosave(Projects(database(), owner))
+    current: Autosave = st.session_state["autosave"]
+    return current
 
 
 def project() -> Project:
     if "project" not in st.session_state:
-        open_example(FIRST_EXAMPLE)
+        resume(st.query_params.get("project"))
     current: Project = st.session_state["project"]
     return current
 
 
+def resume(project_id: str | None = None) -> None:
+    """Open this project, or else the one used last, or else the first example."""
+    saving = autosave()
+    saving.follow(None)
+    try:
+        if wanted := project_id or next((saved.id for saved in saving.projects.listing()), None):
+            open_saved(wanted)
+            return
+    except InputError as error:
+        saving.warning = str(error)
+    data, question = example_bench(FIRST_EXAMPLE).data, example_named(FIRST_EXAMPLE).question
+    _show(Project(data=data, question=question))
+
+
 def update(changed: Project, reset_widgets: bool = False) -> None:
     """Reset the widgets when they did not make the change, so that they show it."""
-    st.session_state["project"] = changed
-    if reset_widgets:
-        st.session_state["revision"] = st.session_state.get("revision", 0) + 1
+    earlier, saving = project(), autosave()
+    _show(changed, reset_widgets)
+    if changed.displaces(earlier):
+        saving.start(changed, changed.data.name)
+    elif changed != earlier or saving.unsaved:
+        saving.save(changed)
+
+
+def open_saved(project_id: str) -> None:
+    saving = autosave()
+    saved, opened = saving.projects.open(project_id)
+    # A browser that outlives its server sends its old widgets' values, under their old keys.
+    st.session_state["revision"] = secrets.randbits(40)
+    example = example_name_of(opened.data) if opened.data.public else None
+    _show(opened.replace(data=example_bench(example).data) if example else opened)
+    saving.follow(saved)
+
+
+def start(new: Project, name: str) -> None:
+    """Open as a project of its own. The one that was open stays saved as it is."""
+    saving = autosave()
+    _show(new)
+    saving.start(new, name)
+
+
+def replace_data(changed: Project) -> None:
+    """Save over the open project even though its data are another file's."""
+    saving = autosave()
+    _show(changed)
+    saving.save(changed)
+
+
+def saved_id() -> str:
+    """The open project's place in the store, which holds it as it is now."""
+    saving = autosave()
+    if saving.saved is None or saving.unsaved:
+        saving.save(project())
+    if saving.saved is None or saving.unsaved:
+        raise InputError(saving.warning)
+    return saving.saved.id
 
 
 def widget_key(*parts: object) -> str:
@@ -39,13 +104,16 @@ def widget_key(*parts: object) -> str:
 
 
 def open_data(data: Dataset, question: ModelSpec | None = None) -> None:
-    current = st.session_state.get("project") or Project(data=data)
-    update(current.with_data(data, question), reset_widgets=True)
+    """Real data start a new project. Simulated data stay in this one, which sets its own aside."""
+    changed = project().with_data(data, question)
+    if data.simulated:
+        update(changed, reset_widgets=True)
+    else:
+        start(changed, data.name)
 
 
 def open_example(name: str) -> None:
-    st.session_state["bench"] = _example_bench(name)
-    open_data(_example_bench(name).data, example_named(name).question)
+    open_data(example_bench(name).data, example_named(name).question)
 
 
 def ask(question: ModelSpec) -> None:
@@ -57,7 +125,9 @@ def ask(question: ModelSpec) -> None:
 def bench() -> Workbench:
     data = project().data
     if "bench" not in st.session_state or st.session_state["bench"].data is not data:
-        st.session_state["bench"] = Workbench(data)
+        example = example_name_of(data) if data.public else None
+        is_shared = example is not None and example_bench(example).data is data
+        st.session_state["bench"] = example_bench(example) if is_shared else Workbench(data)
     current: Workbench = st.session_state["bench"]
     return current
 
@@ -72,3 +142,30 @@ def current_model() -> FittedModel:
     if (remembered := project().remembering(model)) is not project():
         update(remembered)
     return model
+
+
+def record_download(name: str, make: Callable[[], T], holds_data: bool = False) -> Callable[[], T]:
+    """`make`, for a download button, changed so that each download is logged on a team server.
+
+    Only the name's ending is logged, since the rest may quote the data.
+    """
+    if hosting() is None:
+        return make
+    saving = autosave()
+    action = "downloaded data" if holds_data else "downloaded results"
+
+    def make_and_record() -> T:
+        content, own = make(), saving.projects
+        with own.database.transaction() as connection:
+            project_id = saving.saved.id if saving.saved else None
+            audit.record(connection, own.owner, action, project_id, PurePath(name).suffix)
+        return content
+
+    return make_and_record
+
+
+def _show(shown: Project, reset_widgets: bool = True) -> None:
+    """A click can end a run at any use of session state. So callers save straight after this."""
+    if reset_widgets:
+        st.session_state["revision"] = st.session_state.get("revision", 0) + 1
+    st.session_state["project"] = shown

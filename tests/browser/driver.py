@@ -3,10 +3,13 @@
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,6 +18,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import ROOT
 
 expect.set_options(timeout=60_000)
+
+_OWN_STORES = {}
 
 
 def free_port():
@@ -25,10 +30,15 @@ def free_port():
 
 @contextmanager
 def running(command, port, cwd=ROOT, env=None):
-    """A process of our own, from when it listens on `port` until the block ends."""
-    process = subprocess.Popen(
-        command, cwd=cwd, env=os.environ | (env or {}), stdout=subprocess.DEVNULL
-    )
+    """A process of our own, from when it listens on `port` until the block ends.
+
+    Unless `env` names a data folder, it has one of its own, which each new Screen empties.
+    """
+    url, folder = f"http://127.0.0.1:{port}", tempfile.TemporaryDirectory()
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("EPIDASH_")}
+    env = inherited | {"EPIDASH_DATA_DIR": folder.name} | (env or {})
+    _OWN_STORES[url] = Path(folder.name, "projects.db")
+    process = subprocess.Popen(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + 90
         while True:
@@ -38,10 +48,17 @@ def running(command, port, cwd=ROOT, env=None):
             with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
                 break
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
+        yield url
     finally:
         process.terminate()
         process.wait()
+        folder.cleanup()
+
+
+def _forget_projects(url):
+    if url in _OWN_STORES and _OWN_STORES[url].exists():
+        with closing(sqlite3.connect(_OWN_STORES[url], timeout=30)) as store:
+            store.executescript("PRAGMA foreign_keys = ON; DELETE FROM projects")
 
 
 def serving(command=(sys.executable, "-m", "epidash"), cwd=ROOT, env=None):
@@ -67,6 +84,7 @@ class Screen:
 
     def __init__(self, browser, url, dark=False, width=1366, height=768):
         self.url, self.outside = url, []
+        _forget_projects(url)
         scheme = "dark" if dark else "light"
         self.context = browser.new_context(
             viewport={"width": width, "height": height}, color_scheme=scheme
@@ -80,7 +98,7 @@ class Screen:
         route.abort()
 
     def visit(self, path=""):
-        """Load an address afresh, which starts a new session."""
+        """Load an address afresh, which starts a new session on the project used last."""
         self.page.goto(f"{self.url}/{path}")
         self.page.locator(".bar").wait_for()
         return self.settle()

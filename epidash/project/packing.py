@@ -1,0 +1,134 @@
+"""A Project as one JSON document plus its tables as Parquet. The file and the store share this."""
+
+import dataclasses
+import hashlib
+import io
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, get_type_hints
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, create_model
+
+from epidash.datasets.dataset import Dataset
+from epidash.notices import InputError, Record
+from epidash.project.record import Project
+
+FORMAT_VERSION = 1
+
+_HINTS = get_type_hints(Dataset)
+_ABOUT_FIELDS: dict[str, Any] = {
+    field.name: (_HINTS[field.name], None)
+    for field in dataclasses.fields(Dataset)
+    if field.name != "frame"
+}
+_About = create_model("About", __base__=Record, **_ABOUT_FIELDS)
+_TABLE_KEYS: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
+
+
+class _ColumnType(Record):
+    """Parquet alone forgets unused levels, levels that are numbers, and dates in seconds."""
+
+    dtype: str
+    levels: list[Any] | None = None
+    ordered: bool = False
+
+
+def pack(project: Project) -> tuple[str, dict[str, pd.DataFrame]]:
+    """The document, and the tables that it names. A table's key changes only when it does."""
+    datasets = dict(datasets_of(project))
+    described = {
+        place: {
+            "table": _table_key(data),
+            "about": _About(**{name: getattr(data, name) for name in _ABOUT_FIELDS}).model_dump(
+                mode="json"
+            ),
+        }
+        for place, data in datasets.items()
+    }
+    document = {
+        "format_version": FORMAT_VERSION,
+        "datasets": described,
+        "project": project.model_dump(mode="json"),
+    }
+    return json.dumps(document), {_table_key(data): data.frame for data in datasets.values()}
+
+
+def unpack(document: str | bytes, table: Callable[[str], pd.DataFrame]) -> Project:
+    content = json.loads(document)
+    if content["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            "This project was saved by a newer version of epidash. Update epidash to open it.",
+            code="newer",
+        )
+    fields = content["project"]
+    for place, described in content["datasets"].items():
+        *parents, name = place.split(".")
+        holder = fields
+        for parent in parents:
+            holder = holder[parent]
+        about = _About(**described["about"])
+        given = {field: getattr(about, field) for field in about.model_fields_set}
+        holder[name] = Dataset(table(described["table"]), **given)
+    return Project(**fields)
+
+
+def datasets_of(record: BaseModel, prefix: str = "") -> Iterator[tuple[str, Dataset]]:
+    """Every Dataset in a record, with its place: `data`, `set_aside.source` and so on."""
+    for name, value in record:
+        if isinstance(value, Dataset):
+            yield prefix + name, value
+        elif isinstance(value, BaseModel):
+            yield from datasets_of(value, f"{prefix}{name}.")
+
+
+def to_parquet(frame: pd.DataFrame) -> bytes:
+    table = pa.Table.from_pandas(frame)
+    for position, (name, values) in enumerate(frame.items()):
+        if values.dtype == float:
+            # Arrow would turn each NaN into a null and lose its sign, which the digest sees.
+            table = table.set_column(position, name, pa.array(values.to_numpy()))
+    types = [_column_type(values).model_dump(mode="json") for _, values in frame.items()]
+    table = table.replace_schema_metadata(table.schema.metadata | {b"epidash": json.dumps(types)})
+    repetitive = [name for name, values in frame.items() if values.dtype != float]
+    buffer = io.BytesIO()
+    pq.write_table(table, buffer, compression="zstd", use_dictionary=repetitive)
+    return buffer.getvalue()
+
+
+def from_parquet(content: bytes) -> pd.DataFrame:
+    table = pq.ParquetFile(pa.BufferReader(content)).read()
+    frame = table.to_pandas()
+    types = json.loads(table.schema.metadata[b"epidash"])
+    columns = zip(frame.items(), types, strict=True)
+    return pd.DataFrame(
+        {name: _restored(values, kind) for (name, values), kind in columns}, index=frame.index
+    )
+
+
+def _column_type(values: pd.Series) -> _ColumnType:
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return _ColumnType(dtype=str(values.dtype))
+    levels = values.cat.categories
+    return _ColumnType(dtype=str(levels.dtype), levels=levels.tolist(), ordered=values.cat.ordered)
+
+
+def _restored(values: pd.Series, described: Mapping[str, Any]) -> pd.Series:
+    kind = _ColumnType(**described)
+    if kind.levels is None:
+        return values if str(values.dtype) == kind.dtype else values.astype(kind.dtype)
+    levels = pd.Index(kind.levels, dtype=kind.dtype)
+    return values.astype("category").cat.set_categories(levels, ordered=kind.ordered)
+
+
+def _table_key(data: Dataset) -> str:
+    """The digest, with what it leaves out: the rows' labels, and whether levels are ordered."""
+    if data not in _TABLE_KEYS:
+        ordered = [getattr(dtype, "ordered", None) for dtype in data.frame.dtypes]
+        key = hashlib.sha256(f"{data.digest}{ordered}".encode())
+        key.update(pd.util.hash_pandas_object(data.frame.index).to_numpy())
+        _TABLE_KEYS[data] = key.hexdigest()
+    return _TABLE_KEYS[data]

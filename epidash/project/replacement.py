@@ -1,0 +1,78 @@
+"""Put next week's file through a project's steps, models and pinned results."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.reading import File
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, listed, quoted
+from epidash.present.workbench import Workbench
+from epidash.project.record import Project
+from epidash.project.reporting import refresh_pins
+
+
+class Replacement(NamedTuple):
+    project: Project
+    remarks: list[str]
+    """What has changed or could not be run again, although the question still has its answer."""
+
+
+def with_new_data(project: Project, file: File, name: str | None = None) -> Replacement:
+    """An InputError names the column or level if a step or the question no longer fits."""
+    earlier = project.without_simulated_data()
+    source, data, preparation = earlier.preparation.replay(file, name)
+    if earlier.preparation.reading is None:
+        # An example's labels belong to no step.
+        data = replace(data, info={**earlier.data.info, **data.info})
+    bench = Workbench(data)
+    changed = earlier.replace(source=source, data=data, preparation=preparation)
+    remarks = []
+    if earlier.question is not None:
+        remarks += _changed_levels(earlier.data, data, earlier.question)
+        try:
+            bench.model(earlier.question)
+        except InputError as error:
+            raise InputError(
+                f"The question no longer fits. {error}", code=error.code, column=error.column
+            ) from None
+    changed, failures = _refitted(changed, earlier.data.digest, bench)
+    changed, stale = refresh_pins(changed, bench)
+    return Replacement(changed, [*remarks, *failures, *stale])
+
+
+def _refitted(project: Project, digest: str, bench: Workbench) -> tuple[Project, list[str]]:
+    """Each model of the earlier data keeps its name. One that fails keeps its earlier result."""
+    failures = []
+    for entry in project.history:
+        if entry.model.data_digest == digest:
+            try:
+                project = project.refitted(entry.name, bench.model(entry.model.spec))
+            except InputError as error:
+                failures.append(f"{quoted(entry.name)} could not be fitted again. {error}")
+    return project, failures
+
+
+def _changed_levels(earlier: Dataset, data: Dataset, question: ModelSpec) -> list[str]:
+    """A model takes any levels, so a new spelling would pass as a new group without a word."""
+    remarks = []
+    for column in question.columns:
+        if column not in data.frame or column not in earlier.frame:
+            continue
+        was, now = earlier.frame[column], data.frame[column]
+        if _is_grouping(was) != _is_grouping(now):
+            kind = "categories" if _is_grouping(now) else "numbers or dates"
+            remarks.append(f"{quoted(column)} has changed its type, and now holds {kind}.")
+        elif _is_grouping(was) and column not in (question.cluster, question.strata):
+            old, new = (set(map(str, values.dropna().unique())) for values in (was, now))
+            for verb, levels in (("has gained", new - old), ("has lost", old - new)):
+                if levels:
+                    named = listed([quoted(level) for level in sorted(levels)])
+                    remarks.append(f"{quoted(column)} {verb} {named}.")
+    return remarks
+
+
+def _is_grouping(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)

@@ -1,0 +1,1 @@
+"""Where projects, links and the audit log are kept: SQLite, or PostgreSQL for a team."""

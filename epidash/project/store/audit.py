@@ -1,0 +1,51 @@
+"""Who published, shared or downloaded what. Titles can quote the data, so none is recorded."""
+
+import time
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from epidash.project.store.database import Database
+from epidash.project.store.schema import audit
+
+SIGNED_OUT = "signed out"
+HEADINGS = ("time", "user", "action", "project", "detail")
+
+
+def record(
+    connection: sa.Connection,
+    actor: str,
+    action: str,
+    project_id: str | None = None,
+    detail: str = "",
+) -> None:
+    """In the transaction of the act itself, so that neither is kept without the other."""
+    connection.execute(
+        audit.insert().values(
+            at=time.time(), actor=actor, action=action, project_id=project_id, detail=detail
+        )
+    )
+
+
+def entries(database: Database) -> list[tuple[str, ...]]:
+    """Oldest first, under HEADINGS."""
+    with database.transaction() as connection:
+        rows = connection.execute(audit.select().order_by(audit.c.id)).all()
+    return [
+        (
+            datetime.fromtimestamp(row.at, UTC).isoformat(timespec="seconds"),
+            row.actor,
+            row.action,
+            row.project_id or "",
+            row.detail,
+        )
+        for row in rows
+    ]
+
+
+def last_signed_out(database: Database, actor: str) -> float:
+    latest = sa.select(sa.func.max(audit.c.at)).where(
+        audit.c.actor == actor, audit.c.action == SIGNED_OUT
+    )
+    with database.transaction() as connection:
+        return connection.scalar(latest) or 0

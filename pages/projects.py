@@ -1,0 +1,85 @@
+"""The saved projects, their files, next week's data, and sharing."""
+
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from epidash.notices import quoted
+from epidash.present import numbers
+from epidash.project.archive import project_file, read_project
+from epidash.project.replacement import with_new_data
+from epidash.project.settings import hosting
+from epidash.ui import state, widgets
+from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.downloads import download_button
+from epidash.ui.project_list import project_list
+from epidash.ui.publishing import offers_panel, publish_panel, share_panel
+from epidash.ui.sign_in import account_panel
+
+
+def file_controls(name: str) -> None:
+    project = state.project()
+    download_button(
+        "Download this project",
+        lambda: project_file(project),
+        f"{name}.epidash",
+        holds_data=True,
+        key="project-file",
+        icon=":material/download:",
+        width="stretch",
+    )
+    paragraph("One file with the data, the steps, the models and the briefing.", "note")
+    upload = st.file_uploader("Open a project file", ["epidash"], key=state.widget_key("project"))
+    if upload is not None:
+        with explained():
+            state.start(read_project(upload), PurePath(upload.name).stem)
+            st.rerun()
+
+
+def new_data_panel(name: str) -> None:
+    paragraph(
+        f"Give {quoted(name)} a newer file with the same columns. Its steps, models and briefing "
+        "run again. If a step or the question no longer fits, you are told why and nothing changes."
+    )
+    keeps = st.checkbox("Keep a copy of the project with its earlier data", True)
+    upload = st.file_uploader("The newer file", key=state.widget_key("newer"))
+    if upload is not None:
+        with st.spinner("Running everything again…"):
+            changed, remarks = with_new_data(state.project(), upload)
+            if keeps:
+                state.autosave().projects.copy(state.saved_id(), "earlier data")
+            state.replace_data(changed)
+        st.session_state["replaced"] = remarks
+        st.rerun()
+    if (remarks := st.session_state.pop("replaced", None)) is not None:
+        st.success(literal(f"The project now runs on {quoted(state.project().data.name)}."))
+        for remark in remarks:
+            st.warning(literal(remark), icon=":material/warning:")
+
+
+saving, team = state.autosave(), hosting()
+name = saving.saved.name if saving.saved else state.project().data.name
+controls, main = st.columns([3, 8], gap="medium")
+with controls, st.container(key="controls"):
+    file_controls(name)
+    account_panel()
+
+with main:
+    listing = saving.projects.listing()
+    if saving.saved is None:
+        lead = f"{quoted(name)} becomes a saved project with your first change."
+    else:
+        lead = f"{quoted(name)} is open, and saves itself after each change."
+    kept = "visible to you alone" if team else "kept on this computer"
+    count = f" You have {numbers.counted(len(listing), 'project')}, {kept}." * bool(listing)
+    paragraph(lead + count, "sentence")
+    tabs = {
+        "Saved projects": lambda: project_list(listing),
+        "Replace the data": lambda: new_data_panel(name),
+    }
+    if team is not None:
+        with st.container(), explained():
+            offers_panel()
+        tabs |= {"Publish": publish_panel, "Share": partial(share_panel, team)}
+    widgets.lazy_tabs("projects-tab", tabs)
