@@ -6,7 +6,7 @@ from io import BytesIO
 
 import pandas as pd
 
-from epidash.datasets.columns import as_levels
+from epidash.datasets.columns import as_levels, column_kind, level_text
 from epidash.models.result import FittedModel
 from epidash.present.methods import model_method
 from epidash.present.text import printable
@@ -55,6 +55,7 @@ def reproduction_bundle(model: FittedModel) -> bytes:
     data, for_r = model.data, RData(model)
     fields = model.spec.within(model.spec.columns).model_dump(exclude_defaults=True)
     coefficients = model.coefficients
+    typed = pd.DataFrame({column: _typed(data.frame[column]) for column in model.spec.columns})
     files = {
         "README.txt": _README.format(
             simulated="\nThe data are simulated." * data.simulated,
@@ -70,7 +71,7 @@ def reproduction_bundle(model: FittedModel) -> bytes:
         "reproduce.R": r_script(model, for_r),
         "estimates.csv": coefficients.assign(term=coefficients.term.map(inert)).to_csv(index=False),
         "data.csv": for_r.frame.to_csv(index=False),
-        "data.parquet": _typed(data.frame[list(model.spec.columns)], for_r).to_parquet(index=False),
+        "data.parquet": typed.to_parquet(index=False),
     }
     content = BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -79,11 +80,11 @@ def reproduction_bundle(model: FittedModel) -> bytes:
     return content.getvalue()
 
 
-def _typed(frame: pd.DataFrame, for_r: RData) -> pd.DataFrame:
+def _typed(values: pd.Series) -> pd.Series:
     """Parquet takes no mixed types, and keeps the order only of levels that are text."""
-    return pd.DataFrame(
-        {
-            column: as_levels(values) if column in for_r.levels else for_r.frame[name]
-            for (column, values), name in zip(frame.items(), for_r.frame.columns, strict=True)
-        }
-    )
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return pd.Series(as_levels(values).set_ordered(values.cat.ordered), values.index)
+    if values.dtype != object:
+        return values
+    is_number = column_kind(values) == "number"
+    return pd.to_numeric(values) if is_number else values.map(level_text, na_action="ignore")

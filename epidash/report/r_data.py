@@ -13,7 +13,6 @@ from epidash.models.variables import Category
 from epidash.report.spreadsheets import inert
 
 _TAKEN = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break", "d", "fit"}
-_GROUPING_ROLES = ("strata", "cluster")
 
 
 class RData:
@@ -22,9 +21,11 @@ class RData:
     def __init__(self, model: FittedModel) -> None:
         data, spec = model.data, model.spec
         categories = {c for c, v in model.design.variables.items() if isinstance(v, Category)}
-        categories |= {spec.roles[role] for role in _GROUPING_ROLES if role in spec.roles}
+        # A visit or a cluster may also be in the model as a number.
+        grouping = {spec.strata, spec.cluster, spec.visit} - set(spec.predictors)
+        categories |= set(filter(None, grouping))
         categories |= {c for c in spec.columns if column_kind(data.column(c)) != "number"}
-        if model.sample.event is not None:
+        if model.sample.event is not None or model.sample.levels:
             categories.add(spec.outcome)
         self.names = _distinct(spec.columns, map(_identifier, spec.columns), _TAKEN)
         self.levels: dict[str, dict[str, str]] = {}
@@ -40,7 +41,7 @@ class RData:
         self.frame = pd.DataFrame(columns)
 
     def level(self, column: str, level: str) -> str:
-        return r_text(self.levels[column][level])
+        return r_text(self.levels[column][level] if column in self.levels else level)
 
     def vector(self, column: str, levels: Iterable[str]) -> str:
         return f"c({', '.join(self.level(column, level) for level in levels)})"

@@ -2,69 +2,249 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 from epidash.models.result import FittedModel
-from epidash.report.r_data import RData
+from epidash.models.survival import default_horizon
 
-Fitter = Callable[[FittedModel, dict[str, str], str], Iterator[str]]
-"""From the model, R's name for the column in each role, and the formula's right side."""
+_TIGHT = "control = glm.control(epsilon = 1e-14, maxit = 100)"
+_EXACT = "control = coxph.control(eps = 1e-11, toler.chol = 1e-13, timefix = FALSE)"
+_FIRTH = """\
+fit <- glm({formula}, binomial, d,
+           method = brglm2::brglmFit, type = "MPL_Jeffreys", epsilon = 1e-13, maxit = 1000)
+b <- coef(fit)
+V <- vcov(fit)
+
+# Intervals come from profiling the penalised likelihood.
+X <- model.matrix(fit)
+penalised <- function(b) {{
+  p <- plogis(drop(X %*% b))
+  penalty <- determinant(crossprod(X * sqrt(p * (1 - p))))$modulus[1] / 2
+  sum(dbinom(fit$y, 1, p, log = TRUE)) + penalty
+}}
+profile_limits <- function(side) sapply(seq_along(b), function(j) {{
+  excess <- function(value) {{
+    along <- V[, j] / V[j, j] * (value - b[j])
+    steps <- t(chol(solve(solve(V)[-j, -j])))
+    loss <- function(z) -penalised(b + along + replace(0 * b, -j, steps %*% z))
+    control <- list(reltol = 1e-16, ndeps = rep(1e-5, length(b) - 1), maxit = 5000)
+    best <- optim(0 * b[-j], loss, method = "BFGS", control = control)$value
+    2 * (penalised(b) + best) - qchisq({confidence!r}, 1)
+  }}
+  reach <- function(z) excess(b[j] + side * z * sqrt(V[j, j]))
+  b[j] + side * sqrt(V[j, j]) * uniroot(reach, c(0, 4), extendInt = "upX", tol = 1e-10)$root
+}})"""
+_MULTINOMIAL = """\
+run <- function(...) nnet::multinom({formula}, d, trace = FALSE, Hess = TRUE, MaxNWts = 1e5, ...)
+fit <- run(reltol = 1e-14, maxit = 1000)
+X <- model.matrix(fit)
+surprise <- function() as.matrix(residuals(fit))[, -1, drop = FALSE]
+# nnet stops short of the maximum, so Newton steps finish the climb.
+for (step in 1:3) {{
+  b <- c(t(coef(fit))) + solve(fit$Hessian, c(crossprod(X, surprise())))
+  fit <- run(Wts = c(rbind(0, cbind(0, matrix(b, ncol(X))))), maxit = 0)
+}}
+V <- vcov(fit)
+b <- setNames(c(t(coef(fit))), colnames(V))"""
 
 
-def r_fit(model: FittedModel, data: RData, terms: str) -> Iterator[str]:
-    roles = {role: data.names[column] for role, column in model.spec.roles.items()}
-    yield from FITTERS[model.family.name](model, roles, terms)
-    if math.isfinite(model.errors.df):
-        clusters = f"length(unique(d${roles.get('cluster')})) - 1"
-        yield f"df <- {clusters if 'cluster' in roles else 'df.residual(fit)'}"
+@dataclass(frozen=True)
+class RModel:
+    """A model in R's names."""
+
+    model: FittedModel
+    roles: dict[str, str]
+    terms: str
+
+    @property
+    def outcome(self) -> str:
+        name = self.roles["outcome"]
+        return f"log({name})" if self.model.spec.log_outcome else name
+
+    @property
+    def formula(self) -> str:
+        offset = f" + offset(log({self.roles['time']}))" if "time" in self.roles else ""
+        return f"{self.outcome} ~ {self.terms}{offset}"
+
+    @property
+    def is_robust(self) -> bool:
+        return self.model.errors.kind == "robust"
 
 
-def _least_squares(model: FittedModel, roles: dict[str, str], terms: str) -> Iterator[str]:
-    weights = f", weights = {roles['weights']}" if "weights" in roles else ""
-    yield f"fit <- lm({roles['outcome']} ~ {terms}, d{weights})"
-    yield from _coefficients(model, roles)
+def r_fit(r: RModel) -> Iterator[str]:
+    yield from (_gee if r.model.spec.correlation else FITTERS[r.model.family.name])(r)
+    if math.isfinite(r.model.errors.df):
+        clusters = f"length(unique(d${r.roles.get('cluster')})) - 1"
+        yield f"df <- {clusters if 'cluster' in r.roles else 'df.residual(fit)'}"
 
 
-def _glm(family: str, model: FittedModel, roles: dict[str, str], terms: str) -> Iterator[str]:
-    offset = f" + offset(log({roles['time']}))" if "time" in roles else ""
-    family = "quasipoisson" if model.errors.kind == "scaled" else family
-    yield f"fit <- glm({roles['outcome']} ~ {terms}{offset}, {family}, d,"
-    yield "           control = glm.control(epsilon = 1e-14, maxit = 100))"
-    yield from _coefficients(model, roles)
+def r_average(r: RModel) -> list[str]:
+    """The body of a function that gives the average outcome in the rows `d`."""
+    family, time = r.model.family, r.roles.get("time")
+    if family.proportional_hazards:
+        return [
+            f"d${time} <- {float(default_horizon(r.model))!r}",
+            *([f"d${r.roles['entry']} <- 0"] if "entry" in r.roles else []),
+            'mean(1 - exp(-predict(fit, d, type = "expected")))',
+        ]
+    if family.outcome == "survival":
+        horizon = float(default_horizon(r.model))
+        return [f'mean(psurvreg({horizon!r}, predict(fit, d, type = "lp"), fit$scale))']
+    expected = 'predict(fit, d, type = "response")'
+    if family.bounded:
+        expected = "family(fit)$linkinv(design(d) %*% b)"
+    average = f"sum({expected}) / sum(d${time})" if time else f"mean({expected})"
+    return [f"exp({average})" if r.model.spec.log_outcome else average]
 
 
-def _cox(model: FittedModel, roles: dict[str, str], terms: str) -> Iterator[str]:
-    times = ", ".join(roles[role] for role in ("entry", "time", "outcome") if role in roles)
-    strata = f" + strata({roles['strata']})" if "strata" in roles else ""
-    robust = ""
-    if model.errors.kind == "robust":
-        robust = f", cluster = {roles.get('cluster', 'seq_len(nrow(d))')}"
+def _least_squares(r: RModel) -> Iterator[str]:
+    weights = f", weights = {r.roles['weights']}" if "weights" in r.roles else ""
+    yield f"fit <- lm({r.formula}, d{weights})"
+    yield from _coefficients(r)
+
+
+def _glm(family: str, r: RModel) -> Iterator[str]:
+    yield f"fit <- glm({r.formula}, {_quasi(r)}{family}, d,"
+    yield f"           {_TIGHT})"
+    yield from _coefficients(r)
+
+
+def _bounded(family: str, first: str, r: RModel) -> Iterator[str]:
+    times = f" * d${r.roles['time']}" if "time" in r.roles else ""
+    yield f"design <- function(d) model.matrix(~ {r.terms}, d){times}"
+    yield "X <- design(d)"
+    yield "# This link needs a possible starting point, and its steps are slow to settle."
+    yield f"start <- c({first}(sum(d${r.outcome}) / sum(X[, 1])), rep(0, ncol(X) - 1))"
+    yield "for (again in 1:20) {"
+    yield f"  fit <- glm({r.outcome} ~ 0 + X, {_quasi(r)}{family}, d, start = start,"
+    yield f"             {_TIGHT})"
+    yield "  start <- coef(fit)"
+    yield "}"
+    yield from _coefficients(r)
+
+
+def _negative_binomial(r: RModel) -> Iterator[str]:
+    if any(notice.code == "reduces_to_poisson" for notice in r.model.notices):
+        yield "# With no overdispersion, the negative binomial model is the Poisson model."
+        yield from _glm("poisson", r)
+        return
+    yield f"fit <- MASS::glm.nb({r.formula}, d, control = glm.control(1e-13, 200))"
+    yield from _coefficients(r)
+
+
+def _firth(r: RModel) -> Iterator[str]:
+    yield _FIRTH.format(formula=r.formula, confidence=r.model.spec.confidence)
+
+
+def _ordinal(r: RModel) -> Iterator[str]:
+    yield f"fit <- ordinal::clm({r.formula}, data = d, gradTol = 1e-10)"
+    yield from _coefficients(r)
+
+
+def _multinomial(r: RModel) -> Iterator[str]:
+    if len(r.model.sample.levels) == 2:
+        yield "# With two levels, the multinomial model is the logistic model."
+        yield from _glm("binomial", r)
+        return
+    yield _MULTINOMIAL.format(formula=r.formula)
+    if r.is_robust:
+        yield "scores <- do.call(cbind, lapply(asplit(surprise(), 2), function(s) X * c(s)))"
+        if "cluster" in r.roles:
+            yield f"scores <- rowsum(scores, d${r.roles['cluster']})"
+        yield "V <- V %*% crossprod(scores) %*% V"
+        yield from _small_sample_factor(r)
+
+
+def _matched(r: RModel) -> Iterator[str]:
     yield "library(survival)"
+    yield f"fit <- clogit({r.formula} + strata({r.roles['strata']}), d,"
+    yield f"              {_EXACT})"
+    yield from ("b <- coef(fit)", "V <- vcov(fit)")
+
+
+def _weibull(r: RModel) -> Iterator[str]:
+    yield "library(survival)"
+    yield f"fit <- survreg(Surv({r.roles['time']}, {r.outcome}) ~ {r.terms}, d,"
+    yield '               dist = "weibull", rel.tolerance = 1e-13)'
+    yield from ("b <- c(coef(fit), log_scale = log(fit$scale))", "V <- vcov(fit)")
+
+
+def _cox(r: RModel) -> Iterator[str]:
+    roles, terms, cuts = r.roles, r.terms, r.model.spec.periods
+    times = ", ".join(roles[role] for role in ("entry", "time", "outcome") if role in roles)
+    yield "library(survival)"
+    if r.is_robust and "cluster" not in roles:
+        yield "d$.person <- seq_len(nrow(d))"
+    if cuts:
+        times, terms = f".start, {roles['time']}, {r.outcome}", "X"
+        width = len(r.model.design.columns[r.model.spec.predictors[:1]])
+        yield "# The exposure has its own coefficients in each period of follow-up."
+        yield f"d$.start <- {'d$' + roles['entry'] if 'entry' in roles else '-1'}"
+        yield f"cuts <- c({', '.join(map(repr, cuts))})"
+        yield f'd <- survSplit(Surv({times}) ~ ., d, cut = cuts, episode = ".period")'
+        yield f"X <- model.matrix(~ {r.terms}, d)[, -1, drop = FALSE]"
+        yield f"exposure <- X[, 1:{width}, drop = FALSE]"
+        yield f"X <- X[, -(1:{width}), drop = FALSE]"
+        yield f"for (period in 1:{len(cuts) + 1}) {{"
+        yield "  part <- exposure * (d$.period == period)"
+        yield '  colnames(part) <- paste(colnames(exposure), "in period", period)'
+        yield "  X <- cbind(X, part)"
+        yield "}"
+    strata = f" + strata({roles['strata']})" if "strata" in roles else ""
+    robust = f", cluster = {roles.get('cluster', '.person')}" * r.is_robust
     yield f'fit <- coxph(Surv({times}) ~ {terms}{strata}, d, ties = "efron"{robust},'
-    yield "             control = coxph.control(eps = 1e-11, toler.chol = 1e-13, timefix = FALSE))"
-    yield "b <- coef(fit)"
-    yield "V <- vcov(fit)"
-    if model.errors.correction != 1:
-        yield f"clusters <- length(unique(d${roles['cluster']}))"
+    yield f"             {_EXACT})"
+    yield from ("b <- coef(fit)", "V <- vcov(fit)")
+    yield from _small_sample_factor(r)
+
+
+def _gee(r: RModel) -> Iterator[str]:
+    cluster, has_visits = r.roles["cluster"], "visit" in r.roles
+    variance, waves = str(r.model.family.gee_variance).lower(), ", waves = .visit" * has_visits
+    yield "# geepack needs each cluster's rows together, and in order."
+    yield f"d <- d[order(d${cluster}{', d$.visit' * has_visits}), ]"
+    yield f"fit <- geepack::geeglm({r.formula}, {variance}, d,"
+    yield f'  id = factor({cluster}){waves}, corstr = "{r.model.spec.correlation}",'
+    yield "  control = geepack::geese.control(epsilon = 1e-12, maxit = 200))"
+    yield from ("b <- coef(fit)", "V <- vcov(fit)")
+
+
+def _coefficients(r: RModel) -> Iterator[str]:
+    yield "b <- na.omit(coef(fit))"
+    if "cluster" in r.roles:
+        yield f"V <- sandwich::vcovCL(fit, d${r.roles['cluster']})"
+    elif not r.is_robust:
+        yield "V <- vcov(fit, complete = FALSE)"
+    elif r.model.family.outcome == "continuous":
+        yield 'V <- sandwich::vcovHC(fit, "HC3")'
+    else:
+        yield "V <- sandwich::sandwich(fit)"
+
+
+def _small_sample_factor(r: RModel) -> Iterator[str]:
+    if r.model.errors.correction != 1:
+        yield f"clusters <- length(unique(d${r.roles['cluster']}))"
         yield "V <- V * clusters / (clusters - 1)"
 
 
-def _coefficients(model: FittedModel, roles: dict[str, str]) -> Iterator[str]:
-    yield "b <- coef(fit, complete = FALSE)"
-    if "cluster" in roles:
-        yield f"V <- sandwich::vcovCL(fit, d${roles['cluster']})"
-    elif model.errors.kind != "robust":
-        yield "V <- vcov(fit, complete = FALSE)"
-    else:
-        kind = "HC3" if model.family.outcome == "continuous" else "HC0"
-        yield f'V <- sandwich::vcovHC(fit, "{kind}")'
+def _quasi(r: RModel) -> str:
+    return "quasi" * (r.model.errors.kind == "scaled")
 
 
-FITTERS: dict[str, Fitter] = {
+FITTERS: dict[str, Callable[[RModel], Iterator[str]]] = {
     "linear": _least_squares,
     "logistic": partial(_glm, "binomial"),
     "risk_ratio": partial(_glm, "poisson"),
     "risk_difference": _least_squares,
     "poisson": partial(_glm, "poisson"),
     "cox": _cox,
+    "firth": _firth,
+    "log_binomial": partial(_bounded, 'binomial("log")', "log"),
+    "conditional_logistic": _matched,
+    "negative_binomial": _negative_binomial,
+    "rate_difference": partial(_bounded, 'poisson("identity")', ""),
+    "ordinal": _ordinal,
+    "multinomial": _multinomial,
+    "weibull": _weibull,
 }

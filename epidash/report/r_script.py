@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from epidash.models.result import FittedModel
 from epidash.models.standardise import exposure_values, why_not_standardised
-from epidash.models.survival import default_horizon
 from epidash.models.variables import Category, Continuous
 from epidash.report.r_data import RData, r_text
-from epidash.report.r_families import r_fit
+from epidash.report.r_families import RModel, r_average, r_fit
 
 _SPLINE = """\
 # Harrell's restricted cubic spline, as rms::rcs makes it.
@@ -23,13 +22,15 @@ spline_basis <- function(x, knots) {
 def r_script(model: FittedModel, data: RData) -> str:
     terms = [":".join(_term(model, data, column) for column in term) for term in model.design.terms]
     shapes = {v.shape for v in model.design.variables.values() if isinstance(v, Continuous)}
+    roles = {role: data.names[column] for role, column in model.spec.roles.items()}
+    in_r = RModel(model, roles, " + ".join(terms) or "1")
     parts = [
         [f"# {model.family.title}, fitted independently of epidash."],
         _reading(model, data),
         [_SPLINE] * ("spline" in shapes),
-        r_fit(model, data, " + ".join(terms) or "1"),
+        r_fit(in_r),
         _estimates(model),
-        _standardised(model, data),
+        [] if why_not_standardised(model) else _standardised(in_r, data),
     ]
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
@@ -58,10 +59,19 @@ def _reading(model: FittedModel, data: RData) -> Iterator[str]:
     elif model.sample.event is not None:
         event = data.level(spec.outcome, model.sample.event)
         yield f"{outcome} <- as.numeric({outcome} == {event})"
-    for column, variable in model.design.variables.items():
-        if isinstance(variable, Category):
-            levels = data.vector(column, (variable.reference, *variable.others))
-            yield f"d${names[column]} <- factor(d${names[column]}, {levels})"
+    factors = {
+        column: (variable.reference, *variable.others)
+        for column, variable in model.design.variables.items()
+        if isinstance(variable, Category)
+    }
+    if model.sample.levels:
+        factors[spec.outcome] = model.sample.levels
+    for column, levels in factors.items():
+        yield f"d${names[column]} <- factor(d${names[column]}, {data.vector(column, levels)})"
+    if model.sample.visit is not None:
+        visit = spec.roles["visit"]
+        order = data.vector(visit, model.sample.visit.categories)
+        yield f"d$.visit <- match(as.character(d${names[visit]}), {order})"
 
 
 def _term(model: FittedModel, data: RData, column: str) -> str:
@@ -87,31 +97,23 @@ def _estimates(model: FittedModel) -> Iterator[str]:
     if model.coefficients.isna().any(axis=None):
         yield "# epidash withholds figures that these data cannot support; R may print them."
     yield "se <- sqrt(diag(V))"
-    yield f"margin <- {quantile} * se"
-    yield "estimates <- data.frame(term = names(b), estimate = b, std_error = se,"
-    yield "                        conf_low = b - margin, conf_high = b + margin, row.names = NULL)"
+    low, high = "profile_limits(-1)", "profile_limits(1)"
+    if not model.family.penalised:
+        low, high = "b - margin", "b + margin"
+        yield f"margin <- {quantile} * se"
+    yield "estimates <- data.frame(term = names(b), estimate = c(b), std_error = se,"
+    yield f"  conf_low = {low}, conf_high = {high}, row.names = NULL)"
     yield "print(estimates)"
     yield 'write.csv(estimates, "estimates_r.csv", row.names = FALSE)'
 
 
-def _standardised(model: FittedModel, data: RData) -> Iterator[str]:
+def _standardised(in_r: RModel, data: RData) -> Iterator[str]:
     """The briefing's absolute figures."""
-    if why_not_standardised(model):
-        return
-    spec, names = model.spec, data.names
-    exposure, values = spec.predictors[0], exposure_values(model)
+    exposure, values = in_r.model.spec.predictors[0], exposure_values(in_r.model)
     yield "# The average outcome if everyone had each exposure (standardisation)."
     yield "average <- function(value) {"
-    yield f"  d${names[exposure]}[] <- value"
-    if model.family.outcome == "survival":
-        yield f"  d${names[spec.roles['time']]} <- {default_horizon(model)!r}"
-        if spec.entry is not None:
-            yield f"  d${names[spec.entry]} <- 0"
-        yield '  mean(1 - exp(-predict(fit, d, type = "expected")))'
-    elif spec.time is not None:
-        yield f'  sum(predict(fit, d, type = "response")) / sum(d${names[spec.time]})'
-    else:
-        yield '  mean(predict(fit, d, type = "response"))'
+    yield f"  d${data.names[exposure]}[] <- value"
+    yield from (f"  {line}" for line in r_average(in_r))
     yield "}"
     literals = (data.level(exposure, v) if isinstance(v, str) else repr(float(v)) for v in values)
     yield f"values <- c({', '.join(literals)})"

@@ -24,8 +24,8 @@ _SUBJECTS: dict[Subject, str] = {
 _LINES = {
     "title": ("Title", "As in the preview"),
     "author": ("Author", "Name and post"),
-    "setting": ("Who, where and when", "Adults in Leeds, 2015 to 2023."),
-    "period": ("Time that a risk covers", "over 8 years"),
+    "setting": ("Who, where and when", "e.g. Adults in Leeds, 2015 to 2023."),
+    "period": ("Time that a risk covers", "e.g. over 8 years"),
 }
 _PASSAGES = {"other_evidence": "Other evidence", "recommendation": "Recommendation"}
 

@@ -17,9 +17,9 @@ from epidash.models.standardise import why_not_standardised
 from epidash.project.examples import examples
 from epidash.report.bundle import reproduction_bundle
 from epidash.report.r_families import FITTERS
-from tests.support import input_frame, reference
+from tests.models import cases
 
-COHORT = input_frame("cohort")
+COHORT = cases.COHORT
 ODD_NAME = 'd"); stop("x") #\n`é`'
 ODD = pd.DataFrame(
     {
@@ -41,11 +41,31 @@ ODD_SPEC = ed.ModelSpec(
     interactions=[(ODD_NAME, "1 age")],
     confidence=0.9,
 )
+
+
+def varied(name, **changes):
+    return COHORT, ed.ModelSpec(**{"design": "cohort"} | cases.CASES[name]["spec"] | changes)
+
+
 CASES = {
-    **{
-        name: (COHORT, ed.ModelSpec(**{"design": "cohort"} | case["spec"]))
-        for name, case in reference("models")["coefficients"].items()
-    },
+    **{name: (cases.rows_of(case), varied(name)[1]) for name, case in cases.CASES.items()},
+    "ordinal robust, reversed": varied("ordinal", errors="robust", order=[4, 3, 2, 1]),
+    "multinomial robust": varied("multinomial", errors="robust", reference={"grade": 3}),
+    "multinomial of two": varied("multinomial", outcome="ill"),
+    "negative binomial at its limit": varied("negative binomial", outcome="ill", time=None),
+    "rate difference scaled": varied("rate difference", errors="scaled"),
+    "periods of a category": varied("periods", exposure="group", covariates=[], strata="region"),
+    "GEE with a trend": varied("GEE linear ar1", covariates=["visit"]),
+    "GEE with no visits": varied("GEE logistic exchangeable", visit=None, cluster="region"),
+    "GEE risk difference": varied("GEE logistic exchangeable", family="risk_difference"),
+    "Firth with trials": varied("firth", outcome="cases", trials="trials", covariates=[]),
+    "Cox spline": varied("cox", exposure="dose", shapes={"dose": "spline"}),
+    "two categories interact": varied(
+        "linear",
+        covariates=["group", "grade"],
+        categorical=["grade"],
+        interactions=[("grade", "group")],
+    ),
     **{name: (name, about.question) for name, about in examples().items() if about.question},
     "odd text": (ODD, ODD_SPEC),
 }
@@ -83,7 +103,10 @@ def test_r_gives_our_estimates(name, bundles, run_in_r):
     assert not (folder / "error.txt").exists(), (folder / "error.txt").read_text()
     # R lists the columns of an interaction in another order.
     theirs = pd.read_csv(folder / "estimates_r.csv").sort_values("estimate")
-    ours = model.coefficients.sort_values("estimate")
+    ours = model.coefficients.dropna(subset="estimate").sort_values("estimate")
+    if len(ours) < len(model.coefficients):
+        # Where we withhold an infinite coefficient, R prints wherever it stopped.
+        theirs = theirs[theirs.std_error < 1000]
     for column in ("estimate", "std_error", "conf_low", "conf_high"):
         assert theirs[column].tolist() == pytest.approx(ours[column].tolist(), rel=1e-6, abs=1e-7)
     if not why_not_standardised(model):
