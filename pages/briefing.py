@@ -6,14 +6,18 @@ from epidash.project.reporting import briefing_document
 from epidash.ui import briefing_panels as panels
 from epidash.ui import state, widgets
 from epidash.ui.display import explained
+from epidash.ui.publishing import publish_panel
 
 form, preview = st.columns([3, 8], gap="medium")
 with form, st.container(key="controls"):
     panels.subject_choice()
-    widgets.lazy_tabs(
-        "briefing-tab",
-        {"Your text": panels.text_panel, "Pinned": panels.pins_panel, "More": panels.more_panel},
-    )
+    tabs = {
+        "Your text": panels.text_panel,
+        "Pinned": panels.pins_panel,
+        "More": panels.more_panel,
+        "Publish": publish_panel,
+    }
+    widgets.lazy_tabs("briefing-tab", tabs)
 
 with preview, explained(), st.spinner("Drafting…"):
     panels.preview(briefing_document(state.project(), state.bench()))

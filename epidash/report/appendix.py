@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -14,6 +15,7 @@ from epidash.notices import InputError, listed
 from epidash.present.finding import Finding
 from epidash.present.findings.effect import AbsoluteFigures, Answer, Estimates
 from epidash.present.findings.model_details import ModelDetails, TermTests
+from epidash.present.findings.subgroups import MostAffected
 from epidash.present.findings.table_one import TableOne
 from epidash.present.methods import model_method, standardisation_method
 from epidash.present.workbench import Workbench
@@ -35,6 +37,8 @@ def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[
         topics = [Estimates, *[AbsoluteFigures] * is_standardised, TermTests, ModelDetails]
         for finding in (topic(spec=spec).answer(bench) for topic in topics):
             yield from _table_by_table(finding, guard)
+        with suppress(InputError):
+            yield from _table_by_table(MostAffected(spec=spec).answer(bench), guard)
     else:
         yield Paragraph(text=WITHHELD)
     yield Heading(text="Methods")

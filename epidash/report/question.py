@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec, StudyDesign
 from epidash.models.standardise import why_not_standardised
-from epidash.notices import listed
+from epidash.notices import InputError, listed
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.finding import Finding
 from epidash.present.findings.effect import Answer, crude_of, standardised
+from epidash.present.findings.subgroups import MostAffected
 from epidash.present.sentences import leading_row
 from epidash.present.text import mid_sentence
 from epidash.present.workbench import Workbench
@@ -65,6 +66,8 @@ def question_page(
     yield Point(label="Who was studied", lines=(" ".join(filter(None, who)),))
     yield Point(label="Adjusted for", lines=(_adjustment(bench, model, answer is not None),))
     if answer is not None:
+        if spec.exposure is not None:
+            yield Point(label="Who is most affected", lines=(_most_affected(bench, spec, guard),))
         yield Point(label="How sure we are", lines=tuple(_certainty(bench, model, answer, guard)))
 
 
@@ -134,6 +137,14 @@ def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
             f"{write(lead.estimate)}."
         )
     return text
+
+
+def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
+    try:
+        finding = guard.finding("Who is most affected", MostAffected(spec=spec).answer(bench))
+    except InputError:
+        return "This analysis cannot say whether some groups are more affected than others."
+    return WITHHELD if finding is None else finding.sentence
 
 
 def _certainty(bench: Workbench, model: FittedModel, answer: Finding, guard: Guard) -> list[str]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from epidash.ui import state
+
 _MEDIA_TYPES = {
     "csv": "text/csv",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
@@ -37,4 +39,5 @@ def download_button(
     # Streamlit tells large files apart by samples and by name, so two users' names must differ.
     file_name = f"{stem}-{secrets.token_hex(8)}.{ending}"
     media_type = _MEDIA_TYPES.get(ending, "application/octet-stream")
-    st.download_button(label, make, file_name, media_type, key, on_click="ignore", **extra)
+    logged = state.record_download(name, make, holds_data)
+    st.download_button(label, logged, file_name, media_type, key, on_click="ignore", **extra)
