@@ -1,6 +1,7 @@
 """What the analyses of confounding and interaction ask of a model and its exposure."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,12 @@ from epidash.models.design import Setting
 from epidash.models.effects import compare, modifier_settings, setting_text, value_text
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
+from epidash.models.sample import Sample
 from epidash.models.standardise import average_outcomes, exposure_values
 from epidash.models.variables import Category
 from epidash.notices import InputError
 
+Role = Literal["confounder", "mediator", "consequence"]
 # On the log scale: a 95% interval that spans a factor of more than a million says nothing.
 _WIDEST_ERROR = 3.5
 
@@ -108,6 +111,11 @@ def members(model: FittedModel, contrast: Contrast) -> Flags | None:
     flags = [model.sample.predictors[column] == level for column, level in levels]
     inside = np.logical_and.reduce(flags) if flags else None
     return inside if inside is not None and inside.any() else None
+
+
+def outcome_sd(sample: Sample) -> float:
+    deviations = sample.outcome - np.average(sample.outcome, weights=sample.people)
+    return float(np.sqrt(sample.people @ deviations**2 / max(1, sample.n_people - 1)))
 
 
 def without_wild_ratios(table: pd.DataFrame) -> pd.DataFrame:

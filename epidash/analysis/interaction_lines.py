@@ -41,7 +41,7 @@ def interaction_lines(model: FittedModel, modifier: str, absolute: bool = False)
     if not isinstance(model.design.variables[along], Category):
         values = model.sample.predictors[along]
         low, high = model.sample.quantiles(values, (0.025, 0.975))
-        xs = list(np.linspace(min(low, xs[0]), max(high, xs[-1]), _POINTS))
+        xs = list(np.linspace(min(low, float(xs[0])), max(high, float(xs[-1])), _POINTS))
         usable = np.tile(usable.all(axis=0), (_POINTS, 1))
     average = groups.rows[groups.usable].sum(axis=0) / max(1, groups.usable.sum())
     names, points = [value_text(model.data, split_by, value) for value in series], []

@@ -45,7 +45,7 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
         base.mark_point(filled=True, size=110, opacity=1).encode(
             y=y, shape=alt.Shape("series:N", scale=shapes, legend=legend)
         ),
-    ).properties(height=310)
+    ).properties(height=340)
     spoken = "; ".join(f"{row.series}, {row.x}: {row.text}" for row in frame.head(8).itertuples())
     return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=frame)
 

@@ -101,9 +101,10 @@ def absolute_sentence(model: FittedModel, result: Interaction, is_clear: bool) -
             f"In absolute terms the gap is widest {where} ({figures}), so if the link is causal, "
             "an intervention would matter most there."
         )
+    least = known.estimate[known.exposure == top.exposure].sort_values(key=abs).iloc[0]
     return (
-        f"In absolute terms the gap looks widest {where} ({figures}), but it is unclear where an "
-        "intervention would matter most."
+        f"It is unclear where an intervention would matter most: the gap is widest {where} "
+        f"({figures}), against {numbers.brief(least * units.factor)} at its narrowest."
     )
 
 

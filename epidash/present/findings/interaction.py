@@ -138,7 +138,7 @@ def _lines(model: FittedModel, result: Interaction, absolute: bool) -> tuple[Cha
         measure = result.overall.difference
     else:
         units = units_of(model, measure, result.overall)
-        y_title = f"{capitalised(measure.quantity)} against the average group"
+        y_title = f"{capitalised(measure.quantity)}, relative to the average"
     title = f"Parallel lines mean the same {measure.name} at every value of "
     title += mid_sentence(model.data.label(result.modifier))
     points = units.scaled(lines.points)

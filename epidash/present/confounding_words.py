@@ -1,0 +1,133 @@
+"""How confounding is put into words."""
+
+import math
+from typing import Any
+
+from epidash.analysis.balance import Balance
+from epidash.analysis.confounding import Confounding
+from epidash.analysis.exposure import Role
+from epidash.models.result import FittedModel
+from epidash.notices import listed, quoted
+from epidash.present import numbers, phrases
+from epidash.present.effect_charts import effect_format
+from epidash.present.interaction_words import Units
+from epidash.present.text import mid_sentence
+
+ROLE_NAMES: dict[Role, str] = {
+    "confounder": "Confounder",
+    "mediator": "Mediator",
+    "consequence": "Consequence of the outcome",
+}
+_WHAT_IT_DID = {
+    "little": "made little difference",
+    "weakened": "weakened the association",
+    "strengthened": "strengthened the association",
+    "reversed": "reversed the direction",
+}
+
+
+def signed_percent(share: float) -> str:
+    if math.isnan(share):
+        return "–"
+    return "0.0%" if abs(share) < 5e-4 else f"{share:+,.1%}".replace("-", "−")
+
+
+def labels(model: FittedModel, columns: Any, most: int = 6) -> str:
+    return listed([mid_sentence(model.data.label(column)) for column in columns], most)
+
+
+def judged_name(model: FittedModel, result: Confounding) -> str:
+    if not result.standardised:
+        return result.measure.name
+    return (
+        f"standardised {'prevalence' if model.spec.design == 'cross_sectional' else 'risk'} ratio"
+    )
+
+
+def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, units: Units) -> str:
+    row, verdict = result.effects.iloc[contrast], result.verdicts[contrast]
+    measure, covariates = result.measure, result.changes.covariate.unique()
+    subject = f"the {measure.name} for {row.comparison}" + f" ({row.within})" * bool(row.within)
+    if verdict == "unknown":
+        which = "crude" if math.isnan(row.crude_judged) else "adjusted"
+        return (
+            f"The data cannot give the {which} figure for {subject}, so the change cannot be "
+            "judged. The strata below show where the data are thin."
+        )
+    crude, adjusted = row.crude * units.factor, row.adjusted * units.factor
+    write = effect_format(measure, crude, adjusted)
+    if not len(covariates):
+        return (
+            f"Nothing is adjusted for yet: {subject} is {write(crude)}{units.suffix}. Add "
+            "covariates on the Fit page, or stratify below, to see whether it holds."
+        )
+    in_order = [column for column in model.design.variables if column in covariates]
+    sentence = (
+        f"Adjusting for {labels(model, in_order)} {_WHAT_IT_DID[verdict]}: {subject} went from "
+        f"{write(crude)} to {write(adjusted)}{units.suffix}."
+    )
+    if verdict == "little" and abs(row.estimate_change) >= result.threshold:
+        sentence += (
+            f" Most of that is not confounding: the {judged_name(model, result)} moved by only "
+            f"{signed_percent(row.change)}."
+        )
+    return sentence + phrases.uncertainty_phrase(measure, row.adjusted_low, row.adjusted_high)
+
+
+def group_names(model: FittedModel, groups: tuple[str, str], is_split: bool) -> list[str]:
+    exposure = model.spec.predictors[0]
+    if is_split:
+        return [f"{mid_sentence(model.data.label(exposure))} {band}" for band in groups]
+    return [phrases.group_name(model.data, exposure, level) for level in groups]
+
+
+def imbalance_sentence(model: FittedModel, found: Balance, column: str) -> str:
+    row, label = found.widest.loc[column], mid_sentence(model.data.label(column))
+    exposed, unexposed = group_names(model, found.groups, found.is_split)
+    among = " among the controls" * found.among_controls
+    if not row.level:
+        unit = f" {model.data.unit(column)}".rstrip()
+        first, second = numbers.number(row.exposed) + unit, numbers.number(row.unexposed)
+        return f"Mean {label}{among} was {first} for {exposed} against {second} for {unexposed}."
+    of_time = " of person-time" * (model.family.outcome == "count" and model.spec.time is not None)
+    return (
+        f"The share{of_time}{among} with {label} {quoted(row.level)}{' or above' * row.upwards} "
+        f"was {numbers.percent(row.exposed)} for {exposed} against "
+        f"{numbers.percent(row.unexposed)} for {unexposed}."
+    )
+
+
+def change_sentence(model: FittedModel, result: Confounding, contrast: int) -> str:
+    joint, movers = result.effects.change.iloc[contrast], result.confounders(contrast)
+    name, limit = judged_name(model, result), f"{100 * result.threshold:g}%"
+    if math.isnan(joint):
+        return "The joint change cannot be estimated."
+    total = signed_percent(joint)
+    if result.changes.covariate.nunique() == 1:
+        side = "passes" if movers else "is under"
+        return f"The one covariate moves the {name} by {total}, which {side} {limit}."
+    if movers:
+        verb = "moves" if len(movers) == 1 else "each move"
+        return (
+            f"Of the covariates, {labels(model, movers)} {verb} the {name} by {limit} or more. "
+            f"All together move it by {total}."
+        )
+    if abs(joint) >= result.threshold:
+        return (
+            f"No single covariate moves the {name} by {limit}, but together they move it by "
+            f"{total}. Dropping them one at a time would lose that."
+        )
+    return f"No covariate moves the {name} by {limit}, and together they move it by {total}."
+
+
+def role_reason(model: FittedModel, column: str, role: str) -> str:
+    name, exposure = model.data.label(column), labels(model, model.spec.predictors[:1])
+    if role == "mediator":
+        return (
+            f"{quoted(name)} is marked as a mediator, a step on the way from {exposure} to the "
+            "outcome. Adjusting for it would hide the part of the effect that runs through it."
+        )
+    return (
+        f"{quoted(name)} is marked as a consequence of the outcome. Adjusting for it can create "
+        "an association where there is none, or hide a real one."
+    )

@@ -1,0 +1,43 @@
+"""What did adjustment do, which covariates did it, and what might still be missing?"""
+
+import streamlit as st
+
+from epidash.present.findings.confounders import AdjustmentSet, CovariateBalance
+from epidash.present.findings.confounding import (
+    ChangeInEstimate,
+    CrudeAndAdjusted,
+    hidden_modifiers,
+)
+from epidash.ui import confounding_panels as panels
+from epidash.ui import state, widgets
+from epidash.ui.display import paragraph, show, show_notices
+from epidash.ui.modifiers import interaction_button
+
+model = state.current_model()
+spec = model.spec
+controls, answer = st.columns([3, 8], gap="medium")
+with controls, st.container(key="controls"):
+    contrast = panels.choose_contrast(model)
+    threshold = panels.choose_threshold()
+    modifier_slot = st.container()
+    marks = panels.role_choices(model)
+
+with answer:
+    roles = AdjustmentSet(spec=spec, contrast=contrast, marks=marks)
+    if show(CrudeAndAdjusted(spec=spec, contrast=contrast, threshold=threshold)):
+        for modifier in hidden_modifiers(state.bench(), spec):
+            with modifier_slot:
+                interaction_button(spec, modifier, "confounding")
+                paragraph("The effect is then given for each of its groups.", "note")
+    show_notices(roles.reasons(model))
+    changes = ChangeInEstimate(spec=spec, contrast=contrast, threshold=threshold)
+    widgets.lazy_tabs(
+        "confounding-tab",
+        {
+            "Change in estimate": lambda: show(changes),
+            "Balance": lambda: show(CovariateBalance(spec=spec, contrast=contrast)),
+            "Strata": lambda: panels.strata_panel(model, contrast),
+            "Roles": lambda: show(roles),
+            "Unmeasured confounding": lambda: panels.unmeasured_panel(model, contrast),
+        },
+    )
