@@ -18,6 +18,7 @@ from epidash.models.cells import sum_by
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.effects import compare, real_values, value_text
 from epidash.models.fitting import refit
+from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.models.variables import Category
 from epidash.notices import InputError
@@ -44,7 +45,8 @@ def balance(model: FittedModel, contrast: int = -1) -> Balance:
     sample, covariates = model.sample, adjustable_covariates(model)
     if not covariates:
         raise InputError("There are no covariates. Add some on the Fit page.", code="unsupported")
-    groups = two_groups(model, contrast_at(model, contrast))
+    chosen = contrast_at(model, contrast)
+    groups = two_groups(model, chosen)
     among_controls = model.spec.design == "case_control" and model.family.outcome == "binary"
     weights = sample.person_time if model.family.outcome == "count" else sample.people
     weights = weights * (sample.outcome == 0) if among_controls else weights
@@ -70,7 +72,10 @@ def balance(model: FittedModel, contrast: int = -1) -> Balance:
             options = table = _means(values, *pair)
             low, high = real_values(model, column, (0.25, 0.75))
             compared, upwards = [(high, low)], False
-        links = compare(plain, plain.inference, [({column: a}, {column: b}) for a, b in compared])
+        pairs = [({column: value}, {column: baseline}) for value, baseline in compared]
+        # A covariate has an effect for each level of an outcome, but only one for all periods.
+        equation = equations(plain, column)[0 if model.spec.periods else chosen.equation]
+        links = compare(plain, plain.inference, pairs, equation)
         links = without_wild_ratios(links) if model.measure.is_ratio else links
         texts = [
             "" if a == b else " vs ".join(value_text(model.data, column, v) for v in (a, b))

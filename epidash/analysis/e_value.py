@@ -62,6 +62,7 @@ def e_value(model: FittedModel, contrast: int = -1, common: bool | None = None) 
         table = conditional_effects(model, [chosen])
     figures = table[ESTIMATE_COLUMNS].to_numpy()[0]
     if basis == "mean":
+        figures = np.log(figures) if model.measure.is_ratio else figures
         figures = np.exp(0.91 * figures / outcome_sd(model.sample))
     elif basis == "common" and model.measure.quantity == "odds":
         figures = np.sqrt(figures)
@@ -82,15 +83,13 @@ def risk_ratio_basis(model: FittedModel, common: bool | None = None) -> Basis:
         return "mean"
     if measure.is_ratio and measure.quantity in ("risk", "prevalence", "rate"):
         return "own"
-    if kind not in ("binary", "count", "survival"):
+    if model.n_events is None:
         reason = "Recode the outcome to two values to get one."
     elif not (reason := why_not_standardised(model) or ""):
         return "standardised"
     elif not is_collapsible(measure):
         if common is None:
-            is_sampled = model.spec.design == "case_control" or (
-                kind == "binary" and model.spec.strata is not None
-            )
+            is_sampled = model.spec.design == "case_control" or model.family.matched
             common = not is_sampled and model.sample.n_events > _COMMON * model.n_used
         return "common" if common else "rare"
     raise InputError(f"An E-value needs a risk ratio. {reason}", code="unsupported")

@@ -1,6 +1,7 @@
 """What the analyses of confounding and interaction ask of a model and its exposure."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 
 from epidash.datasets.columns import Flags
 from epidash.models.design import Setting
-from epidash.models.effects import compare, modifier_settings, setting_text, value_text
+from epidash.models.effects import compare, modifier_settings, value_text, within_text
 from epidash.models.families import Measure
+from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
 from epidash.models.standardise import average_outcomes, exposure_values
@@ -30,6 +32,8 @@ class Contrast:
     value: str | float
     baseline: str | float
     group: Setting
+    equation: int
+    """Which level of the outcome or period of follow-up, where the model has several."""
 
     @property
     def label(self) -> str:
@@ -43,6 +47,19 @@ def require_exposure(model: FittedModel) -> str:
             code="no_question",
         )
     return model.spec.exposure
+
+
+def require_one_effect(model: FittedModel, subject: str) -> None:
+    """`subject` is what cannot be done, in the plural."""
+    if not model.family.one_effect:
+        each, advice = "level of the outcome", "Recode the outcome to two values"
+        if model.spec.periods:
+            each, advice = "period of follow-up", "Remove the periods on the Fit page"
+        raise InputError(
+            f"{subject} need one {model.measure.name} for each comparison, and this model has one "
+            f"for each {each}. {advice} to use them.",
+            code="unsupported",
+        )
 
 
 def is_collapsible(measure: Measure) -> bool:
@@ -75,11 +92,13 @@ def exposure_contrasts(model: FittedModel) -> list[Contrast]:
     return [
         Contrast(
             f"{value if isinstance(value, str) else format(value, ',.10g')} vs {against}",
-            setting_text(data, group),
+            within_text(model, equation, group),
             value,
             baseline,
             group,
+            place,
         )
+        for place, equation in enumerate(equations(model, column))
         for group in modifier_settings(model, column)
         for value in values
     ]
@@ -94,7 +113,12 @@ def contrast_at(model: FittedModel, place: int) -> Contrast:
 
 def conditional_effects(model: FittedModel, contrasts: list[Contrast]) -> pd.DataFrame:
     """On the scale of the model's own measure, one row for each contrast."""
-    return compare(model, model.inference, [_settings(model, each) for each in contrasts])
+    found = equations(model, model.spec.exposure)
+    tables = (
+        compare(model, model.inference, [_settings(model, each) for each in run], found[place])
+        for place, run in groupby(contrasts, lambda contrast: contrast.equation)
+    )
+    return pd.concat(tables, ignore_index=True)
 
 
 def standardised_ratio(model: FittedModel, contrast: Contrast) -> tuple[pd.DataFrame, float, float]:

@@ -26,7 +26,7 @@ from epidash.models.standardise import (
 )
 from epidash.models.term_tests import joint_test
 from epidash.models.variables import Category
-from epidash.notices import Notice, listed, quoted
+from epidash.notices import InputError, Notice, listed, quoted
 
 COMMON_OUTCOME = 0.1
 _COMMON_IN_A_GROUP = 0.2
@@ -116,6 +116,8 @@ def assess_interaction(model: FittedModel, modifier: str) -> Interaction:
     cells = groups.cells.join(_estimates(groups.linear, unit - unit[reference], measure))
     if not is_categorical(groups.model.sample, groups.term):
         cells[["people", "events", "person_time"]] = nan
+    if model.n_events is None:
+        cells["events"] = nan
     base = groups.places[_base_stratum(groups)]
     others = np.delete(groups.places, _base_stratum(groups), axis=0)
     across = (unit[others] - unit[base]).reshape(others.size, -1)
@@ -163,6 +165,9 @@ def _scale(groups: JointGroups, values: Averages, measure: Measure) -> Scale:
 def _estimates(values: Averages, weights: Floats, measure: Measure) -> pd.DataFrame:
     """Weighted sums of the groups' values. One that draws on a withheld group is withheld."""
     sums = np.where(weights == 0, 0, weights * values.values).sum(axis=1)
+    if values.inference.profile is not None and measure.is_ratio:
+        table = values.inference.reported(weights @ values.gradients, exponentiate=True)
+        return table.mask(pd.Series(np.isnan(sums)))
     table = values.combine(sums, weights, measure.is_ratio)
     return without_wild_ratios(table) if measure.is_ratio else table
 
@@ -200,7 +205,7 @@ def _excess_source(
 ) -> Literal["ratios", "risks"] | None:
     """Odds and hazard ratios stand in for risk ratios only while the outcome is rare."""
     model, measure = groups.model, groups.model.measure
-    if model.family.outcome not in ("binary", "count", "survival"):
+    if model.n_events is None:
         return None
     is_like_risk = measure.is_ratio and measure.quantity in _LIKE_RISKS
     if means is None:
@@ -228,12 +233,15 @@ def _trend(groups: JointGroups) -> tuple[pd.DataFrame | None, Test | None]:
     )
     design = build_design(model.data, spec, sample, model.design.intercept)
     design = design.only([each for each in design.terms if each != (score,)])
-    scored = fit_design(model.data, spec, sample, model.rows, design)
+    try:
+        scored = fit_design(model.data, spec, sample, model.rows, design)
+    except InputError:
+        return None, None  # A straight trend may leave the outcome's range.
     rows = scored.design.rows_at(
         [{exposure: value, score: rank} for rank in (0, 1) for value in groups.exposures]
     ).reshape(2, len(groups.exposures), -1)
     steps = (rows[1] - rows[0])[1:] - (rows[1] - rows[0])[0]
-    table = scored.inference.contrast(steps, model.measure.is_ratio)
+    table = scored.inference.reported(steps, model.measure.is_ratio)
     named = _named(groups, groups.places[0, 1:], table).drop(columns="stratum")
     return named, joint_test(scored, [term])
 

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.exposure import require_exposure
+from epidash.analysis.exposure import require_exposure, require_one_effect
 from epidash.datasets.columns import Flags, Floats, Integers
 from epidash.models.cells import count_cells, is_categorical
 from epidash.models.contrasts import Averages
@@ -107,6 +107,7 @@ class JointGroups:
 def joint_groups(model: FittedModel, modifier: str) -> JointGroups:
     """Refit with the product term, and without any other that involves either variable."""
     exposure, spec, name = require_exposure(model), model.spec, quoted(model.data.label(modifier))
+    require_one_effect(model, "Measures of interaction")
     if modifier == exposure:
         raise InputError(f"{name} is the exposure. Choose another variable as the modifier.")
     pair = {exposure, modifier}

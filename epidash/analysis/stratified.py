@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis import mantel_haenszel
-from epidash.analysis.exposure import adjustable_covariates, contrast_at
+from epidash.analysis.exposure import adjustable_covariates, contrast_at, require_one_effect
 from epidash.analysis.grouping import TwoGroups, stratum_levels, two_groups
 from epidash.analysis.mantel_haenszel import Pooled
 from epidash.datasets.columns import Floats, Integers
@@ -19,7 +19,7 @@ from epidash.models.cells import is_categorical, sum_by
 from epidash.models.contrasts import Test, wald_table
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
-from epidash.models.standardise import why_not_standardised
+from epidash.models.standardise import why_not_absolute
 from epidash.notices import InputError, Notice, quoted
 
 _THIN = 10
@@ -54,6 +54,8 @@ def default_strata(model: FittedModel) -> list[str]:
     """The model's own strata and its categorical covariates; failing those, the first covariate."""
     covariates = adjustable_covariates(model)
     own = [] if model.spec.strata is None else [model.spec.strata]
+    if model.family.matched:
+        return own
     return own + [c for c in covariates if is_categorical(model.sample, [c])] or covariates[:1]
 
 
@@ -128,7 +130,8 @@ def stratify(
 
 
 def _check(model: FittedModel, by: Sequence[str], bins: int) -> None:
-    if model.family.outcome not in ("binary", "count", "survival", "continuous"):
+    require_one_effect(model, "Stratified tables")
+    if model.sample.levels:
         raise InputError(
             "Stratified tables need an outcome with two values, a count or a measurement. "
             "Recode the outcome to two values to use them.",
@@ -185,19 +188,23 @@ def _tabulate(
 
 def _methods(model: FittedModel, squares: float) -> dict[Measure, Method]:
     if model.family.outcome == "continuous":
-        return {families.MEAN_DIFFERENCE: partial(mantel_haenszel.mean_difference, squares=squares)}
+        return {model.measure: partial(mantel_haenszel.mean_difference, squares=squares)}
     if model.family.outcome != "binary":
         return {
             families.RATE_RATIO: mantel_haenszel.rate_ratio,
             families.RATE_DIFFERENCE: mantel_haenszel.rate_difference,
         }
     methods: dict[Measure, Method] = {families.ODDS_RATIO: mantel_haenszel.odds_ratio}
-    if model.family.needs_risks or not why_not_standardised(model):
+    if model.family.needs_risks or not _why_odds_only(model):
         ratio, difference = families.RISK_RATIO, families.RISK_DIFFERENCE
         if model.spec.design == "cross_sectional":
             ratio, difference = families.PREVALENCE_RATIO, families.PREVALENCE_DIFFERENCE
         methods |= {ratio: mantel_haenszel.risk_ratio, difference: mantel_haenszel.risk_difference}
     return methods
+
+
+def _why_odds_only(model: FittedModel) -> str | None:
+    return model.family.no_absolute if model.family.matched else why_not_absolute(model)
 
 
 def _is_thin(model: FittedModel, paired: pd.DataFrame) -> pd.Series:
@@ -208,9 +215,8 @@ def _is_thin(model: FittedModel, paired: pd.DataFrame) -> pd.Series:
 def _why_no_intervals(model: FittedModel) -> str:
     if model.spec.cluster is not None:
         return "the rows are clustered"
-    has_extra_variance = model.errors.kind != "model" or len(model.inference.params) > len(
-        model.design.scale
-    )
+    # A family that estimates its own dispersion has no use for scaled errors.
+    has_extra_variance = model.errors.kind != "model" or "scaled" not in model.family.errors
     if model.family.outcome == "count" and has_extra_variance and model.sample.outcome.max() > 1:
         return "the counts may vary more than a Poisson model expects"
     return ""
@@ -247,6 +253,6 @@ def _notices(
         )
         notices.append(Notice(code="interval_withheld", message=message))
     if model.family.outcome == "binary" and len(_methods(model, 0)) == 1:
-        message = f"Only odds ratios are given. {why_not_standardised(model)}"
+        message = f"Only odds ratios are given. {_why_odds_only(model)}"
         notices.append(Notice(code="odds_only", level="info", message=message))
     return tuple(notices)

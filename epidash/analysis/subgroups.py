@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.exposure import require_exposure
+from epidash.analysis.exposure import require_exposure, require_one_effect
 from epidash.analysis.interaction import Interaction, assess_interaction
 from epidash.models.result import FittedModel
 from epidash.notices import InputError, Notice, quoted
@@ -25,6 +25,7 @@ class Screen:
 
 def screen_modifiers(model: FittedModel) -> Screen:
     exposure, found, notices = require_exposure(model), {}, []
+    require_one_effect(model, "Subgroup analyses")
     for column in (column for column in model.design.variables if column != exposure):
         try:
             found[column] = assess_interaction(model, column)

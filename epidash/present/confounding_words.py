@@ -89,9 +89,10 @@ def imbalance_sentence(model: FittedModel, found: Balance, column: str) -> str:
         unit = f" {model.data.unit(column)}".rstrip()
         first, second = numbers.number(row.exposed) + unit, numbers.number(row.unexposed)
         return f"Mean {label}{among} was {first} for {exposed} against {second} for {unexposed}."
+    level = quoted(row.level) + " or above" * bool(row.upwards)
     of_time = " of person-time" * (model.family.outcome == "count" and model.spec.time is not None)
     return (
-        f"The share{of_time}{among} with {label} {quoted(row.level)}{' or above' * row.upwards} "
+        f"The share{of_time}{among} with {label} {level} "
         f"was {numbers.percent(row.exposed)} for {exposed} against "
         f"{numbers.percent(row.unexposed)} for {unexposed}."
     )

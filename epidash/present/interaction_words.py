@@ -15,7 +15,7 @@ from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
 from epidash.notices import quoted
-from epidash.present import phrases
+from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.sentences import estimate_phrase
 from epidash.present.text import capitalised, mid_sentence

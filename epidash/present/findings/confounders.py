@@ -40,9 +40,8 @@ class CovariateBalance(ContrastTopic):
         model, found = bench.model(self.spec), balance_of(bench, self.spec, self.contrast)
         rows = found.rows
         # The second of two levels says all that the first does.
-        rows = rows[
-            (rows.groupby("covariate").level.transform("size") != 2) | (rows.comparison > "")
-        ]
+        is_pair = rows.covariate.map(rows.covariate.value_counts()) == 2
+        rows = rows[~is_pair | (rows.comparison != "")]
         label = rows.covariate.map(model.data.label)
         rows = rows.assign(label=label.where(rows.level == "", label + ": " + rows.level))
         exposed, unexposed = words.group_names(model, found.groups, found.is_split)

@@ -121,6 +121,8 @@ def balance_of(bench: Workbench, spec: ModelSpec, contrast: int) -> Balance:
 
 def hidden_modifiers(bench: Workbench, spec: ModelSpec) -> list[str]:
     """Covariates that modify the effect, where the model gives one figure for all their groups."""
+    if not bench.model(spec).family.one_effect:
+        return []
     stated = spec.modifiers(spec.predictors[0])
     return [column for column in screen_of(bench, spec).modifiers if column not in stated]
 

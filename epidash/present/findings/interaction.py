@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import pandas as pd
 
+from epidash.analysis.exposure import is_collapsible
 from epidash.analysis.interaction import Interaction, Scale, assess_interaction
 from epidash.analysis.interaction_lines import interaction_lines
 from epidash.models.contrasts import ESTIMATE_COLUMNS, Test
@@ -169,7 +170,7 @@ def _joint_table(model: FittedModel, result: Interaction) -> Table:
     cells, measure, kind = result.cells, result.measure, model.family.outcome
     columns = _group_columns(model, result, cells)
     if cells.people.notna().all():
-        if kind in ("binary", "count", "survival"):
+        if model.n_events is not None:
             columns.append(tables.count_column("Events", cells.events))
         if kind == "count" and model.spec.time is not None:
             columns.append(tables.number_column("Person-time", cells.person_time))
@@ -275,12 +276,12 @@ def _excess_notices(model: FittedModel, result: Interaction) -> tuple[Notice, ..
             f"moved to {quoted(f'{lowest.stratum}, {lowest.exposure}')}, where the outcome is "
             "least common. Effects within each stratum keep their direction."
         )
-    if result.excess_from == "risks" and result.measure.is_ratio:
+    if result.excess_from == "risks" and not is_collapsible(result.measure):
         messages["from_risks"] = (
             f"The additive measures come from standardised risks, not from {result.measure.name}s, "
             "which stand in for risk ratios only when the outcome is rare."
         )
-    elif result.excess_from == "ratios" and result.measure.quantity in ("odds", "hazard"):
+    elif result.excess_from == "ratios" and not is_collapsible(result.measure):
         messages["from_ratios"] = (
             f"RERI and its relatives take the {result.measure.name}s as risk ratios, which holds "
             f"while the outcome is rare. {why_not_standardised(model) or ''}"

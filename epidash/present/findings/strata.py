@@ -3,6 +3,7 @@
 import math
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from epidash.analysis.exposure import conditional_effects, contrast_at
@@ -191,7 +192,8 @@ def _strata_table(
     for group, label in zip(("exposed", "unexposed"), result.groups, strict=True):
         people, events = strata[f"{group}_people"], strata[f"{group}_events"]
         if kind == "continuous":
-            columns.append(tables.number_column(f"{label}: mean", events / people))
+            means = np.exp(events / people) if model.measure.is_ratio else events / people
+            columns.append(tables.number_column(f"{label}: {model.measure.quantity}", means))
         else:
             columns.append(tables.count_column(f"{label}: events", events))
         if kind != "binary" and model.spec.time is not None:

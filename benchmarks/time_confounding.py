@@ -1,0 +1,26 @@
+"""The change-in-estimate table for ten covariates, against the same refits in R."""
+
+from collections.abc import Iterator
+
+import epidash as ed
+from benchmarks.cohort import COVARIATES, cohort
+from benchmarks.timing import Result, best_time, time_in_r
+from epidash.analysis.confounding import assess_confounding
+
+ROWS = 10**5
+TEN = COVARIATES[:10]
+# Each distinct model once, as epidash does. epidash also standardises each of them; R need not.
+IN_R = f"""
+  all <- c({", ".join(f'"{name}"' for name in TEN)})
+  sets <- c(list(character()), all, lapply(all, setdiff, x = all), lapply(2:10, head, x = all))
+  for (set in unique(sets)) vcov(glm(reformulate(c("exposed", set), "ill"), binomial, d))
+"""
+
+
+def run() -> Iterator[Result]:
+    frame = cohort(ROWS)
+    spec = ed.ModelSpec(
+        family="logistic", design="cohort", outcome="ill", exposure="exposed", covariates=TEN
+    )
+    seconds = best_time(lambda: assess_confounding(ed.fit(frame, spec)))
+    yield Result("Change in estimate", ROWS, seconds, time_in_r(frame, {"R glm": IN_R}), 10)
