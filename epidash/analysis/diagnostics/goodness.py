@@ -1,0 +1,111 @@
+"""Goodness of fit: Pearson and deviance, Hosmer-Lemeshow, and the figures of performance."""
+
+from dataclasses import replace
+from math import nan
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from epidash.analysis.diagnostics.added_terms import missing_interaction
+from epidash.analysis.diagnostics.residuals import Residuals, quantile_bins
+from epidash.analysis.diagnostics.verdicts import Check, Limits, judged, not_applicable
+from epidash.analysis.discrimination import auc, brier, concordance, score_ranks
+from epidash.models.contrasts import chi_squared_test
+from epidash.models.result import FittedModel
+
+MISPLACED = Limits(0.05, 0.1)
+_ROUNDING = 1e-9
+
+
+def calibration_groups(residuals: Residuals) -> pd.DataFrame:
+    """people, observed and expected in up to ten groups of fitted risk."""
+    return residuals.totals(quantile_bins(residuals.model.sample, residuals.fitted, 10))
+
+
+def pattern_groups(residuals: Residuals) -> pd.DataFrame:
+    """The same for each row of events out of trials, or else each combination of predictors."""
+    model = residuals.model
+    if model.spec.trials:
+        return residuals.totals(model.sample.positions)
+    # An irrational mix of the columns tells their patterns apart.
+    mix = np.sqrt(np.arange(model.design.matrix.shape[1]) + np.pi)
+    order, ranks = score_ranks(model.design.matrix @ mix)
+    patterns = np.empty_like(ranks)
+    patterns[order] = ranks
+    return residuals.totals(patterns)
+
+
+def calibration(residuals: Residuals) -> Check:
+    model, kind = residuals.model, "calibration"
+    if model.family.outcome != "binary":
+        return not_applicable(kind, "This concerns the fitted risks of a yes/no outcome.")
+    outside = model.sample.people @ (np.abs(residuals.fitted - 0.5) > 0.5 + _ROUNDING)
+    groups = calibration_groups(residuals)
+    risks = groups.expected / groups.people
+    if len(groups) < 3:
+        return not_applicable(kind, "The model gives too few different risks to group them.")
+    if not risks.between(_ROUNDING, 1 - _ROUNDING).all():
+        check = not_applicable(kind, "Some groups have a fitted risk of 0% or 100%.")
+    else:
+        variance = groups.expected * (1 - risks)
+        statistic = ((groups.observed - groups.expected) ** 2 / variance).sum()
+        test = chi_squared_test("Hosmer-Lemeshow", statistic, len(groups) - 2)
+        check = judged(kind, _misplaced(model, groups), MISPLACED, test)
+        if variance.min() < 1:
+            check = check.at_most("worth a look", "Some groups expect under one event.")
+    if outside > 0.01 * model.n_used and not check.is_flagged:
+        note = f"{outside / model.n_used:.0%} of the fitted risks are below 0% or above 100%."
+        return replace(check, verdict="worth a look", size=nan, note=note)
+    return _with_cure(model, check)
+
+
+def table_fit(residuals: Residuals) -> Check:
+    """Pearson's χ² and the deviance, which mean something only where the counts are large."""
+    model, kind = residuals.model, "table_fit"
+    is_binary = model.family.outcome == "binary"
+    if model.family.outcome not in ("binary", "count"):
+        return not_applicable(kind, "This concerns yes/no outcomes and counts.")
+    cells = pattern_groups(residuals)
+    observed, expected = cells.observed.to_numpy(), cells.expected.to_numpy()
+    if is_binary:
+        observed = np.r_[observed, cells.people - observed]
+        expected = np.r_[expected, cells.people - expected]
+    if (df := len(cells) - model.maximum.rank) < 1:
+        return not_applicable(kind, "The model has a coefficient for every group, so it must fit.")
+    if expected.min() < 1 or (expected < 5).mean() > 0.2:
+        return not_applicable(kind, "Pearson's χ² and the deviance need groups with larger counts.")
+    pearson = ((cells.observed - cells.expected) ** 2 / cells.variance).sum()
+    deviance = 2 * special.kl_div(observed, expected).sum()
+    test = chi_squared_test("Pearson χ²", pearson, df)
+    check = judged(kind, _misplaced(model, cells), MISPLACED, test, deviance=deviance)
+    return _with_cure(model, check)
+
+
+def performance(residuals: Residuals) -> dict[str, float]:
+    """How well the model predicts the very rows that it was fitted to."""
+    model, figures = residuals.model, residuals.model.statistics
+    sample, kind = model.sample, model.family.outcome
+    if kind == "binary":
+        scored = (sample.outcome, residuals.fitted, sample.people)
+        return {"auc": auc(*scored), "brier": brier(*scored)}
+    if kind == "survival":
+        sets = residuals.hazard_sums.likelihood.sets if residuals.hazard_sums else None
+        return {"concordance": concordance(sample, residuals.linear, sets)}
+    names = ("r_squared", "adjusted_r_squared", "residual_sd", "deviance", "dispersion")
+    return {name: value for name in names if (value := getattr(figures, name)) is not None}
+
+
+def _misplaced(model: FittedModel, groups: pd.DataFrame) -> float:
+    """The gaps between observed and expected, as a share of the events (or the rarer outcome)."""
+    events = model.sample.n_events
+    if model.family.outcome == "binary":
+        events = min(events, model.n_used - events)
+    return float((groups.observed - groups.expected).abs().sum() / events)
+
+
+def _with_cure(model: FittedModel, check: Check) -> Check:
+    """Misfit is a symptom. It counts as a problem once a missing term explains it."""
+    if check.is_flagged and (cure := missing_interaction(model)):
+        return check.offering(cure)
+    return check.at_most("worth a look")

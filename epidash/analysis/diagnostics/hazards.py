@@ -1,0 +1,142 @@
+"""Proportional hazards: the score test of survival::cox.zph, on the Kaplan-Meier time scale."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import nan
+
+import numpy as np
+
+from epidash.analysis.diagnostics.residuals import Residuals
+from epidash.analysis.diagnostics.verdicts import (
+    Check,
+    Limits,
+    Remedy,
+    judged,
+    not_applicable,
+    remedy,
+)
+from epidash.datasets.columns import Floats
+from epidash.models.cells import is_categorical
+from epidash.models.contrasts import chi_squared_test
+from epidash.models.cox import EfronSums
+from epidash.models.design import Term
+from epidash.models.glm import weighted_gram
+from epidash.models.identification import term_name
+from epidash.models.result import FittedModel
+from epidash.models.risk_sets import find_risk_sets
+from epidash.models.sample import Sample
+from epidash.models.variables import round_within
+
+DRIFT = Limits(1.3, 2.0)
+_KIND = "proportional_hazards"
+_EVENTS_A_PERIOD = 30
+
+
+@dataclass(frozen=True, eq=False)
+class TimedSums(EfronSums):
+    """The same sums, with each set's events weighted by a function of its time."""
+
+    weights: Floats
+
+    def tie_sum(self, share_power: int, power: int) -> Floats:
+        return self.weights * super().tie_sum(share_power, power)
+
+    @cached_property
+    def expected_events(self) -> Floats:
+        return self.likelihood.sample.people * self.expected
+
+    @property
+    def score(self) -> Floats:
+        sets, people = self.likelihood.sets, self.likelihood.sample.people
+        surprise = -self.expected_events
+        surprise[sets.event_rows] += people[sets.event_rows] * self.weights[sets.event_sets]
+        return surprise @ self.likelihood.matrix
+
+    @property
+    def information(self) -> Floats:
+        return weighted_gram(self.likelihood.matrix, self.expected_events) - self.squared_means()
+
+
+def proportional_hazards(residuals: Residuals) -> list[Check]:
+    model, sums = residuals.model, residuals.hazard_sums
+    if model.family.outcome != "survival" or sums is None:
+        return [not_applicable(_KIND, "Only a model of time to an event assumes this.")]
+    if model.maximum.divergent.size or model.maximum.aliased.size:
+        return [not_applicable(_KIND, "Some coefficients cannot be estimated.")]
+    events, times = sums.likelihood.sets.events, _transformed_times(sums)
+    times = times - events @ times / events.sum()
+    if not (spread := np.sqrt(events @ times**2 / events.sum())) > 1e-12:
+        return [not_applicable(_KIND, "All the events happen at one time.")]
+    once = TimedSums(sums.likelihood, sums.linear, times / spread)
+    score, cross = once.score, once.information
+    whole = replace(once, weights=once.weights**2).information
+    variance = whole - cross @ model.maximum.inverse_information @ cross
+
+    def check(places: list[int], subject: str, by_level: bool = False) -> Check:
+        block = variance[np.ix_(places, places)]
+        if np.linalg.eigvalsh(block).min() < 1e-10 * np.diag(whole).max():
+            return judged(_KIND, nan, DRIFT, subject=subject)
+        slopes = np.linalg.solve(block, score[places])
+        test = chi_squared_test("Score", float(slopes @ score[places]), len(places))
+        # The log hazard ratio's SD over time: for a level, or for two SDs of a number.
+        swing = 2 * np.sqrt(test.statistic / events.sum())
+        if by_level:
+            swing = np.abs(slopes / model.design.scale[places]).max()
+        fold = np.exp(min(swing * np.sqrt(12), 20))
+        return judged(_KIND, fold, DRIFT, test, subject, len(model.design.terms))
+
+    checks = [
+        check(places, term_name(model.data, term), is_categorical(model.sample, term))
+        .offering(_stratified(model, term), _by_period(model, term))
+        .about(*term)
+        for term, places in model.design.columns.items()
+    ]
+    if len(checks) > 1:
+        checks.append(check(list(range(len(score))), "All terms").at_most("worth a look"))
+    return checks
+
+
+def scaled_schoenfeld(residuals: Residuals, place: int) -> tuple[Sample, Floats]:
+    """The rows with an event, and each one's estimate of a coefficient then, in original units."""
+    model, sums = residuals.model, residuals.hazard_sums
+    assert sums is not None
+    sets, direction = sums.likelihood.sets, model.maximum.inverse_information[place]
+    observed = (sums.likelihood.matrix @ direction)[sets.event_rows]
+    gaps = observed - (sums.event_means @ direction)[sets.event_sets]
+    values = model.maximum.params[place] + sets.events.sum() * gaps
+    return sums.likelihood.sample.take(sets.event_rows), values / model.design.scale[place]
+
+
+def _transformed_times(sums: EfronSums) -> Floats:
+    """For each set, one less everybody's Kaplan-Meier curve just before its time."""
+    sample, sets = sums.likelihood.sample, sums.likelihood.sets
+    pooled = sets if sample.strata is None else find_risk_sets(replace(sample, strata=None))
+    survival = np.cumprod(1 - pooled.events / pooled.sum_at_risk(sample.people))
+    return 1 - np.r_[1.0, survival][np.searchsorted(pooled.times, sets.times)]
+
+
+def _stratified(model: FittedModel, term: Term) -> Remedy | None:
+    spec, column = model.spec, term[0]
+    is_free = len(term) == 1 and column != spec.exposure and not spec.modifiers(column)
+    if not (is_free and is_categorical(model.sample, term) and len(spec.predictors) > 1):
+        return None
+    if spec.strata is not None or not model.family.supports("strata"):
+        return None
+    others = [c for c in spec.covariates if c != column]
+    stratified = spec.adjusted_for(others).replace(strata=column)
+    return Remedy(f"Stratify by {model.data.label(column)}", stratified)
+
+
+def _by_period(model: FittedModel, term: Term) -> Remedy | None:
+    """Up to four periods with equal numbers of events."""
+    if not hasattr(model.spec, "periods") or term != (model.spec.exposure,):
+        return None
+    failed = model.sample.take(model.sample.outcome > 0)
+    assert failed.time is not None
+    count = min(4, max(2, failed.n_people // _EVENTS_A_PERIOD))
+    exact = failed.quantiles(failed.time, np.arange(1, count) / count)
+    first, last = failed.time.min(), failed.time.max()
+    cuts = {round_within(cut, cut) for cut in exact if cut > 0}
+    if not (inside := sorted(cut for cut in cuts if first <= cut < last)):
+        return None
+    return remedy(model, "Estimate hazard ratios by period", periods=inside)

@@ -1,0 +1,97 @@
+"""How much each person moves the fit, in closed form, and the fit without a few chosen rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+
+from epidash.analysis.diagnostics.residuals import Residuals
+from epidash.analysis.diagnostics.verdicts import Check, Limits, judged, not_applicable
+from epidash.datasets.columns import Floats
+from epidash.models.effects import comparisons, modifier_settings
+from epidash.models.fitting import fit
+from epidash.models.glm import RowLikelihood, blocks
+from epidash.models.result import FittedModel
+from epidash.notices import InputError
+
+SHIFT = Limits(0.5, 1.0)
+MOST_LEFT_OUT = 10
+
+
+def leverage(model: FittedModel) -> Floats:
+    """One person's hat value; NaN for a family that has none."""
+    if not isinstance(model.likelihood, RowLikelihood):
+        return np.full(len(model.sample), nan)
+    curvature = model.likelihood.row_terms(model.maximum.params).curvature
+    return curvature * _squared_lengths(model.design.matrix, model.maximum.inverse_information)
+
+
+def influence_table(residuals: Residuals) -> pd.DataFrame:
+    """row (its place in the data), leverage, cooks_distance, change and shift, for one person.
+
+    `change` is what leaving the person out would do to the exposure's coefficient, to one Newton
+    step, and `shift` is that in standard errors. Of several comparisons, the most moved counts.
+    """
+    model = residuals.model
+    inverse, hat = model.maximum.inverse_information, leverage(model)
+    scores = model.likelihood.row_scores(model.maximum.params)
+    scores /= np.where(hat > 1 - 1e-9, inf, 1 - np.nan_to_num(hat))[:, None]
+    scale = model.errors.dispersion if model.errors.kind == "scaled" else 1.0
+    if model.family.least_squares:
+        scale = -2 * model.maximum.log_likelihood / model.residual_df
+    change, shift = np.full((2, len(scores)), nan)
+    for contrast in _exposure_contrasts(model):
+        error = model.inference.contrast(contrast).std_error.iloc[0]
+        moved = -scores @ (inverse[:, : len(contrast)] @ contrast)
+        larger = ~(np.abs(shift) >= np.abs(moved / error)) & np.isfinite(error)
+        change[larger], shift[larger] = moved[larger], moved[larger] / error
+    return pd.DataFrame(
+        {
+            "row": model.sample.positions,
+            "leverage": hat,
+            "cooks_distance": _squared_lengths(scores, inverse) / model.maximum.rank / (scale or 1),
+            "change": change,
+            "shift": shift,
+        }
+    )
+
+
+def influence(residuals: Residuals) -> Check:
+    model = residuals.model
+    if model.family.outcome == "count" and model.residual_df < 20:
+        return not_applicable("influence", "In a small table of totals, every row carries weight.")
+    table = influence_table(residuals)
+    shift, cook = table["shift"].abs().max(), table.cooks_distance.max()
+    figures = {"shift": shift, "cooks_distance": cook, "leverage": table.leverage.max()}
+    return judged("influence", cook if np.isnan(shift) else shift, SHIFT, **figures)
+
+
+def without_rows(model: FittedModel, rows: Sequence[int]) -> FittedModel:
+    """A sensitivity analysis. `rows` are places in the data, counted from zero."""
+    if len(set(rows)) > MOST_LEFT_OUT:
+        raise InputError(
+            f"Choose at most {MOST_LEFT_OUT} rows. Leaving out many poorly fitted rows, which are "
+            "often the very cases, makes any model look better than it is."
+        )
+    if not np.isin(rows, model.sample.positions).all():
+        raise InputError("Some of those rows are not in the model. Choose them again.")
+    frame = model.data.frame[list(model.spec.columns)]
+    kept = frame.iloc[np.delete(np.arange(len(frame)), list(rows))]
+    return fit(replace(model.data, frame=kept), model.spec.within(frame.columns))
+
+
+def _exposure_contrasts(model: FittedModel) -> Floats:
+    if (exposure := model.spec.exposure) is None:
+        return np.empty((0, 0))
+    cases = product(modifier_settings(model, exposure), comparisons(model, exposure))
+    settings = [{**within, exposure: v} for within, c in cases for v in (c.value, c.baseline)]
+    rows = model.design.rows_at(settings)
+    return rows[::2] - rows[1::2]
+
+
+def _squared_lengths(rows: Floats, metric: Floats) -> Floats:
+    parts = (np.einsum("ij,ij->i", rows[block] @ metric, rows[block]) for block in blocks(rows))
+    return np.concatenate(list(parts))

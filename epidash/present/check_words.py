@@ -1,0 +1,218 @@
+"""What each check is called, what it found in plain words, and how it was done."""
+
+from dataclasses import dataclass, field
+from math import isnan
+
+from epidash.analysis.diagnostics.verdicts import Check
+from epidash.present import numbers
+
+
+@dataclass(frozen=True)
+class Words:
+    """`found` and `clear` may name {subject}, {size} and any of the check's figures."""
+
+    title: str
+    size_name: str
+    found: str
+    clear: str
+    method: str
+    advice: str = ""
+    """What to do when there is no remedy to click."""
+    write: numbers.Format = numbers.brief
+    figures: dict[str, tuple[str, numbers.Format]] = field(default_factory=dict)
+    brief: str = ""
+    """A problem's sentence without its figures, where those could give away a small count."""
+
+
+def _percent(share: float) -> str:
+    return numbers.percent(share, 2)
+
+
+def _two_digits(value: float) -> str:
+    return numbers.number(value, 2)
+
+
+WORDS = {
+    "linearity": Words(
+        "Linearity",
+        "Typical gap from a curve",
+        "{subject} does not follow the shape that the model gives it: a curve fits clearly better.",
+        "A curve for {subject} fits no clearly better than its present shape.",
+        "A score test (F for least squares) of adding a restricted cubic spline with four knots. "
+        "The gap is the root mean square change in the linear predictor, in residual standard "
+        "deviations for least squares.",
+        write=_two_digits,
+    ),
+    "proportional_hazards": Words(
+        "Proportional hazards",
+        "Fold change over follow-up",
+        "The hazard ratio for {subject} changes during follow-up, roughly {size}-fold, so one "
+        "figure is only an average.",
+        "There is no clear sign that the hazard ratio for {subject} changes much over time.",
+        "The score test of a trend in the scaled Schoenfeld residuals, on the Kaplan-Meier time "
+        "scale, as R's cox.zph. The fold change follows that trend from first to last event, for "
+        "the level that changes most or for two standard deviations of a number.",
+        "For a covariate, group it into bands and stratify by those.",
+        _two_digits,
+    ),
+    "equal_variance": Words(
+        "Equal variance",
+        "Typical swing in variance",
+        "The outcome scatters more for some people than for others (the variance swings by about "
+        "{size}), so the intervals may be too narrow or too wide.",
+        "There is no clear sign that the scatter differs much between people.",
+        "The studentised Breusch-Pagan test on the model's terms. The swing is the coefficient of "
+        "variation of the variance that those terms predict.",
+        write=_percent,
+    ),
+    "normality": Words(
+        "Normality",
+        "Skewness, either way",
+        "The residuals are skewed or heavy-tailed, so a few large values weigh heavily on the "
+        "means, and predictions for individuals will mislead.",
+        "There is no clear sign that the residuals are far from normal.",
+        "The skewness and excess kurtosis of the residuals, with the Jarque-Bera test.",
+        write=_two_digits,
+        figures={"kurtosis": ("Excess kurtosis", _two_digits)},
+    ),
+    "overdispersion": Words(
+        "Overdispersion",
+        "Dispersion",
+        "The counts vary {size} times as much as this model expects.",
+        "There is no clear sign that the counts vary much more than the model expects.",
+        "Pearson's χ² over its degrees of freedom, with Dean's score test.",
+    ),
+    "excess_zeros": Words(
+        "Excess zeros",
+        "Extra zeros, of all rows",
+        "There are {observed} zeros where the model expects about {expected}.",
+        "There are {observed} zeros, and the model expects about {expected}.",
+        "The number of zeros against the sum of each row's fitted chance of a zero.",
+        "Consider whether some people could not have had an event, and analyse them apart.",
+        _percent,
+        {"observed": ("Zeros", numbers.count), "expected": ("Expected", numbers.count)},
+        "There are clearly more zeros than the model expects.",
+    ),
+    "clustering": Words(
+        "Independence: clusters",
+        "Design effect",
+        "Rows that share a value of {subject} resemble each other, so the intervals may be too "
+        "narrow.",
+        "There is no clear sign that rows sharing a value of {subject} resemble each other.",
+        "An analysis of variance of the residuals by each unused column whose name ends in a word "
+        "such as id, household, clinic or site.",
+        figures={"correlation": ("Correlation in a cluster", _two_digits)},
+    ),
+    "serial_correlation": Words(
+        "Independence: order",
+        "Correlation of neighbours",
+        "Neighbouring rows have similar residuals (correlation {size}).",
+        "There is no clear sign that neighbouring rows resemble each other.",
+        "The lag-one correlation of the residuals in the order of the file, and the Durbin-Watson "
+        "statistic.",
+        "If the rows are in time order, use the Trends page; if they are grouped, set a cluster.",
+        _two_digits,
+        {"durbin_watson": ("Durbin-Watson", numbers.brief)},
+    ),
+    "calibration": Words(
+        "Calibration",
+        "Events misplaced",
+        "The fitted risks do not match what happened in some groups of people.",
+        "There is no clear sign that fitted and observed risks differ much.",
+        "The Hosmer-Lemeshow test in up to ten groups of fitted risk, with tied risks kept "
+        "together. The gaps between observed and expected are summed, as a share of the events.",
+        "Look for a missing curve or predictor.",
+        _percent,
+    ),
+    "table_fit": Words(
+        "Fit to the groups",
+        "Events misplaced",
+        "The model does not reproduce the events in each group: about {size} are misplaced.",
+        "There is no clear sign that the model misses the events in any group by much.",
+        "Pearson's χ² and the deviance over the combinations of predictors, where every group "
+        "expects at least one event and four in five expect five.",
+        "A term may be missing, or the groups may vary more than chance allows.",
+        _percent,
+        {"deviance": ("Deviance", numbers.number)},
+    ),
+    "outliers": Words(
+        "Outliers",
+        "Largest studentised residual",
+        "One outcome lies {size} standard deviations from its fitted value.",
+        "No outcome lies further from its fitted value than chance could explain.",
+        "The largest externally studentised residual, with Bonferroni's correction.",
+        "Check that row for a recording error, under Influential rows.",
+    ),
+    "influence": Words(
+        "Influence",
+        "Largest pull",
+        "One person has a large pull on the estimate.",
+        "No single person has a large pull on the estimate.",
+        "The pull is the change in the exposure's coefficient without one person, in standard "
+        "errors, by one Newton step (exact for least squares). With no exposure it is Cook's "
+        "distance.",
+        "Under Influential rows, check the row and see the estimate without it.",
+        _two_digits,
+        {
+            "cooks_distance": ("Largest Cook's distance", numbers.brief),
+            "leverage": ("Largest leverage", numbers.brief),
+        },
+    ),
+    "collinearity": Words(
+        "Collinearity",
+        "Variance inflation",
+        "{subject} overlaps so much with other terms that its variance is {size} times as large. "
+        "Leave a term out only if it is not a confounder.",
+        "The terms overlap little: the largest variance inflation is {size}, for {subject}.",
+        "The generalised variance inflation factor of each main effect, as R's car::vif, raised to "
+        "one over its degrees of freedom. The condition index is of the centred terms.",
+        figures={"condition_index": ("Condition index", numbers.brief)},
+    ),
+    "events": Words(
+        "Events per coefficient",
+        "For each coefficient",
+        "There are only {size} informative outcomes for each coefficient. With fewer than ten, "
+        "estimates tend to be exaggerated.",
+        "There are {size} informative outcomes for each coefficient. Ten is the usual minimum.",
+        "Informative outcomes are the events, or the non-events if they are fewer; for a measured "
+        "outcome, the people. The intercept is not counted.",
+        "Use fewer covariates, or merge rare levels.",
+        figures={
+            "events": ("Informative outcomes", numbers.count),
+            "parameters": ("Coefficients", numbers.count),
+        },
+        brief="The data are too sparse for this model, so estimates may be exaggerated.",
+    ),
+    "missingness": Words(
+        "Missing values",
+        "Standardised difference",
+        "The {dropped} left out for missing values differ from the rest in {subject}, which can "
+        "bias the estimate.",
+        "The {dropped} left out for missing values do not clearly differ in {subject}.",
+        "The rows left out against the rows in use, on the outcome and the exposure where these "
+        "are known. Nothing can show whether missingness follows the missing value itself.",
+        write=_two_digits,
+        figures={"dropped": ("Left out", _percent)},
+        brief="Those left out for missing values differ from the rest in their outcome.",
+    ),
+}
+
+
+def check_name(check: Check) -> str:
+    return WORDS[check.kind].title + f": {check.subject}" * bool(check.subject)
+
+
+def check_sentence(check: Check) -> str:
+    words = WORDS[check.kind]
+    if check.note and (isnan(check.size) or not check.is_flagged):
+        return check.note
+    if not check.is_flagged:
+        return _filled(words.clear, check)
+    advice = "" if check.remedies else words.advice
+    return " ".join(filter(None, [_filled(words.found, check), check.note, advice]))
+
+
+def _filled(template: str, check: Check) -> str:
+    words = WORDS[check.kind]
+    values = {name: write(check.figures[name]) for name, (_, write) in words.figures.items()}
+    return template.format(subject=check.subject, size=words.write(check.size), **values)

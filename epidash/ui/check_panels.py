@@ -1,0 +1,139 @@
+"""The panels of the Diagnostics page."""
+
+import json
+from collections.abc import Sequence
+
+import streamlit as st
+
+from epidash.analysis.diagnostics.influence import MOST_LEFT_OUT
+from epidash.analysis.diagnostics.verdicts import VERDICTS, Check, Verdict
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.present.check_words import WORDS
+from epidash.present.diagnostic_charts import SELECTION
+from epidash.present.findings import residuals
+from epidash.present.findings.diagnostics import CheckDetail, RemedyEffect, diagnosis_of
+from epidash.ui import state, widgets
+from epidash.ui.display import explained, literal, paragraph, show
+
+_MARKS: dict[Verdict, str] = {
+    "problem": ":red-badge[Problem]",
+    "worth a look": ":orange-badge[Worth a look]",
+    "fine": ":green-badge[Fine]",
+    "not applicable": ":gray-badge[Not applicable]",
+}
+
+
+def checklist_panel(spec: ModelSpec) -> None:
+    diagnosis = diagnosis_of(state.bench(), spec)
+    verdicts = {kind: diagnosis.of_kind(kind)[0].verdict for kind in WORDS}
+    names, detail = st.columns([3, 8], gap="medium")
+    kind = names.radio(
+        "Check",
+        sorted(verdicts, key=lambda kind: VERDICTS.index(verdicts[kind])),
+        format_func=lambda kind: f"{WORDS[kind].title} {_MARKS[verdicts[kind]]}",
+        key=state.widget_key("check", hash(spec)),
+        label_visibility="collapsed",
+    )
+    with detail:
+        checks = diagnosis.of_kind(kind)
+        check = checks[0]
+        if len(checks) > 1 or check.remedies:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                check = _chosen_term(spec, checks)
+                _remedy_buttons(spec, check)
+        show(CheckDetail(spec=spec, check=kind, subject=check.subject))
+
+
+def remedy_panel(spec: ModelSpec) -> None:
+    """What the last remedy changed, for as long as its model is the current one."""
+    effect: RemedyEffect | None = st.session_state.get(state.widget_key("remedy"))
+    if effect is None or effect.spec != spec:
+        return
+    with st.container(border=True):
+        show(effect)
+        with st.container(horizontal=True):
+            if st.button("Keep this model", type="primary"):
+                del st.session_state[state.widget_key("remedy")]
+                st.rerun()
+            if st.button("Go back", help="Both models stay in the history on the Fit page."):
+                state.ask(effect.before)
+                st.rerun()
+
+
+def residual_panel(model: FittedModel) -> None:
+    controls, plot = st.columns([3, 8], gap="medium")
+    with controls:
+        names = {kind: residuals.RESIDUAL_NAMES[kind] for kind in residuals.residual_kinds(model)}
+        kind = widgets.choose("Residuals", names, None, state.widget_key("residual", *names))
+        labels = widgets.column_labels(model.data)
+        views: dict[tuple[residuals.Against, str | None], str] = {
+            ("predictor", column): labels[column] for column in model.design.variables
+        }
+        if kind != "schoenfeld":
+            views = {("fitted", None): "Fitted values", **views, ("order", None): "Order of rows"}
+        if kind in ("standardised", "quantile"):
+            views[("normal", None)] = "Normal quantiles (Q-Q)"
+            views[("spread", None)] = "Fitted values (scale-location)"
+        label = "Term" if kind == "schoenfeld" else "Against"
+        against, column = widgets.choose(label, views, None, state.widget_key("against", *views))
+    with plot:
+        show(residuals.ResidualPlot(spec=model.spec, residual=kind, against=against, column=column))
+
+
+def influence_panel(spec: ModelSpec) -> None:
+    bench = state.bench()
+    (chart,) = residuals.InfluentialRows(spec=spec).answer(bench).charts
+    controls, plot = st.columns([3, 8], gap="medium")
+    with plot:
+        paragraph(chart.title, "title")
+        event = st.vega_lite_chart(
+            json.loads(chart.spec),
+            width="stretch",
+            alt=chart.alt,
+            on_select="rerun",
+            key=state.widget_key("pull", hash(spec)),
+        )
+    clicked = sorted({int(point["row"]) for point in event["selection"].get(SELECTION, [])})
+    ranked = residuals.hardest_pulling(bench, spec)
+    with controls:
+        rows = st.multiselect(
+            "Rows to examine",
+            list(dict.fromkeys([*ranked, *clicked])),
+            clicked[:MOST_LEFT_OUT] or ranked[:1],
+            format_func=lambda row: f"Row {row:,}",
+            max_selections=MOST_LEFT_OUT,
+            key=state.widget_key("examined", hash(spec), *clicked),
+            wrap=True,
+        )
+        paragraph(
+            "Click points, or choose from the list, which starts with those that pull hardest. "
+            "Rows are counted in the data as they are now. Nothing is deleted.",
+            "note",
+        )
+    if rows:
+        show(residuals.WithoutRows(spec=spec, rows=tuple(rows)))
+
+
+def _chosen_term(spec: ModelSpec, checks: Sequence[Check]) -> Check:
+    if len(checks) == 1:
+        return checks[0]
+    names = {place: f"{check.subject}: {check.verdict}" for place, check in enumerate(checks)}
+    key = state.widget_key("term", hash(spec), checks[0].kind)
+    return checks[widgets.choose("Term", names, 0, key, label_visibility="collapsed", width=320)]
+
+
+def _remedy_buttons(spec: ModelSpec, check: Check) -> None:
+    for remedy in check.remedies:
+        if not st.button(literal(remedy.label), type="primary", icon=":material/build:"):
+            continue
+        with explained():
+            state.ask(remedy.spec)
+            st.session_state[state.widget_key("remedy")] = RemedyEffect(
+                spec=remedy.spec,
+                before=spec,
+                remedy=remedy.label,
+                check=check.kind,
+                subject=check.subject,
+            )
+            st.rerun()

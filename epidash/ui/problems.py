@@ -1,0 +1,29 @@
+"""The current model's open problems, in one line beside its estimate."""
+
+import streamlit as st
+
+from epidash.notices import InputError, listed
+from epidash.present.check_words import check_name
+from epidash.present.findings.diagnostics import diagnosis_of
+from epidash.project.location import APP_ROOT
+from epidash.ui import state
+from epidash.ui.display import literal
+
+
+def problems_line() -> None:
+    """Call this once the answer is on screen. It draws nothing when there is no problem."""
+    question = state.project().question
+    if question is None:
+        return
+    try:
+        problems = diagnosis_of(state.bench(), question).problems
+    except InputError:
+        return  # The page itself says why there is no model.
+    if problems:
+        names = listed([check_name(check) for check in problems], 3)
+        st.page_link(
+            APP_ROOT / "pages" / "diagnostics.py",
+            label=f":red[**Open problem{'s' * (len(problems) > 1)}**] with this model: "
+            f"{literal(names)}. :primary[See Diagnostics]",
+            icon=":material/error:",
+        )
