@@ -3,7 +3,6 @@
 import streamlit as st
 
 from epidash.present.findings.diagnostics import Checklist, diagnosis_of, summary_sentence
-from epidash.present.findings.residuals import GoodnessOfFit
 from epidash.ui import check_panels, state, widgets
 from epidash.ui.display import paragraph, show
 
@@ -20,7 +19,7 @@ widgets.lazy_tabs(
     {
         "Checklist": lambda: check_panels.checklist_panel(spec),
         "Residuals": lambda: check_panels.residual_panel(model),
-        "Goodness of fit": lambda: show(GoodnessOfFit(spec=spec)),
+        "Goodness of fit": lambda: check_panels.goodness_panel(spec),
         "Influential rows": lambda: check_panels.influence_panel(spec),
         "All checks": lambda: show(Checklist(spec=spec)),
     },

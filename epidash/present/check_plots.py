@@ -1,136 +1,83 @@
-"""The plot behind each check, and the plots of residuals."""
+"""The plot behind each check."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from epidash.analysis.diagnostics import goodness, support
-from epidash.analysis.diagnostics.hazards import scaled_schoenfeld
 from epidash.analysis.diagnostics.independence import cluster_means
 from epidash.analysis.diagnostics.influence import influence_table
-from epidash.analysis.diagnostics.residuals import Residuals, binned_means, normal_quantiles
+from epidash.analysis.diagnostics.odds import split_fits
+from epidash.analysis.diagnostics.residuals import Residuals, binned_means
 from epidash.analysis.diagnostics.verdicts import Check
-from epidash.datasets.columns import Floats, Integers
-from epidash.models.sample import Sample, Values
-from epidash.present.charts import Chart
-from epidash.present.diagnostic_charts import bar_plot, influence_plot, point_plot
-from epidash.present.phrases import axis_title
+from epidash.present.diagnostic_charts import bar_plot, point_plot
+from epidash.present.residual_plots import (
+    MOST_PANELS,
+    Drawn,
+    against_fitted,
+    binned_plot,
+    calibration_plot,
+    each_view,
+    fitted_axis,
+    normal_plot,
+    order_axis,
+    predictor_axis,
+    pull_plot,
+    schoenfeld_plots,
+    selection,
+)
 
-MOST_POINTS = 1_500
 _MOST_BARS = 12
-_MOST_PANELS = 4
-
-
-class Drawn(NamedTuple):
-    charts: tuple[Chart, ...] = ()
-    counts: tuple[float, ...] = ()
-    holds_rows: bool = False
-
-
-class Axis(NamedTuple):
-    title: str
-    values: Values
-
-
-def fitted_axis(residuals: Residuals) -> Axis:
-    names = {"continuous": "Fitted value", "binary": "Fitted risk", "count": "Fitted count"}
-    title = names.get(residuals.model.family.outcome)
-    return Axis(title, residuals.fitted) if title else Axis("Linear predictor", residuals.linear)
-
-
-def order_axis(residuals: Residuals) -> Axis:
-    return Axis("Row in the data", residuals.model.sample.positions + 1.0)
-
-
-def predictor_axis(residuals: Residuals, column: str) -> Axis:
-    return Axis(axis_title(residuals.model.data, column), residuals.model.sample.predictors[column])
-
-
-def binned_plot(residuals: Residuals, along: Axis) -> Drawn:
-    model = residuals.model
-    name = "martingale residual" if model.family.outcome == "survival" else "residual"
-    means = binned_means(model.sample, residuals.response, along.values, residuals.variance)
-    title = f"Mean {name} in bins, ± 2 standard errors: most bars should cross zero"
-    drawn = point_plot(title, along.title, "Observed less expected", means, level=0)
-    return Drawn((drawn,), tuple(means.people))
-
-
-def scatter_plot(sample: Sample, y: Axis, x: Axis, level: float = 0.0, title: str = "") -> Drawn:
-    """The means are of all the rows, though the points may be a selection."""
-    shown = _selection(np.abs(np.asarray(y.values) - level))
-    points = pd.DataFrame({"x": np.asarray(x.values[shown]), "y": y.values[shown]})
-    title = f"{title or y.title + 's'}, with the mean of each bin"
-    if len(shown) < len(sample):
-        title += f" ({len(shown):,} of {len(sample):,} points, the most extreme among them)"
-    means = binned_means(sample, y.values, x.values)
-    return Drawn((point_plot(title, x.title, y.title, means, points, level),), holds_rows=True)
-
-
-def normal_plot(name: str, values: Floats, people: Floats) -> Drawn:
-    points = normal_quantiles(values, people, MOST_POINTS)
-    title = "Normal Q-Q plot: the points should follow the line"
-    return Drawn((point_plot(title, "Normal quantile", name, points=points),), holds_rows=True)
-
-
-def schoenfeld_plots(residuals: Residuals, term: tuple[str, ...], points: bool = False) -> Drawn:
-    model, counts = residuals.model, []
-    drawn: list[Chart] = []
-    names, time = model.design.names(model.data.label), model.spec.roles["time"]
-    for place in model.design.columns[term][:_MOST_PANELS]:
-        failed, values = scaled_schoenfeld(residuals, place)
-        level = model.maximum.params[place] / model.design.scale[place]
-        x, y = Axis(axis_title(model.data, time), failed.time), Axis("Log hazard ratio", values)
-        title = f"{names[place]}: scaled Schoenfeld residuals"
-        if points:
-            drawn += scatter_plot(failed, y, x, level, title).charts
-            continue
-        means = binned_means(failed, values, x.values)
-        title += " in bins, which should stay level"
-        drawn.append(point_plot(title, x.title, y.title, means, level=level))
-        counts += list(means.people)
-    return Drawn(tuple(drawn), tuple(counts), points)
-
-
-def pull_plot(residuals: Residuals, table: pd.DataFrame, selectable: bool = False) -> Drawn:
-    """`table` is the influence table."""
-    y, y_title = table["shift"], "Change in estimate without them (SEs)"
-    if y.isna().all():
-        y, y_title = table.cooks_distance, "Cook's distance"
-    x = Axis("Leverage", table.leverage) if table.leverage.notna().all() else order_axis(residuals)
-    rows = table[["row", "cooks_distance"]].assign(row=table.row + 1, x=x.values, y=y)
-    shown = rows.iloc[_selection(y.abs().to_numpy())]
-    return Drawn((influence_plot(shown, x.title, y_title, selectable),), holds_rows=True)
-
-
-def calibration_plot(residuals: Residuals) -> Drawn:
-    """With Wilson's limits, at two standard errors."""
-    groups = goodness.calibration_groups(residuals)
-    people, risk = groups.people, groups.observed / groups.people
-    middle = (groups.observed + 2) / (people + 4)
-    margin = 2 * np.sqrt(people * risk * (1 - risk) + 1) / (people + 4)
-    means = pd.DataFrame(
-        {"x": groups.expected / people, "y": risk, "low": middle - margin, "high": middle + margin}
-    )
-    title = "Calibration: most bars should cross the line"
-    drawn = point_plot(title, "Fitted risk", "Observed risk", means, axis_format="~%")
-    return Drawn((drawn,), (*groups.observed, *(people - groups.observed)))
 
 
 def check_plot(residuals: Residuals, check: Check) -> Drawn:
-    has_nothing_to_show = check.verdict == "not applicable" or (
-        check.kind in ("clustering", "missingness", "proportional_hazards") and not check.columns
+    needs_term = check.kind in ("clustering", "missingness") or check.kind.startswith(
+        "proportional"
+    )
+    has_nothing_to_show = (
+        check.verdict == "not applicable"
+        or (needs_term and not check.columns)
+        or (check.kind == "linearity" and not residuals.exist)
     )
     return Drawn() if has_nothing_to_show else _PLOTS[check.kind](residuals, check)
 
 
-def _selection(extremity: Floats) -> Integers:
-    """The most extreme rows and a seeded draw of the rest, or all of them if they are few."""
-    if len(extremity) <= MOST_POINTS:
-        return np.arange(len(extremity))
-    drawn = np.random.default_rng(0).choice(len(extremity), MOST_POINTS - 100, replace=False)
-    return np.union1d(drawn, np.argpartition(extremity, -100)[-100:])
+def _curvature(residuals: Residuals, check: Check) -> Drawn:
+    along = predictor_axis(residuals, check.columns[0])
+    return each_view(residuals, lambda view: binned_plot(view, along))
+
+
+def _calibration(residuals: Residuals, _: Check) -> Drawn:
+    if residuals.is_yes_no:
+        return each_view(residuals, calibration_plot)
+    return against_fitted(residuals)
+
+
+def _cox_snell(residuals: Residuals, _: Check) -> Drawn:
+    sample, order = residuals.model.sample, np.argsort(residuals.fitted)
+    at_risk = np.cumsum(sample.people[order][::-1])[::-1]
+    hazard = np.cumsum((sample.people * sample.outcome)[order] / at_risk)
+    kept = np.unique(np.linspace(0, 0.98 * (len(order) - 1), 200).astype(np.intp))
+    points = pd.DataFrame({"x": residuals.fitted[order[kept]], "y": hazard[kept]})
+    title = "Cox-Snell residuals: the points should follow the line"
+    drawn = point_plot(title, "Fitted cumulative hazard", "Observed", points=points)
+    return Drawn((drawn,), holds_rows=True)
+
+
+def _cut_points(residuals: Residuals, check: Check) -> Drawn:
+    model, fits, drawn = residuals.model, split_fits(residuals.model), []
+    names, cuts = model.design.names(model.data.label), [model.sample.levels[c] for c in fits.cuts]
+    for place in model.design.columns[check.columns][:MOST_PANELS]:
+        y = fits.slopes[:, place] / model.design.scale[place]
+        margin = (
+            2 * np.sqrt(np.diag(fits.covariance[:, place, :, place])) / model.design.scale[place]
+        )
+        means = pd.DataFrame({"x": cuts, "y": y, "low": y - margin, "high": y + margin})
+        title = f"{names[place]} at each cut point: the bars should cross the line"
+        level = model.maximum.params[place] / model.design.scale[place]
+        drawn.append(point_plot(title, "Outcome above", "Log odds ratio", means, level=level))
+    return Drawn(tuple(drawn))
 
 
 def _spread(residuals: Residuals, _: Check) -> Drawn:
@@ -161,7 +108,7 @@ def _clusters(residuals: Residuals, check: Check) -> Drawn:
 def _groups(residuals: Residuals, _: Check) -> Drawn:
     cells = goodness.pattern_groups(residuals)
     gaps = (cells.observed - cells.expected) / np.sqrt(cells.variance)
-    points = pd.DataFrame({"x": cells.expected, "y": gaps}).iloc[_selection(gaps.abs().to_numpy())]
+    points = pd.DataFrame({"x": cells.expected, "y": gaps}).iloc[selection(gaps.abs().to_numpy())]
     title = "Each group's residual: most should lie between −2 and 2"
     drawn = point_plot(title, "Expected events", "Pearson residual", points=points, level=0)
     others = cells.people - cells.observed if residuals.model.family.outcome == "binary" else ()
@@ -190,7 +137,9 @@ def _left_out(residuals: Residuals, check: Check) -> Drawn:
 
 
 _PLOTS: dict[str, Callable[[Residuals, Check], Drawn]] = {
-    "linearity": lambda r, check: binned_plot(r, predictor_axis(r, check.columns[0])),
+    "linearity": _curvature,
+    "baseline_shape": _cox_snell,
+    "proportional_odds": _cut_points,
     "proportional_hazards": lambda r, check: schoenfeld_plots(r, check.columns),
     "equal_variance": _spread,
     "normality": _normal,
@@ -198,7 +147,7 @@ _PLOTS: dict[str, Callable[[Residuals, Check], Drawn]] = {
     "excess_zeros": _frequencies,
     "clustering": _clusters,
     "serial_correlation": lambda r, _: binned_plot(r, order_axis(r)),
-    "calibration": lambda r, _: calibration_plot(r),
+    "calibration": _calibration,
     "table_fit": _groups,
     "outliers": _normal,
     "influence": lambda r, _: pull_plot(r, influence_table(r)),

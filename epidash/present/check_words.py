@@ -55,6 +55,26 @@ WORDS = {
         "For a covariate, group it into bands and stratify by those.",
         _two_digits,
     ),
+    "baseline_shape": Words(
+        "Shape of the hazard",
+        "Typical gap from a curve",
+        "The hazard does not rise or fall over time in the way that a Weibull model requires.",
+        "There is no clear sign that the hazard strays far from a Weibull shape.",
+        "A score test of adding the square of log time to the log hazard. The plot sets the "
+        "cumulative hazard of the Cox-Snell residuals against the residuals themselves.",
+        write=_two_digits,
+    ),
+    "proportional_odds": Words(
+        "Proportional odds",
+        "Fold change across cut points",
+        "The odds ratio for {subject} differs about {size}-fold between the outcome's cut points, "
+        "so one figure is only an average.",
+        "There is no clear sign that the odds ratio for {subject} differs much between cut points.",
+        "Brant's test, which compares logistic models at up to five cut points of the outcome. "
+        "The fold change is for the level that changes most, or two standard deviations of a "
+        "number.",
+        write=_two_digits,
+    ),
     "equal_variance": Words(
         "Equal variance",
         "Typical swing in variance",

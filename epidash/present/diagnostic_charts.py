@@ -92,13 +92,15 @@ def roc_plot(curve: pd.DataFrame, area: str) -> Chart:
     drawing = alt.layer(
         charts.layer("guide").mark_line(color=charts.GREY, strokeDash=[4, 3]).encode(x=x, y=y),
         line.encode(x=x, y=y, order="sensitivity:Q", tooltip=tooltip),
-    ).properties(height=_HEIGHT + 60)
+    ).properties(height=_HEIGHT)
     guide = pd.DataFrame(dict.fromkeys(names, (0, 1)))
     alt_text = f"ROC curve, with an area under it of {area}."
     return charts.chart("ROC curve", alt_text, drawing, rows=curve, guide=guide)
 
 
-def influence_plot(rows: pd.DataFrame, x_title: str, y_title: str, selectable: bool) -> Chart:
+def influence_plot(
+    title: str, rows: pd.DataFrame, x_title: str, y_title: str, selectable: bool
+) -> Chart:
     """`rows` has row, x, y and cooks_distance."""
     dots = charts.layer().mark_circle(color=charts.PALETTE[0], opacity=0.6)
     drawing = dots.encode(
@@ -117,5 +119,4 @@ def influence_plot(rows: pd.DataFrame, x_title: str, y_title: str, selectable: b
         drawing = drawing.add_params(picked).encode(
             color=colour.otherwise(alt.value(charts.PALETTE[0]))
         )
-    title = "Each person's pull (larger points have a larger Cook's distance)"
     return charts.chart(title, f"{y_title} against {x_title}.", drawing, rows=rows)

@@ -81,6 +81,18 @@ def residual_panel(model: FittedModel) -> None:
         show(residuals.ResidualPlot(spec=model.spec, residual=kind, against=against, column=column))
 
 
+def goodness_panel(spec: ModelSpec) -> None:
+    """The figures of performance, beside whichever tests of fit apply."""
+    diagnosis = diagnosis_of(state.bench(), spec)
+    tested = [kind for kind in ("calibration", "table_fit") if diagnosis.of_kind(kind)[0].test]
+    left, *right = st.columns(2 if tested else 1, gap="medium")
+    with left:
+        show(residuals.GoodnessOfFit(spec=spec))
+    for kind in tested:
+        with right[0]:
+            show(CheckDetail(spec=spec, check=kind))
+
+
 def influence_panel(spec: ModelSpec) -> None:
     bench = state.bench()
     (chart,) = residuals.InfluentialRows(spec=spec).answer(bench).charts

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice, product
 from math import nan, prod
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.analysis.diagnostics.verdicts import (
     LOOK_P,
     Check,
@@ -18,11 +20,15 @@ from epidash.analysis.diagnostics.verdicts import (
     not_applicable,
     remedy,
 )
-from epidash.datasets.columns import Floats
+from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Test, chi_squared_test
+from epidash.models.cox import PartialLikelihood
 from epidash.models.errors import sum_of_squares
-from epidash.models.glm import RowLikelihood
+from epidash.models.glm import RowLikelihood, poisson
 from epidash.models.identification import term_name
+from epidash.models.maximiser import Likelihood
+from epidash.models.parameters import equations
+from epidash.models.periods import PeriodLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.variables import Continuous, describe_variable
 from epidash.notices import InputError
@@ -100,9 +106,10 @@ def missing_interaction(model: FittedModel) -> Remedy | None:
 def gains(model: FittedModel, blocks: Sequence[Callable[[], list[Floats]]]) -> Iterator[Gain]:
     """What each block of columns would add on its own. Few are held in memory at a time."""
     batch: list[list[Floats]] = []
+    most = _COLUMNS_AT_ONCE // len(equations(model))
     for number, block in enumerate(blocks, start=1):
         batch.append(block())
-        if number == len(blocks) or sum(map(len, batch)) >= _COLUMNS_AT_ONCE:
+        if number == len(blocks) or sum(map(len, batch)) >= most:
             yield from _score_tests(model, batch)
             batch = []
 
@@ -111,26 +118,48 @@ def _beyond(present: Continuous, spline: Continuous, values: Floats) -> list[Flo
     return spline.encode(values)[present.shape == "linear" :]
 
 
-def _score_tests(model: FittedModel, blocks: list[list[Floats]]) -> Iterator[Gain]:
-    own, inverse = model.design.matrix.shape[1], model.maximum.inverse_information
-    added = [column for block in blocks for column in block]
-    matrix = np.empty((len(model.sample), own + len(added)), order="F")
-    matrix[:, :own] = model.design.matrix
+def _widened(model: FittedModel, added: list[Floats]) -> tuple[Likelihood, Floats, Integers]:
+    """The likelihood with more columns, the fit's parameters in it, and the new ones' places.
+
+    The places have a row for each equation. A dispersion or a Weibull shape is held fixed.
+    """
+    likelihood, params, matrix = model.likelihood, model.maximum.params, model.design.matrix
+    if isinstance(likelihood, PeriodLikelihood):
+        matrix, added = likelihood.episodes.matrix, [c[likelihood.owners] for c in added]
+    own, width = matrix.shape[1], matrix.shape[1] + len(added)
+    wider = np.empty((len(matrix), width), order="F")
+    wider[:, :own] = matrix
     for place, column in enumerate(added, start=own):
-        matrix[:, place] = (column - column.mean()) / (column.std() or 1.0)
-    likelihood = model.family.likelihood(model.sample, matrix)
-    params = np.insert(model.maximum.params, own, np.zeros(len(added)))
-    at_fit = likelihood.evaluate(params)
-    new = np.arange(own, own + len(added))
-    old = np.delete(np.arange(len(params)), new)
+        wider[:, place] = (column - column.mean()) / (column.std() or 1.0)
+    if model.family.ancillary:
+        # At a given shape, a Weibull model is a Poisson model with time raised to a power.
+        scale = Residuals(model).scale
+        powered = replace(model.sample, time=np.asarray(model.sample.time) ** (1 / scale))
+        likelihood, params = poisson(powered, wider), -params[:own] / scale
+    elif isinstance(likelihood, PeriodLikelihood):
+        likelihood = replace(likelihood, episodes=replace(likelihood.episodes, matrix=wider))
+    elif isinstance(likelihood, RowLikelihood | PartialLikelihood):
+        likelihood = replace(likelihood, matrix=wider)
+    else:
+        likelihood = model.family.likelihood(model.sample, wider)
+    sets = np.arange(len(params) // own if model.family.outcome == "nominal" else 1)
+    params = np.insert(params, np.repeat(own * (sets + 1), len(added)), 0.0)
+    return likelihood, params, width * sets[:, None] + np.arange(own, width)
+
+
+def _score_tests(model: FittedModel, blocks: list[list[Floats]]) -> Iterator[Gain]:
+    likelihood, params, new = _widened(model, [column for block in blocks for column in block])
+    at_fit, old = likelihood.evaluate(params), np.delete(np.arange(len(params)), new.ravel())
+    inverse = np.linalg.pinv(at_fit.information[np.ix_(old, old)], 1e-10, hermitian=True)
     # Each new column's score, less the part that refitting the old ones would absorb.
-    efficient = np.eye(len(params))[new]
-    efficient[:, old] = -at_fit.information[np.ix_(new, old)] @ inverse
+    efficient = np.eye(len(params))
+    efficient[:, old] -= at_fit.information[:, old] @ inverse
     filling = None
     if model.errors.kind == "robust":
         filling = sum_of_squares(model.sample, likelihood.row_scores(params))
     floor, weight = _NEW_DIRECTION * np.diag(at_fit.information).max(), _information(model)
-    for rows in np.split(efficient, np.cumsum([len(block) for block in blocks])[:-1]):
+    for places in np.hsplit(new, np.cumsum([len(block) for block in blocks])[:-1]):
+        rows = efficient[places.ravel()]
         sizes, axes = np.linalg.eigh(rows @ at_fit.information @ rows.T)
         whitened = (axes[:, sizes > floor] / np.sqrt(sizes[sizes > floor])).T @ rows
         score = whitened @ at_fit.score
@@ -155,6 +184,8 @@ def _information(model: FittedModel) -> float:
     likelihood = model.likelihood
     if model.family.least_squares:
         return -2 * model.maximum.log_likelihood
-    if isinstance(likelihood, RowLikelihood):
+    if model.sample.levels:
+        return model.n_used / 4
+    if isinstance(likelihood, RowLikelihood) and model.family.predicts and model.measure.is_ratio:
         return float(model.sample.people @ likelihood.row_terms(model.maximum.params).curvature)
     return model.sample.n_events

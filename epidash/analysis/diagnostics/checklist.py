@@ -7,8 +7,9 @@ import pandas as pd
 
 from epidash.analysis.diagnostics import distribution, goodness, independence, support
 from epidash.analysis.diagnostics.added_terms import linearity
-from epidash.analysis.diagnostics.hazards import proportional_hazards
+from epidash.analysis.diagnostics.hazards import baseline_shape, proportional_hazards
 from epidash.analysis.diagnostics.influence import influence
+from epidash.analysis.diagnostics.odds import proportional_odds
 from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.analysis.diagnostics.verdicts import VERDICTS, Check, Verdict
 from epidash.models.result import FittedModel
@@ -66,6 +67,8 @@ def diagnose(model: FittedModel) -> Diagnosis:
     checks = (
         *linearity(model),
         *proportional_hazards(residuals),
+        baseline_shape(residuals),
+        *proportional_odds(model),
         distribution.equal_variance(residuals),
         distribution.normality(residuals),
         distribution.overdispersion(residuals),

@@ -1,5 +1,6 @@
 """Do the residuals scatter as the model says: variance, normality, outliers, counts and zeros."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -85,6 +86,9 @@ def overdispersion(residuals: Residuals) -> Check:
     model = residuals.model
     if reason := _why_not_counts(model):
         return not_applicable("overdispersion", reason)
+    if model.statistics.alpha is not None:
+        note = f"The model estimates the dispersion itself (alpha is {residuals.alpha:.2g})."
+        return Check("overdispersion", "fine", note=note)
     sample, fitted = model.sample, residuals.fitted
     dispersion = float(sample.people @ residuals.pearson**2) / model.residual_df
     excess = sample.people @ (residuals.response**2 - sample.outcome)
@@ -99,7 +103,9 @@ def excess_zeros(residuals: Residuals) -> Check:
         return not_applicable("excess_zeros", reason)
     people, chance = model.sample.people, residuals.chance_of_at_most(np.zeros(len(model.sample)))
     observed, expected = float(people @ (model.sample.outcome == 0)), float(people @ chance)
-    shared = (people * chance * residuals.fitted) @ model.design.matrix
+    link, linear = model.family.link, residuals.linear
+    pull = residuals.fitted**2 / residuals.variance * link.slope(linear) / link.mean(linear)
+    shared = (people * chance * pull) @ model.design.matrix
     absorbed = shared @ model.maximum.inverse_information @ shared
     # The floor keeps one stray zero among large counts from looking like a pattern.
     variance = max(float(people @ (chance * (1 - chance)) - absorbed), 1.0)
@@ -122,14 +128,20 @@ def _why_not_counts(model: FittedModel) -> str:
 
 
 def _for_counts(model: FittedModel, check: Check) -> Check:
-    cure = other_family(model, "negative_binomial", "Use a negative binomial model")
+    if model.statistics.alpha is not None:
+        return check.at_most("worth a look")
+    cure = None
+    if model.measure.is_ratio:
+        cure = other_family(model, "negative_binomial", "Use a negative binomial model")
     if model.errors.kind == "robust" or model.spec.errors == "scaled":
         note = f"The {model.errors.method} errors allow for it in the intervals."
         return check.offering(cure).at_most("worth a look", note)
+    if model.errors.kind == "scaled" and check.is_flagged:
+        check = replace(check, note="For now the intervals have been widened to allow for it.")
     return check.offering(cure, robust_errors(model))
 
 
 def _log_outcome(model: FittedModel) -> Remedy | None:
-    if not hasattr(model.spec, "log_outcome") or model.sample.outcome.min() <= 0:
+    if model.spec.log_outcome or model.sample.outcome.min() <= 0:
         return None
     return remedy(model, "Take the log of the outcome", log_outcome=True)

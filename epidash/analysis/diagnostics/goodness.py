@@ -11,8 +11,10 @@ from epidash.analysis.diagnostics.added_terms import missing_interaction
 from epidash.analysis.diagnostics.residuals import Residuals, quantile_bins
 from epidash.analysis.diagnostics.verdicts import Check, Limits, judged, not_applicable
 from epidash.analysis.discrimination import auc, brier, concordance, score_ranks
+from epidash.models.cells import sum_by
 from epidash.models.contrasts import chi_squared_test
 from epidash.models.result import FittedModel
+from epidash.models.risk_sets import find_risk_sets
 
 MISPLACED = Limits(0.05, 0.1)
 _ROUNDING = 1e-9
@@ -38,8 +40,10 @@ def pattern_groups(residuals: Residuals) -> pd.DataFrame:
 
 def calibration(residuals: Residuals) -> Check:
     model, kind = residuals.model, "calibration"
-    if model.family.outcome != "binary":
-        return not_applicable(kind, "This concerns the fitted risks of a yes/no outcome.")
+    if model.sample.levels:
+        return _calibration_of_levels(residuals)
+    if model.family.outcome != "binary" or model.family.matched:
+        return not_applicable(kind, "This concerns fitted risks, which this model does not give.")
     outside = model.sample.people @ (np.abs(residuals.fitted - 0.5) > 0.5 + _ROUNDING)
     groups = calibration_groups(residuals)
     risks = groups.expected / groups.people
@@ -64,8 +68,8 @@ def table_fit(residuals: Residuals) -> Check:
     """Pearson's χ² and the deviance, which mean something only where the counts are large."""
     model, kind = residuals.model, "table_fit"
     is_binary = model.family.outcome == "binary"
-    if model.family.outcome not in ("binary", "count"):
-        return not_applicable(kind, "This concerns yes/no outcomes and counts.")
+    if model.family.outcome not in ("binary", "count") or model.family.matched:
+        return not_applicable(kind, "This concerns unmatched yes/no outcomes, and counts.")
     cells = pattern_groups(residuals)
     observed, expected = cells.observed.to_numpy(), cells.expected.to_numpy()
     if is_binary:
@@ -76,7 +80,7 @@ def table_fit(residuals: Residuals) -> Check:
     if expected.min() < 1 or (expected < 5).mean() > 0.2:
         return not_applicable(kind, "Pearson's χ² and the deviance need groups with larger counts.")
     pearson = ((cells.observed - cells.expected) ** 2 / cells.variance).sum()
-    deviance = 2 * special.kl_div(observed, expected).sum()
+    deviance = nan if residuals.alpha else 2 * special.kl_div(observed, expected).sum()
     test = chi_squared_test("Pearson χ²", pearson, df)
     check = judged(kind, _misplaced(model, cells), MISPLACED, test, deviance=deviance)
     return _with_cure(model, check)
@@ -86,14 +90,42 @@ def performance(residuals: Residuals) -> dict[str, float]:
     """How well the model predicts the very rows that it was fitted to."""
     model, figures = residuals.model, residuals.model.statistics
     sample, kind = model.sample, model.family.outcome
-    if kind == "binary":
+    if kind == "binary" and not model.family.matched:
         scored = (sample.outcome, residuals.fitted, sample.people)
         return {"auc": auc(*scored), "brier": brier(*scored)}
+    if sums := residuals.hazard_sums:
+        return {
+            "concordance": concordance(sums.likelihood.sample, sums.linear, sums.likelihood.sets)
+        }
     if kind == "survival":
-        sets = residuals.hazard_sums.likelihood.sets if residuals.hazard_sums else None
-        return {"concordance": concordance(sample, residuals.linear, sets)}
+        return {"concordance": concordance(sample, -residuals.linear)}
+    if kind in ("binary", "ordinal"):
+        # The case of a set, or the higher level, is as if it failed first.
+        ones = np.ones(len(sample))
+        ranked = replace(sample, time=sample.outcome.max() - sample.outcome, outcome=ones)
+        sets = find_risk_sets(replace(ranked, people=ones))
+        return {"concordance": concordance(ranked, residuals.linear, sets)}
+    if kind == "nominal":
+        return {"mcfadden": 1 - model.maximum.log_likelihood / model.null_log_likelihood}
     names = ("r_squared", "adjusted_r_squared", "residual_sd", "deviance", "dispersion")
     return {name: value for name in names if (value := getattr(figures, name)) is not None}
+
+
+def _calibration_of_levels(residuals: Residuals) -> Check:
+    """The same test over every level, in groups of the chance of passing the first level."""
+    sample, shares = residuals.model.sample, residuals.shares
+    groups = quantile_bins(sample, -shares[0], 10)
+    used = np.bincount(groups) > 0
+    expected = np.array([sum_by(groups, sample.people * share)[used] for share in shares])
+    at_levels = (sample.people * (sample.outcome == level) for level in range(len(shares)))
+    observed = np.array([sum_by(groups, people)[used] for people in at_levels])
+    if used.sum() < 3 or expected.min() < 0.5:
+        return not_applicable("calibration", "There are too few groups, or some are too sparse.")
+    df = (int(used.sum()) - 2) * (len(shares) - 1)
+    df += (len(shares) - 2) * (residuals.model.family.outcome == "ordinal")
+    test = chi_squared_test("Hosmer-Lemeshow", ((observed - expected) ** 2 / expected).sum(), df)
+    size = np.abs(observed - expected).sum() / 2 / (sample.n_people - observed.sum(axis=1).max())
+    return _with_cure(residuals.model, judged("calibration", size, MISPLACED, test))
 
 
 def _misplaced(model: FittedModel, groups: pd.DataFrame) -> float:

@@ -13,21 +13,25 @@ from epidash.analysis.diagnostics.verdicts import (
     Remedy,
     judged,
     not_applicable,
+    other_family,
     remedy,
 )
 from epidash.datasets.columns import Floats
-from epidash.models.cells import is_categorical
+from epidash.models.cells import is_categorical, sum_by
 from epidash.models.contrasts import chi_squared_test
 from epidash.models.cox import EfronSums
 from epidash.models.design import Term
+from epidash.models.fitting import fit
 from epidash.models.glm import weighted_gram
 from epidash.models.identification import term_name
+from epidash.models.periods import period_of
 from epidash.models.result import FittedModel
 from epidash.models.risk_sets import find_risk_sets
 from epidash.models.sample import Sample
 from epidash.models.variables import round_within
 
 DRIFT = Limits(1.3, 2.0)
+BENDING = Limits(0.05, 0.15)
 _KIND = "proportional_hazards"
 _EVENTS_A_PERIOD = 30
 
@@ -58,12 +62,14 @@ class TimedSums(EfronSums):
 
 
 def proportional_hazards(residuals: Residuals) -> list[Check]:
-    model, sums = residuals.model, residuals.hazard_sums
-    if model.family.outcome != "survival" or sums is None:
+    if residuals.model.family.outcome != "survival":
         return [not_applicable(_KIND, "Only a model of time to an event assumes this.")]
+    cox = as_cox(residuals)
+    model, sums = cox.model, cox.hazard_sums
+    assert sums is not None
     if model.maximum.divergent.size or model.maximum.aliased.size:
         return [not_applicable(_KIND, "Some coefficients cannot be estimated.")]
-    events, times = sums.likelihood.sets.events, _transformed_times(sums)
+    events, times = sums.likelihood.sets.events, _transformed_times(model.sample, sums)
     times = times - events @ times / events.sum()
     if not (spread := np.sqrt(events @ times**2 / events.sum())) > 1e-12:
         return [not_applicable(_KIND, "All the events happen at one time.")]
@@ -85,32 +91,70 @@ def proportional_hazards(residuals: Residuals) -> list[Check]:
         fold = np.exp(min(swing * np.sqrt(12), 20))
         return judged(_KIND, fold, DRIFT, test, subject, len(model.design.terms))
 
-    checks = [
-        check(places, term_name(model.data, term), is_categorical(model.sample, term))
-        .offering(_stratified(model, term), _by_period(model, term))
-        .about(*term)
-        for term, places in model.design.columns.items()
-    ]
+    checks, switch = [], "" if cox is residuals else " (Cox model)"
+    for term, places in model.design.columns.items():
+        by_level = is_categorical(model.sample, term) and not _has_periods(model, term)
+        cures = filter(None, (_stratified(model, term), _by_period(model, term)))
+        found = check(places, term_name(model.data, term), by_level).about(*term)
+        checks.append(found.offering(*(Remedy(c.label + switch, c.spec) for c in cures)))
     if len(checks) > 1:
-        checks.append(check(list(range(len(score))), "All terms").at_most("worth a look"))
+        checks.append(
+            check(list(range(len(model.design.scale))), "All terms").at_most("worth a look")
+        )
     return checks
 
 
+def as_cox(residuals: Residuals) -> Residuals:
+    """A Weibull model assumes proportional hazards too, which a Cox model can test."""
+    if residuals.hazard_sums is not None:
+        return residuals
+    model = residuals.model
+    return Residuals(fit(model.data, model.spec.replace(family="cox")))
+
+
 def scaled_schoenfeld(residuals: Residuals, place: int) -> tuple[Sample, Floats]:
-    """The rows with an event, and each one's estimate of a coefficient then, in original units."""
+    """The rows with an event, and how far each puts a coefficient from its fitted value."""
     model, sums = residuals.model, residuals.hazard_sums
     assert sums is not None
-    sets, direction = sums.likelihood.sets, model.maximum.inverse_information[place]
-    observed = (sums.likelihood.matrix @ direction)[sets.event_rows]
-    gaps = observed - (sums.event_means @ direction)[sets.event_sets]
-    values = model.maximum.params[place] + sets.events.sum() * gaps
-    return sums.likelihood.sample.take(sets.event_rows), values / model.design.scale[place]
+    sets, width = sums.likelihood.sets, len(model.design.scale)
+    information = np.linalg.pinv(model.maximum.inverse_information)[:width, :width]
+    direction = np.linalg.pinv(information)[place] * sets.events.sum() / model.design.scale[place]
+    observed = (sums.likelihood.matrix[:, :width] @ direction)[sets.event_rows]
+    expected = (sums.event_means[:, :width] @ direction)[sets.event_sets]
+    return sums.likelihood.sample.take(sets.event_rows), observed - expected
 
 
-def _transformed_times(sums: EfronSums) -> Floats:
+def baseline_shape(residuals: Residuals) -> Check:
+    """A Weibull log hazard is straight in log time. This is the score test of adding a square."""
+    model, sample = residuals.model, residuals.model.sample
+    if not model.family.ancillary or sample.time is None:
+        return not_applicable("baseline_shape", "Only a Weibull model assumes a hazard's shape.")
+    observed, log_time = sample.people * sample.outcome, np.log(sample.time)
+    log_time -= observed @ log_time / sample.n_events
+    # The integrals of the powers of log time against each row's hazard, by parts.
+    moments = [sample.people * residuals.fitted]
+    for power in range(1, 5):
+        moments.append(moments[0] * log_time**power - power * residuals.scale * moments[-1])
+    matrix = model.design.matrix
+    cross = np.array(moments[1:3]) @ matrix
+    own = np.array([[moments[j + k].sum() for k in (1, 2)] for j in (1, 2)])
+    variance = own - cross @ np.linalg.pinv(weighted_gram(matrix, moments[0]), 1e-10) @ cross.T
+    statistic = (
+        float(observed @ log_time**2 - moments[2].sum()) ** 2 * np.linalg.pinv(variance)[1, 1]
+    )
+    test = chi_squared_test("Score", statistic, 1)
+    check = judged("baseline_shape", np.sqrt(test.statistic / sample.n_events), BENDING, test)
+    return check.offering(other_family(model, "cox", "Use a Cox model"))
+
+
+def _has_periods(model: FittedModel, term: Term) -> bool:
+    return bool(model.spec.periods) and term == (model.spec.exposure,)
+
+
+def _transformed_times(sample: Sample, sums: EfronSums) -> Floats:
     """For each set, one less everybody's Kaplan-Meier curve just before its time."""
-    sample, sets = sums.likelihood.sample, sums.likelihood.sets
-    pooled = sets if sample.strata is None else find_risk_sets(replace(sample, strata=None))
+    sets, is_pooled = sums.likelihood.sets, sums.likelihood.sample.strata is None
+    pooled = sets if is_pooled else find_risk_sets(replace(sample, strata=None))
     survival = np.cumprod(1 - pooled.events / pooled.sum_at_risk(sample.people))
     return 1 - np.r_[1.0, survival][np.searchsorted(pooled.times, sets.times)]
 
@@ -129,7 +173,7 @@ def _stratified(model: FittedModel, term: Term) -> Remedy | None:
 
 def _by_period(model: FittedModel, term: Term) -> Remedy | None:
     """Up to four periods with equal numbers of events."""
-    if not hasattr(model.spec, "periods") or term != (model.spec.exposure,):
+    if term != (model.spec.exposure,):
         return None
     failed = model.sample.take(model.sample.outcome > 0)
     assert failed.time is not None
@@ -137,6 +181,11 @@ def _by_period(model: FittedModel, term: Term) -> Remedy | None:
     exact = failed.quantiles(failed.time, np.arange(1, count) / count)
     first, last = failed.time.min(), failed.time.max()
     cuts = {round_within(cut, cut) for cut in exact if cut > 0}
-    if not (inside := sorted(cut for cut in cuts if first <= cut < last)):
+    inside = tuple(sorted(cut for cut in cuts if first <= cut < last))
+    if (
+        not inside
+        or inside == model.spec.periods
+        or not sum_by(period_of(failed, inside), failed.people).all()
+    ):
         return None
     return remedy(model, "Estimate hazard ratios by period", periods=inside)

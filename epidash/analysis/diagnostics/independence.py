@@ -28,8 +28,8 @@ def serial_correlation(residuals: Residuals) -> Check:
     """Durbin and Watson's statistic. The order of a file may mean nothing, so never a problem."""
     model, kind = residuals.model, "serial_correlation"
     sample = model.sample
-    if sample.cluster is not None:
-        return not_applicable(kind, "The errors already allow for clusters.")
+    if sample.cluster is not None or model.family.matched:
+        return not_applicable(kind, "The model already allows for clusters or matched sets.")
     if sample.n_people != len(sample) or model.spec.trials or model.residual_df < 20:
         return not_applicable(kind, "The rows are totals, or too few, so order says nothing.")
     is_survival = model.family.outcome == "survival" and sample.time is not None
@@ -48,6 +48,8 @@ def clustering(residuals: Residuals) -> list[Check]:
     if model.spec.cluster is not None:
         name = model.data.label(model.spec.cluster)
         return [Check("clustering", "fine", name, note="The errors allow for these clusters.")]
+    if model.family.matched:
+        return [not_applicable("clustering", "The model already allows for the matched sets.")]
     candidates = [
         column
         for column in model.data.frame.columns
@@ -91,8 +93,8 @@ def _within(residuals: Residuals, column: str, among: int) -> Check | None:
 
 def _evened(residuals: Residuals) -> Floats:
     """Residuals of like spread, without the huge values that tiny risks would give."""
-    is_yes_no = residuals.model.family.outcome in ("binary", "survival")
-    return residuals.response if is_yes_no else residuals.pearson
+    is_bounded = residuals.is_yes_no or residuals.model.family.outcome == "survival"
+    return residuals.response if is_bounded else residuals.pearson
 
 
 def _is_sorted(values: Floats) -> bool:

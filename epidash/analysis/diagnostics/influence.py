@@ -8,12 +8,15 @@ from math import inf, nan
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.diagnostics.residuals import Residuals
+from epidash.analysis.diagnostics.residuals import NO_RESIDUALS, Residuals
 from epidash.analysis.diagnostics.verdicts import Check, Limits, judged, not_applicable
 from epidash.datasets.columns import Floats
+from epidash.models.cells import sum_by
 from epidash.models.effects import comparisons, modifier_settings
 from epidash.models.fitting import fit
 from epidash.models.glm import RowLikelihood, blocks
+from epidash.models.matched import set_totals
+from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.notices import InputError
 
@@ -23,7 +26,7 @@ MOST_LEFT_OUT = 10
 
 def leverage(model: FittedModel) -> Floats:
     """One person's hat value; NaN for a family that has none."""
-    if not isinstance(model.likelihood, RowLikelihood):
+    if not (model.family.predicts and isinstance(model.likelihood, RowLikelihood)):
         return np.full(len(model.sample), nan)
     curvature = model.likelihood.row_terms(model.maximum.params).curvature
     return curvature * _squared_lengths(model.design.matrix, model.maximum.inverse_information)
@@ -37,7 +40,7 @@ def influence_table(residuals: Residuals) -> pd.DataFrame:
     """
     model = residuals.model
     inverse, hat = model.maximum.inverse_information, leverage(model)
-    scores = model.likelihood.row_scores(model.maximum.params)
+    scores = _row_scores(residuals)
     scores /= np.where(hat > 1 - 1e-9, inf, 1 - np.nan_to_num(hat))[:, None]
     scale = model.errors.dispersion if model.errors.kind == "scaled" else 1.0
     if model.family.least_squares:
@@ -45,7 +48,7 @@ def influence_table(residuals: Residuals) -> pd.DataFrame:
     change, shift = np.full((2, len(scores)), nan)
     for contrast in _exposure_contrasts(model):
         error = model.inference.contrast(contrast).std_error.iloc[0]
-        moved = -scores @ (inverse[:, : len(contrast)] @ contrast)
+        moved = -scores @ (inverse @ contrast)
         larger = ~(np.abs(shift) >= np.abs(moved / error)) & np.isfinite(error)
         change[larger], shift[larger] = moved[larger], moved[larger] / error
     return pd.DataFrame(
@@ -61,6 +64,8 @@ def influence_table(residuals: Residuals) -> pd.DataFrame:
 
 def influence(residuals: Residuals) -> Check:
     model = residuals.model
+    if not residuals.exist:
+        return not_applicable("influence", NO_RESIDUALS)
     if model.family.outcome == "count" and model.residual_df < 20:
         return not_applicable("influence", "In a small table of totals, every row carries weight.")
     table = influence_table(residuals)
@@ -83,13 +88,28 @@ def without_rows(model: FittedModel, rows: Sequence[int]) -> FittedModel:
     return fit(replace(model.data, frame=kept), model.spec.within(frame.columns))
 
 
+def _row_scores(residuals: Residuals) -> Floats:
+    """Matched sets and the Weibull model have no scores of their own for single rows."""
+    model = residuals.model
+    sample, matrix = model.sample, model.design.matrix
+    if model.family.matched:
+        codes, weights = set_totals(sample)[0], sample.people * residuals.fitted
+        means = np.column_stack([sum_by(codes, weights * column) for column in matrix.T])
+        return (matrix - means[codes]) * residuals.response[:, None]
+    if model.family.ancillary:
+        surprise = -residuals.response
+        on_scale = np.log(residuals.variance) * surprise - sample.outcome
+        return np.column_stack([matrix * (surprise / residuals.scale)[:, None], on_scale])
+    return model.likelihood.row_scores(model.maximum.params)
+
+
 def _exposure_contrasts(model: FittedModel) -> Floats:
     if (exposure := model.spec.exposure) is None:
         return np.empty((0, 0))
     cases = product(modifier_settings(model, exposure), comparisons(model, exposure))
     settings = [{**within, exposure: v} for within, c in cases for v in (c.value, c.baseline)]
     rows = model.design.rows_at(settings)
-    return rows[::2] - rows[1::2]
+    return np.vstack([(rows[::2] - rows[1::2]) @ e.selector for e in equations(model, exposure)])
 
 
 def _squared_lengths(rows: Floats, metric: Floats) -> Floats:

@@ -10,51 +10,115 @@ from scipy import special
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.cells import sum_by
 from epidash.models.cox import EfronSums, PartialLikelihood
-from epidash.models.glm import RowLikelihood
+from epidash.models.matched import set_totals
+from epidash.models.parameters import equations
+from epidash.models.periods import PeriodLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample, Values
 
+NO_RESIDUALS = "Residuals are given only where no matched set has more than one case."
 _TINY = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
     model: FittedModel
+    level: int = 1
+    """For an outcome with unordered levels, the one that counts as the event."""
+
+    @cached_property
+    def exist(self) -> bool:
+        return not self.model.family.matched or bool(set_totals(self.model.sample)[2].max() <= 1)
+
+    @property
+    def views(self) -> list["Residuals"]:
+        """One for each level that has its own equation; otherwise just these."""
+        model = self.model
+        if model.family.outcome != "nominal":
+            return [self]
+        return [Residuals(model, level) for level in range(1, len(model.sample.levels))]
+
+    @property
+    def is_yes_no(self) -> bool:
+        return self.model.family.outcome in ("binary", "nominal")
 
     @cached_property
     def hazard_sums(self) -> EfronSums | None:
+        """With periods, these are over each person's episodes."""
         likelihood = self.model.likelihood
+        if isinstance(likelihood, PeriodLikelihood):
+            likelihood = likelihood.episodes
         if not isinstance(likelihood, PartialLikelihood):
             return None
         return likelihood.at(self.model.maximum.params)
 
     @cached_property
     def linear(self) -> Floats:
-        return self.model.design.matrix @ self.model.maximum.params
+        matrix = self.model.design.matrix
+        return matrix @ self.model.maximum.params[: matrix.shape[1]]
+
+    @cached_property
+    def scale(self) -> float:
+        """Of a Weibull model's log times."""
+        return float(np.exp(self.model.maximum.params[-1]))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each level's probability (rows) for each person, where the outcome has levels."""
+        model, params = self.model, self.model.maximum.params
+        if model.family.outcome == "ordinal":
+            at_most = special.expit(params[len(model.design.scale) :, None] - self.linear)
+            return np.diff(at_most, axis=0, prepend=0, append=1)
+        slopes = [0 * model.design.scale, *(each.selector @ params for each in equations(model))]
+        return special.softmax(np.array(slopes) @ model.design.matrix.T, axis=0)
+
+    @cached_property
+    def observed(self) -> Floats:
+        outcome = self.model.sample.outcome
+        return (outcome == self.level) * 1.0 if self.model.family.outcome == "nominal" else outcome
 
     @cached_property
     def fitted(self) -> Floats:
-        """The expected outcome: a mean, a risk, a count, or events over the row's follow-up."""
+        """The expected outcome: a mean, risk, count or level, or events over the follow-up."""
+        model, family, sample = self.model, self.model.family, self.model.sample
+        if family.predicts:
+            return family.link.mean(self.linear) * (1.0 if sample.time is None else sample.time)
         if self.hazard_sums is not None:
+            if isinstance(model.likelihood, PeriodLikelihood):
+                return sum_by(model.likelihood.owners, self.hazard_sums.expected)
             return self.hazard_sums.expected
-        likelihood = self.model.likelihood
-        assert isinstance(likelihood, RowLikelihood)
-        offset = 0.0 if likelihood.offset is None else likelihood.offset
-        return self.model.family.link.mean(self.linear + offset)
+        if family.matched:
+            codes, _, cases = set_totals(sample)
+            highest = np.full(len(cases), -np.inf)
+            np.maximum.at(highest, codes, self.linear)
+            odds = np.exp(self.linear - highest[codes])
+            return cases[codes] * odds / sum_by(codes, sample.people * odds)[codes]
+        if sample.time is not None:
+            return np.exp((np.log(sample.time) - self.linear) / self.scale)
+        if family.outcome == "nominal":
+            return self.shares[self.level]
+        return np.arange(len(self.shares)) @ self.shares
 
     @cached_property
     def response(self) -> Floats:
         """Observed less expected. For survival this is the martingale residual."""
-        return self.model.sample.outcome - self.fitted
+        return self.observed - self.fitted
+
+    @cached_property
+    def alpha(self) -> float:
+        return self.model.statistics.alpha or 0.0
 
     @cached_property
     def variance(self) -> Floats:
         """The variance that the model gives each outcome."""
-        sample, kind = self.model.sample, self.model.family.outcome
+        sample, kind, fitted = self.model.sample, self.model.family.outcome, self.fitted
         if kind == "continuous":
             weights = np.ones(len(sample)) if sample.weights is None else sample.weights
             return sample.people @ (weights * self.response**2) / self.model.residual_df / weights
-        spread = self.fitted * (1 - self.fitted) if kind == "binary" else self.fitted
+        if kind == "ordinal":
+            spread = np.arange(len(self.shares)) ** 2 @ self.shares - fitted**2
+        else:
+            spread = fitted * (1 - fitted if self.is_yes_no else 1 + self.alpha * fitted)
         return np.maximum(spread, _TINY)
 
     @cached_property
@@ -63,39 +127,36 @@ class Residuals:
 
     @cached_property
     def deviance(self) -> Floats:
-        """For counts and survival."""
-        outcome = self.model.sample.outcome
-        half = special.xlogy(outcome, outcome / self.variance) - self.response
+        """For survival."""
+        half = special.xlogy(self.observed, self.observed / self.variance) - self.response
         return np.sign(self.response) * np.sqrt(2 * np.maximum(half, 0))
 
     @cached_property
     def quantile(self) -> Floats:
-        """Dunn and Smyth's residuals, standard normal under a correct model. Seeded."""
-        if self.model.family.outcome == "continuous":
-            return self.pearson
-        outcome = self.model.sample.outcome
-        below, upto = self.chance_of_at_most(outcome - 1), self.chance_of_at_most(outcome)
-        share = below + np.random.default_rng(0).random(len(outcome)) * (upto - below)
+        """Dunn and Smyth's residuals of a discrete outcome: normal if the model is right."""
+        below, upto = (self.chance_of_at_most(self.observed - less) for less in (1, 0))
+        share = below + np.random.default_rng(0).random(len(below)) * (upto - below)
         return special.ndtri(np.clip(share, 1e-15, 1 - 1e-15))
 
     def chance_of_at_most(self, values: Floats) -> Floats:
-        if self.model.family.outcome == "binary":
-            chance = np.where(values >= 1, 1.0, np.clip(1 - self.fitted, 0, 1))
+        whole, mean = np.maximum(values, 0), np.maximum(self.fitted, _TINY)
+        if self.is_yes_no:
+            chance = np.where(values >= 1, 1.0, np.clip(1 - mean, 0, 1))
+        elif self.model.family.outcome == "ordinal":
+            chance = np.cumsum(self.shares, axis=0)[whole.astype(np.intp), np.arange(len(values))]
+        elif self.alpha:
+            chance = special.betainc(1 / self.alpha, whole + 1, 1 / (1 + self.alpha * mean))
         else:
-            chance = special.pdtr(np.maximum(values, 0), self.variance)
+            chance = special.pdtr(whole, mean)
         return np.where(values < 0, 0.0, chance)
 
     def totals(self, groups: Integers) -> pd.DataFrame:
         """people, observed, expected and variance, summed over each group in use."""
         people = self.model.sample.people
-        parts: dict[str, Floats | float] = {
-            "people": 1.0,
-            "observed": self.model.sample.outcome,
-            "expected": self.fitted,
-            "variance": self.variance,
-        }
+        parts = {"observed": self.observed, "expected": self.fitted, "variance": self.variance}
         sums = {name: sum_by(groups, people * part) for name, part in parts.items()}
-        return pd.DataFrame(sums).query("people > 0")
+        table = pd.DataFrame({"people": sum_by(groups, people), **sums})
+        return table[table.people > 0]
 
 
 def quantile_bins(sample: Sample, values: Floats, bins: int) -> Integers:

@@ -18,6 +18,7 @@ from epidash.analysis.diagnostics.verdicts import (
 from epidash.datasets.columns import Floats, as_numbers
 from epidash.models.cells import sum_by
 from epidash.models.contrasts import chi_squared_test
+from epidash.models.outcomes import LEVEL_KINDS
 from epidash.models.result import FittedModel
 from epidash.models.rows import predictor_values
 from epidash.models.sample import Sample, Values
@@ -67,12 +68,14 @@ def collinearity(model: FittedModel) -> Check:
 
 def events_per_parameter(model: FittedModel) -> Check:
     kind, sample = model.family.outcome, model.sample
-    slopes = model.maximum.rank - model.family.intercept
+    slopes = model.maximum.rank - model.family.intercept - bool(model.family.ancillary)
+    events = sample.n_people if kind == "continuous" else sample.n_events
+    if kind in ("binary", *LEVEL_KINDS):
+        totals = sum_by(sample.outcome.astype(np.intp), sample.people)
+        events = round(totals.sum() - totals.max() if kind == "ordinal" else totals.min())
+        slopes = len(model.design.scale) - model.family.intercept if sample.levels else slopes
     if slopes < 1:
         return not_applicable("events", "The model has no predictors.")
-    events = sample.n_people if kind == "continuous" else sample.n_events
-    if kind == "binary":
-        events = min(events, sample.n_people - events)
     ratio, separated = events / slopes, bool(model.maximum.divergent.size)
     check = Check("events", "fine", size=ratio, figures={"events": events, "parameters": slopes})
     if separated:
@@ -81,6 +84,8 @@ def events_per_parameter(model: FittedModel) -> Check:
     elif ratio < FEWEST_EVENTS.look:
         is_problem = ratio < FEWEST_EVENTS.problem and kind != "continuous"
         check = replace(check, verdict="problem" if is_problem else "worth a look")
+    if model.family.penalised:
+        return check.at_most("fine", "The data are sparse, and Firth's method allows for that.")
     if kind == "binary" and model.measure.quantity == "odds":
         return check.offering(other_family(model, "firth", "Use Firth's logistic regression"))
     return check
@@ -154,8 +159,11 @@ def _leaving_out(model: FittedModel, column: str) -> Remedy:
 def _main_information(model: FittedModel) -> tuple[Floats, dict[str, list[int]]]:
     """The information on the main effects, with the intercept allowed for, and their places."""
     design, first = model.design, int(model.design.intercept)
-    slopes = slice(first, design.matrix.shape[1])
-    information = np.linalg.inv(model.maximum.inverse_information[slopes, slopes])
+    slopes, inverse = slice(first, len(design.scale)), model.maximum.inverse_information
+    if model.spec.periods:  # Overlap over the whole of follow-up, and not in the first period.
+        information = np.linalg.inv(inverse)[slopes, slopes]
+    else:
+        information = np.linalg.inv(inverse[slopes, slopes])
     places = {c: [place - first for place in design.columns[c,]] for c in design.variables}
     width = sum(map(len, places.values()))
     return information[:width, :width].astype(float), places

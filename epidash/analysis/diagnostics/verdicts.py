@@ -6,9 +6,9 @@ from math import isnan, nan
 from typing import Any, Literal, NamedTuple, Self
 
 from epidash.models.contrasts import Test
-from epidash.models.families import FAMILIES
+from epidash.models.families import family_named
 from epidash.models.result import FittedModel
-from epidash.models.spec import ModelSpec
+from epidash.models.spec import SETTING_NAMES, ModelSpec
 
 Verdict = Literal["problem", "worth a look", "fine", "not applicable"]
 VERDICTS: tuple[Verdict, ...] = ("problem", "worth a look", "fine", "not applicable")
@@ -101,10 +101,9 @@ def robust_errors(model: FittedModel) -> Remedy | None:
 
 def other_family(model: FittedModel, name: str, label: str) -> Remedy | None:
     """The same question put to another family, if that one can take all its columns."""
-    family, spec = FAMILIES.get(name), model.spec
-    if family is None or family is model.family or not all(map(family.supports, spec.roles)):
-        return None
-    if spec.cluster is not None and "robust" not in family.errors:
+    family, spec = family_named(name), model.spec.replace(order=())
+    settings = [setting for setting in SETTING_NAMES if getattr(spec, setting)]
+    if name == spec.family or not all(map(family.supports, [*spec.roles, *settings])):
         return None
     errors = spec.errors if spec.errors in family.errors else None
-    return remedy(model, label, family=name, errors=errors)
+    return Remedy(label, spec.replace(family=name, errors=errors))

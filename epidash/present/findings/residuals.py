@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.diagnostics.influence import influence_table, without_rows
-from epidash.analysis.diagnostics.residuals import Residuals
+from epidash.analysis.diagnostics.residuals import NO_RESIDUALS, Residuals
 from epidash.analysis.discrimination import roc_curve
 from epidash.datasets.columns import level_text
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, listed
-from epidash.present import check_plots, numbers, tables
-from epidash.present.check_plots import Axis, Drawn
-from epidash.present.check_words import WORDS, check_sentence
+from epidash.present import numbers, residual_plots, tables
+from epidash.present.check_words import check_sentence
 from epidash.present.diagnostic_charts import roc_plot
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.findings.diagnostics import diagnosis_of, effects_side_by_side
+from epidash.present.residual_plots import Axis, Drawn
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 
@@ -38,6 +38,7 @@ _PERFORMANCE = {
     "auc": "AUC",
     "brier": "Brier score",
     "concordance": "Concordance",
+    "mcfadden": "McFadden's R²",
     "deviance": "Deviance",
     "dispersion": "Dispersion (Pearson)",
 }
@@ -69,7 +70,7 @@ class ResidualPlot(ModelTopic):
             needs_column and self.column not in model.design.variables
         ):
             raise InputError("This model has no such plot. Choose another.", code="unsupported")
-        drawn = self._draw(Residuals(model))
+        drawn = residual_plots.each_view(_residuals_of(model), self._draw)
         return Finding(
             title=f"{RESIDUAL_NAMES[self.residual]} residuals",
             counts=(*model.counts, *drawn.counts),
@@ -80,22 +81,22 @@ class ResidualPlot(ModelTopic):
     def _draw(self, residuals: Residuals) -> Drawn:
         sample, name = residuals.model.sample, f"{RESIDUAL_NAMES[self.residual]} residual"
         if self.residual == "schoenfeld":
-            return check_plots.schoenfeld_plots(residuals, (str(self.column),), points=True)
-        along = check_plots.fitted_axis(residuals)
+            return residual_plots.schoenfeld_plots(residuals, (str(self.column),), points=True)
+        along = residual_plots.fitted_axis(residuals)
         if self.against == "predictor":
-            along = check_plots.predictor_axis(residuals, str(self.column))
+            along = residual_plots.predictor_axis(residuals, str(self.column))
         elif self.against == "order":
-            along = check_plots.order_axis(residuals)
+            along = residual_plots.order_axis(residuals)
         if self.residual == "binned":
-            return check_plots.binned_plot(residuals, along)
+            return residual_plots.binned_plot(residuals, along)
         source = {"standardised": "pearson", "martingale": "response"}
         values = getattr(residuals, source.get(self.residual, self.residual))
         if self.against == "normal":
-            return check_plots.normal_plot(name, values, sample.people)
+            return residual_plots.normal_plot(name, values, sample.people)
         if self.against == "spread":
             roots = Axis(f"√|{name.lower()}|", np.sqrt(np.abs(values)))
-            return check_plots.scatter_plot(sample, roots, along, _USUAL_ROOT, "Scale-location")
-        return check_plots.scatter_plot(sample, Axis(name, values), along)
+            return residual_plots.scatter_plot(sample, roots, along, _USUAL_ROOT, "Scale-location")
+        return residual_plots.scatter_plot(sample, Axis(name, values), along)
 
 
 class GoodnessOfFit(ModelTopic):
@@ -107,33 +108,24 @@ class GoodnessOfFit(ModelTopic):
         figures = [
             Figure(label=_PERFORMANCE[n], value=numbers.number(v)) for n, v in scores.items()
         ]
-        tested = [*diagnosis.of_kind("calibration"), *diagnosis.of_kind("table_fit")]
-        figures += [
-            Figure(
-                label=test.method,
-                value=numbers.number(test.statistic),
-                detail=f"{test.df:,} df, p {numbers.p_value(test.p_value)}",
-            )
-            for check in tested
-            if (test := check.test)
-        ]
+        drawn = Drawn()
         if "auc" in scores:
             curve = roc_curve(model.sample.outcome, residuals.fitted, model.sample.people)
             kept = np.unique(np.linspace(0, len(curve) - 1, _ROC_POINTS).astype(int))
             roc = roc_plot(curve.iloc[kept], numbers.brief(scores["auc"]))
-            calibration = check_plots.calibration_plot(residuals)
-            drawn = Drawn((roc, *calibration.charts), calibration.counts)
-        else:
-            drawn = check_plots.binned_plot(residuals, check_plots.fitted_axis(residuals))
+            drawn = Drawn((roc,), holds_rows=len(curve) <= _ROC_POINTS)
+        elif residuals.exist:
+            drawn = residual_plots.each_view(residuals, residual_plots.against_fitted)
         return Finding(
             title="Goodness of fit",
             counts=(*model.counts, *drawn.counts),
+            holds_rows=drawn.holds_rows,
             sentence=_performance_sentence(dict(scores)),
             figures=tuple(figures),
             charts=drawn.charts,
             method="These figures come from the rows that the model was fitted to, so they flatter "
             "it: the Build page corrects for that. A model that explains an exposure need not "
-            "predict well. " + " ".join(WORDS[c.kind].method for c in tested if c.test),
+            "predict well.",
         )
 
 
@@ -143,8 +135,8 @@ class InfluentialRows(ModelTopic):
     kind: ClassVar[str] = "influential_rows"
 
     def compute(self, bench: Workbench) -> Finding:
-        residuals = Residuals(bench.model(self.spec))
-        drawn = check_plots.pull_plot(residuals, influence_table(residuals), selectable=True)
+        residuals = _residuals_of(bench.model(self.spec))
+        drawn = residual_plots.pull_plot(residuals, influence_table(residuals), selectable=True)
         return Finding(
             title="Influential rows",
             counts=residuals.model.counts,
@@ -188,8 +180,14 @@ def hardest_pulling(bench: Workbench, spec: ModelSpec) -> list[int]:
     return bench.cached(("hardest pulling", spec), ranked)
 
 
+def _residuals_of(model: FittedModel) -> Residuals:
+    if not (residuals := Residuals(model)).exist:
+        raise InputError(NO_RESIDUALS, code="unsupported")
+    return residuals
+
+
 def _rows_table(model: FittedModel, places: list[int]) -> Table:
-    table = influence_table(Residuals(model))
+    table = influence_table(_residuals_of(model))
     chosen = table[table.row.isin(places)].sort_values("cooks_distance").groupby("row").last()
     chosen, values = chosen.loc[places], model.data.frame.iloc[places]
     columns = [tables.text_column("Row", (f"{place + 1:,}" for place in places))]
