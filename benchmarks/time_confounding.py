@@ -23,4 +23,5 @@ def run() -> Iterator[Result]:
         family="logistic", design="cohort", outcome="ill", exposure="exposed", covariates=TEN
     )
     seconds = best_time(lambda: assess_confounding(ed.fit(frame, spec)))
-    yield Result("Change in estimate", ROWS, seconds, time_in_r(frame, {"R glm": IN_R}), 10)
+    in_r = time_in_r(frame, {"R glm": IN_R}, "library(stats)")
+    yield Result("Change in estimate", ROWS, seconds, in_r, least_lead=10)

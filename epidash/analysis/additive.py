@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.exposure import without_wild_ratios
+from epidash.analysis.exposure import is_wild, without_wild_ratios
 from epidash.analysis.joint_groups import JointGroups
 from epidash.models.contrasts import Averages
 
@@ -17,6 +17,9 @@ def excess_measures(groups: JointGroups, risks: Averages, reference: int) -> pd.
     """
     places, unit = groups.places, np.eye(groups.places.size)
     base_stratum, base_exposure = divmod(reference, places.shape[1])
+    known = np.nan_to_num(risks.values, nan=1)
+    ratios = risks.combine(np.log(known / known[reference]), (unit - unit[reference]) / known)
+    risks = risks.withholding(is_wild(ratios).to_numpy())
     found = []
     for stratum, exposure in product(*map(range, places.shape)):
         if stratum == base_stratum or exposure == base_exposure:

@@ -14,13 +14,13 @@ from epidash.analysis.exposure import (
     is_collapsible,
     members,
     outcome_sd,
-    standardised_ratio,
+    standardised_risks,
+    why_no_risks,
 )
 from epidash.datasets.columns import Floats
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.fitting import refit
 from epidash.models.result import FittedModel
-from epidash.models.standardise import why_not_standardised
 from epidash.notices import InputError
 
 NEAR_NULL = 0.25
@@ -35,7 +35,7 @@ class Adjustments:
         self.contrasts = exposure_contrasts(model)
         self.covariates = adjustable_covariates(model)
         self.floor = np.array([self._floor(each) for each in self.contrasts])
-        self.standardised = not (is_collapsible(model.measure) or why_not_standardised(model))
+        self.standardised = not (is_collapsible(model.measure) or why_no_risks(model))
         self._found: dict[frozenset[str], dict[str, Floats]] = {}
         if self.standardised and np.isnan(self.with_only(self.covariates)["judged"]).all():
             self.standardised, self._found = False, {}
@@ -70,12 +70,9 @@ class Adjustments:
         found |= {name: effects[name].to_numpy() for name in ESTIMATE_COLUMNS}
         if not self.standardised:
             return found | {"judged": found["estimate"]}
-        for place, contrast in enumerate(contrasts):
-            ratio, found["exposed"][place], found["unexposed"][place] = standardised_ratio(
-                model, contrast
-            )
-            found["judged"][place] = ratio.estimate[0]
-        return found
+        risks = np.array([standardised_risks(model, contrast) for contrast in contrasts])
+        exposed, unexposed = np.where(np.isnan(found["estimate"]), nan, risks.T)
+        return found | {"judged": exposed / unexposed, "exposed": exposed, "unexposed": unexposed}
 
     def _floor(self, contrast: Contrast) -> float:
         model, sample = self.model, self.model.sample

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.change_in_estimate import Adjustments, change_in_estimate
-from epidash.analysis.exposure import is_collapsible
+from epidash.analysis.exposure import is_collapsible, why_no_risks
 from epidash.datasets.columns import Floats
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
-from epidash.models.standardise import why_not_standardised
 from epidash.notices import InputError, Notice
 
 
@@ -100,7 +99,7 @@ def _notices(model: FittedModel, adjustments: Adjustments) -> tuple[Notice, ...]
         message = (
             f"The change is judged on the {model.measure.name}, which a strong risk factor moves "
             "away from 1 even when it is no confounder, unless the outcome is rare. "
-            f"{why_not_standardised(model) or 'Standardised risks cannot be estimated here.'}"
+            f"{why_no_risks(model) or 'Standardised risks cannot be estimated here.'}"
         )
         notices.append(Notice(code="non_collapsible", level="info", message=message))
     if model.spec.design == "trial":

@@ -11,6 +11,7 @@ from epidash.analysis.exposure import (
     conditional_effects,
     contrast_at,
     is_collapsible,
+    is_sampled_on_outcome,
     outcome_sd,
     standardised_ratio,
 )
@@ -57,7 +58,7 @@ def e_value(model: FittedModel, contrast: int = -1, common: bool | None = None) 
     """
     chosen, basis = contrast_at(model, contrast), risk_ratio_basis(model, common)
     if basis == "standardised":
-        table = standardised_ratio(model, chosen)[0]
+        table = standardised_ratio(model, chosen)
     else:
         table = conditional_effects(model, [chosen])
     figures = table[ESTIMATE_COLUMNS].to_numpy()[0]
@@ -89,8 +90,8 @@ def risk_ratio_basis(model: FittedModel, common: bool | None = None) -> Basis:
         return "standardised"
     elif not is_collapsible(measure):
         if common is None:
-            is_sampled = model.spec.design == "case_control" or model.family.matched
-            common = not is_sampled and model.sample.n_events > _COMMON * model.n_used
+            is_frequent = model.sample.n_events > _COMMON * model.n_used
+            common = is_frequent and not is_sampled_on_outcome(model)
         return "common" if common else "rare"
     raise InputError(f"An E-value needs a risk ratio. {reason}", code="unsupported")
 

@@ -7,14 +7,21 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from epidash.datasets.columns import Flags
+from epidash.datasets.columns import Flags, Floats
+from epidash.models.categorical import LevelLikelihood
+from epidash.models.cells import level_counts
 from epidash.models.design import Setting
 from epidash.models.effects import compare, modifier_settings, value_text, within_text
 from epidash.models.families import Measure
 from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
-from epidash.models.standardise import average_outcomes, exposure_values
+from epidash.models.standardise import (
+    average_outcomes,
+    exposure_values,
+    why_not_absolute,
+    why_not_standardised,
+)
 from epidash.models.variables import Category
 from epidash.notices import InputError
 
@@ -65,6 +72,10 @@ def require_one_effect(model: FittedModel, subject: str) -> None:
 def is_collapsible(measure: Measure) -> bool:
     """False where adjusting for a risk factor moves the measure even without confounding."""
     return measure.quantity not in ("odds", "hazard")
+
+
+def is_sampled_on_outcome(model: FittedModel) -> bool:
+    return model.spec.design == "case_control" or model.family.matched
 
 
 def is_ordered(model: FittedModel, column: str) -> bool:
@@ -118,15 +129,43 @@ def conditional_effects(model: FittedModel, contrasts: list[Contrast]) -> pd.Dat
         compare(model, model.inference, [_settings(model, each) for each in run], found[place])
         for place, run in groupby(contrasts, lambda contrast: contrast.equation)
     )
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    return without_wild_ratios(table) if model.measure.is_ratio else table
 
 
-def standardised_ratio(model: FittedModel, contrast: Contrast) -> tuple[pd.DataFrame, float, float]:
-    """The ratio with its interval, then the outcome with the exposure and without it."""
+def standardised_ratio(model: FittedModel, contrast: Contrast) -> pd.DataFrame:
+    """The ratio of the two groups' standardised outcomes, with its interval."""
     means = average_outcomes(model, _settings(model, contrast), among=members(model, contrast))
-    exposed, unexposed = means.values
     slopes = np.array([[1, -1]]) / np.nan_to_num(means.values, nan=1)
-    return means.combine(np.log([exposed / unexposed]), slopes, True), exposed, unexposed
+    return means.combine(np.log(means.values[:1] / means.values[1]), slopes, True)
+
+
+def why_no_risks(model: FittedModel) -> str | None:
+    """Why `standardised_risks` cannot be had."""
+    return why_not_absolute(model) if model.sample.levels else why_not_standardised(model)
+
+
+def standardised_risks(model: FittedModel, contrast: Contrast) -> Floats:
+    """With the exposure, then without it.
+
+    For an ordinal outcome it is the risk of being in the upper half of its levels' distribution;
+    for a nominal one, of the contrast's level among those with it or the reference.
+    """
+    sample, among, settings = model.sample, members(model, contrast), _settings(model, contrast)
+    if not isinstance(model.likelihood, LevelLikelihood):
+        return average_outcomes(model, settings, among=among).values
+    weights, risks = sample.people if among is None else sample.people * among, []
+    below = np.cumsum(level_counts(sample, [])[0])[:-1] / sample.n_people
+    for setting in settings:
+        places, change = model.design.changed_by(sample, setting)
+        rows = model.design.matrix.copy()
+        rows[:, places] += change
+        shares, _ = model.likelihood.average(model.maximum.params, rows, weights / weights.sum())
+        if model.family.one_effect:
+            risks.append(shares[np.abs(below - 0.5).argmin() + 1 :].sum())
+        else:
+            risks.append(shares[contrast.equation + 1] / shares[[0, contrast.equation + 1]].sum())
+    return np.array(risks)
 
 
 def members(model: FittedModel, contrast: Contrast) -> Flags | None:
@@ -142,9 +181,13 @@ def outcome_sd(sample: Sample) -> float:
     return float(np.sqrt(sample.people @ deviations**2 / max(1, sample.n_people - 1)))
 
 
-def without_wild_ratios(table: pd.DataFrame) -> pd.DataFrame:
-    """Withhold ratios that are finite but rest on next to nothing."""
-    return table.mask(table.std_error > _WIDEST_ERROR)
+def is_wild(ratios: pd.DataFrame) -> pd.Series:
+    """Finite, but resting on next to nothing."""
+    return ratios.std_error > _WIDEST_ERROR
+
+
+def without_wild_ratios(ratios: pd.DataFrame) -> pd.DataFrame:
+    return ratios.mask(is_wild(ratios))
 
 
 def _settings(model: FittedModel, contrast: Contrast) -> tuple[Setting, Setting]:

@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.additive import excess_measures, relative_risks
-from epidash.analysis.exposure import is_collapsible, is_ordered, without_wild_ratios
+from epidash.analysis.exposure import (
+    is_collapsible,
+    is_ordered,
+    is_sampled_on_outcome,
+    without_wild_ratios,
+)
 from epidash.analysis.joint_groups import FEWEST_PEOPLE, JointGroups, joint_groups
 from epidash.datasets.columns import Floats
 from epidash.models.cells import compared_counts, is_categorical
@@ -209,12 +214,19 @@ def _excess_source(
         return None
     is_like_risk = measure.is_ratio and measure.quantity in _LIKE_RISKS
     if means is None:
-        return "ratios" if is_like_risk else None
-    is_common = (
-        model.sample.n_events > COMMON_OUTCOME * model.n_used
-        or (means.values > _COMMON_IN_A_GROUP).any()
-    )
+        return "ratios" if is_like_risk and not _has_misleading_odds(model) else None
+    is_common = _is_common(model) or (means.values > _COMMON_IN_A_GROUP).any()
     return "ratios" if is_like_risk and (is_collapsible(measure) or not is_common) else "risks"
+
+
+def _is_common(model: FittedModel) -> bool:
+    return model.family.outcome != "count" and model.sample.n_events > COMMON_OUTCOME * model.n_used
+
+
+def _has_misleading_odds(model: FittedModel) -> bool:
+    """The outcome is common, and not just because people were sampled for having it."""
+    is_odds = model.family.outcome == "binary" and not is_collapsible(model.measure)
+    return is_odds and _is_common(model) and not is_sampled_on_outcome(model)
 
 
 def _trend(groups: JointGroups) -> tuple[pd.DataFrame | None, Test | None]:
@@ -257,6 +269,12 @@ def _notices(stated: FittedModel, groups: JointGroups) -> tuple[Notice, ...]:
             "more people, some with the outcome and some without. Merging levels may help."
         )
         notices.append(Notice(code="thin_cells", column=groups.modifier, message=message))
+    if (reason := why_not_standardised(model)) and _has_misleading_odds(model):
+        message = (
+            "The outcome is common in these data, so RERI needs risks and not odds, and is not "
+            f"given. {reason}"
+        )
+        notices.append(Notice(code="no_excess", level="info", message=message))
     if groups.modifier not in stated.spec.covariates:
         lost = stated.n_used - model.n_used
         message = f"{name} is not in the question, so it was added for this analysis."

@@ -5,7 +5,7 @@ from typing import Any
 
 from epidash.analysis.balance import Balance
 from epidash.analysis.confounding import Confounding
-from epidash.analysis.exposure import Role
+from epidash.analysis.exposure import Role, is_collapsible
 from epidash.models.result import FittedModel
 from epidash.notices import listed, quoted
 from epidash.present import numbers, phrases
@@ -36,6 +36,12 @@ def labels(model: FittedModel, columns: Any, most: int = 6) -> str:
     return listed([mid_sentence(model.data.label(column)) for column in columns], most)
 
 
+def exposure_phrase(model: FittedModel, comparison: str, within: str) -> str:
+    """`behaviour (Type A vs Type B)`; a plain yes against no needs no comparison."""
+    details = "; ".join(filter(None, [comparison * (comparison != "Yes vs No"), within]))
+    return labels(model, model.spec.predictors[:1]) + f" ({details})" * bool(details)
+
+
 def judged_name(model: FittedModel, result: Confounding) -> str:
     if not result.standardised:
         return result.measure.name
@@ -47,7 +53,7 @@ def judged_name(model: FittedModel, result: Confounding) -> str:
 def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, units: Units) -> str:
     row, verdict = result.effects.iloc[contrast], result.verdicts[contrast]
     measure, covariates = result.measure, result.changes.covariate.unique()
-    subject = f"the {measure.name} for {row.comparison}" + f" ({row.within})" * bool(row.within)
+    subject = f"the {measure.name} for {exposure_phrase(model, row.comparison, row.within)}"
     if verdict == "unknown":
         which = "crude" if math.isnan(row.crude_judged) else "adjusted"
         return (
@@ -71,6 +77,8 @@ def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, uni
             f" Most of that is not confounding: the {judged_name(model, result)} moved by only "
             f"{signed_percent(row.change)}."
         )
+    if verdict == "strengthened" and not (result.standardised or is_collapsible(measure)):
+        sentence += " Some of that may not be confounding."
     return sentence + phrases.uncertainty_phrase(measure, row.adjusted_low, row.adjusted_high)
 
 

@@ -36,13 +36,21 @@ class Units:
         return f"{name}{self.period},{self.suffix}".rstrip(",")
 
 
-def units_of(model: FittedModel, measure: Measure, overall: Standardised | None) -> Units:
+def units_of(model: FittedModel, measure: Measure, overall: Standardised | None = None) -> Units:
+    """As the standardised figures are written, where there are any."""
     if measure.is_ratio:
         return Units()
     if overall is not None:
         scale = phrases.absolute_scale(model, overall)
         return Units(scale.factor, scale.difference_suffix, scale.period)
-    return Units(suffix=f" {model.data.unit(model.spec.outcome)}".rstrip())
+    data, spec, sample = model.data, model.spec, model.sample
+    if model.family.outcome == "continuous":
+        return Units(suffix=f" {data.unit(spec.outcome)}".rstrip())
+    if model.family.outcome == "binary":
+        return Units(100, " percentage points")
+    base = max(1_000, numbers.rate_base(sample.n_events / sample.person_time.sum()))
+    unit = "rows" if spec.time is None else data.unit(spec.time) or "units of person-time"
+    return Units(base, f" per {base:,} {unit}")
 
 
 def group_phrase(data: Dataset, column: str, value: str) -> str:
@@ -76,8 +84,8 @@ def interaction_sentence(model: FittedModel, result: Interaction) -> str:
         for scale in (scale for scale in tested if scale not in clear):
             sentence += f" The data cannot tell whether the {scale.measure.name} differs."
     if result.additive is None and (test := result.excess_test) and not math.isnan(test.p_value):
-        verdict = "differs" if test.p_value < alpha else "may or may not differ"
-        sentence += f" On the additive scale (RERI) it {verdict}."
+        verdict = "It differs" if test.p_value < alpha else "The data cannot tell whether it does"
+        sentence += f" {verdict} on the additive scale (RERI)."
     return sentence
 
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,6 +81,19 @@ def test_a_balanced_risk_factor_moves_the_odds_ratio_but_is_no_confounder():
     assert (row.change, row.non_collapsibility) == pytest.approx((0, 81 / 49 - 1), abs=1e-8)
     assert result.verdicts == ["little"]
     assert "non_collapsible" in codes(assess_confounding(table_model(rows, design="case_control")))
+
+
+@pytest.mark.parametrize("family", ["ordinal", "multinomial"])
+def test_nor_is_it_a_confounder_of_an_outcome_with_several_levels(family):
+    frame = pd.DataFrame(
+        product("ab", (0, 1), (1, 2, 3)), columns=["stratum", "exposed", "grade"]
+    ).assign(people=[75, 15, 10, 25, 25, 50, 25, 25, 50, 4, 6, 90])
+    spec = ed.ModelSpec(
+        family=family, design="cohort", outcome="grade", exposure="exposed", covariates=["stratum"]
+    )
+    result = assess_confounding(ed.fit(frame, spec.replace(frequency="people")))
+    assert result.effects.estimate_change.iloc[-1] > 0.5
+    assert set(result.verdicts) == {"little"}
 
 
 def test_a_difference_near_zero_gives_a_modest_percentage():

@@ -146,6 +146,19 @@ def test_the_lines_are_parallel_on_one_scale_only():
     assert list(risks) == pytest.approx([0.1, 0.2, 0.3, 0.6])
 
 
+def test_odds_of_a_common_outcome_never_stand_in_for_risks():
+    result = assess_interaction(four_groups([10, 20, 30, 70], design=None), "b")
+    assert result.excess is None and "no_excess" in codes(result)
+
+
+def test_firths_model_gives_the_profile_intervals_that_the_fit_page_does():
+    model = four_groups([10, 20, 0, 7], family="firth", interactions=[("a", "b")])
+    effects = assess_interaction(model, "b").multiplicative.effects
+    assert estimates(effects) == pytest.approx(estimates(model.exposure_effects))
+    # With four groups, the penalty adds a half to each cell.
+    assert effects.estimate[1] == pytest.approx(7.5 / 93.5 / (0.5 / 100.5))
+
+
 def test_a_case_control_study_gets_no_absolute_figures():
     result = assess_interaction(example_model("heart-disease", design="case_control"), "smoker")
     assert (result.additive, result.outcomes, result.excess_from) == (None, None, "ratios")

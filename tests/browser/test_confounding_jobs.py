@@ -6,7 +6,8 @@ from epidash.project.examples import example_named
 
 
 def opened(screen, name):
-    return screen.visit().choose("Example", example_named(name).title)
+    screen.visit().choose("Or try an example", example_named(name).title)
+    return screen.click("Open this example")
 
 
 def test_an_outbreaks_runner_up_is_split_by_the_leader(screen):
@@ -16,7 +17,7 @@ def test_an_outbreaks_runner_up_is_split_by_the_leader(screen):
 
 
 def test_a_cohorts_confounders_and_its_interaction_with_smoking(screen):
-    screen.visit("confounding").reads("weakened the association")
+    opened(screen, "heart-disease").go("Confounding").reads("weakened the association")
     screen.reads("No single covariate moves").reads("2.219 (−6.4%)").reads("1.930")
     screen.tab("Unmeasured confounding").reads("by a risk ratio of 3.07")
     screen.go("Interaction").reads("The data cannot tell").reads("4.023 (2.599 to 6.228)")

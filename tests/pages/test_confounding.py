@@ -47,6 +47,6 @@ def test_one_click_adds_the_interaction_and_the_other_pages_report_by_stratum():
     app = App("interaction").click("Add the interaction with smoking")
     assert app.project.question.interactions == (("behaviour", "smoker"),)
     assert app.project.history[-1].model.spec == app.project.question
-    assert "(Smoking: Yes) went from 1.96 to 1.76" in app.go("confounding").text
+    assert "Smoking: Yes) went from 1.96 to 1.76" in app.go("confounding").text
     app.go("interaction").click("Remove the interaction with smoking")
     assert app.project.question.interactions == ()

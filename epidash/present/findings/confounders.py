@@ -130,9 +130,11 @@ class UnmeasuredConfounding(ContrastTopic):
         model = bench.model(self.spec)
         result = e_value(model, self.contrast, self.common)
         ratio, low, high = result.risk_ratio
+        contrast = contrast_at(model, self.contrast)
+        subject = words.exposure_phrase(model, contrast.comparison, contrast.within)
         write = numbers.ratio_format(ratio, low, high)
         sentence = (
-            f"To explain away the association for {contrast_at(model, self.contrast).label}, an "
+            f"To explain away the association with {subject}, an "
             "unmeasured confounder would have to be linked to both the exposure and "
             f"{phrases.outcome_phrase(model)} by a risk ratio of {numbers.brief(result.estimate)} "
             "each, beyond what is adjusted for."

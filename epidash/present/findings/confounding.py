@@ -257,6 +257,12 @@ def _method(model: FittedModel, result: Confounding) -> str:
             f"The {result.measure.name} is not collapsible, so changes are judged on the risk "
             "ratio from averaging each model's predictions over everyone (standardisation)."
         )
+    if result.standardised and model.sample.levels:
+        parts.append(
+            "The risk is that of being above the cut between levels that is nearest the median."
+            if model.family.one_effect
+            else "The risk is that of the level, among those with either it or the reference."
+        )
     if not result.measure.is_ratio:
         yardstick = "standard deviation" if result.measure.quantity == "mean" else "overall level"
         parts.append(

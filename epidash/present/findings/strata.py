@@ -12,10 +12,10 @@ from epidash.models.families import Measure
 from epidash.models.result import FittedModel
 from epidash.present import confounding_words as words
 from epidash.present import numbers, phrases, tables
-from epidash.present.effect_charts import forest_plot
+from epidash.present.effect_charts import effect_format, forest_plot
 from epidash.present.finding import Finding
-from epidash.present.findings.confounding import ContrastTopic, own_units
-from epidash.present.interaction_words import Units
+from epidash.present.findings.confounding import ContrastTopic
+from epidash.present.interaction_words import Units, units_of
 from epidash.present.sentences import estimate_phrase
 from epidash.present.tables import Column, Table
 from epidash.present.text import capitalised
@@ -67,7 +67,7 @@ class Strata(ContrastTopic):
             self.result(bench),
             self.shown_measure(bench),
         )
-        units, place = _units(model, result, measure), result.measures.index(measure)
+        units, place = units_of(model, measure), result.measures.index(measure)
         effects = units.scaled(result.effects[result.effects.measure == measure.symbol])
         prefix = f"{model.data.label(result.by[0])}: " * (len(result.by) == 1)
         rows = (
@@ -89,7 +89,7 @@ class Strata(ContrastTopic):
             _strata_table(model, result, effects, units.heading(measure.symbol)),
         ]
         if in_model is not None:
-            scaled = own_units(bench, self.spec).scaled(in_model).iloc[0]
+            scaled = units.scaled(in_model).iloc[0]
             beside = estimate_phrase(measure, scaled, self.spec.confidence, numbers.number)
             note = f"{found[0].note} The model, with all its covariates, gives {beside}."
             found[0] = found[0].model_copy(update={"note": note.strip()})
@@ -109,21 +109,6 @@ def _pooled_name(model: FittedModel) -> str:
     return "Weighted average" if model.family.outcome == "continuous" else "Mantel-Haenszel"
 
 
-def _units(model: FittedModel, result: Stratified, measure: Measure) -> Units:
-    if measure.is_ratio:
-        return Units()
-    if model.family.outcome == "continuous":
-        return Units(suffix=f" {model.data.unit(model.spec.outcome)}".rstrip())
-    if model.family.outcome == "binary":
-        return Units(100, " percentage points")
-    totals = result.strata.sum(numeric_only=True)
-    events = totals.exposed_events + totals.unexposed_events
-    base = numbers.rate_base(events / (totals.exposed_size + totals.unexposed_size))
-    time = model.spec.time
-    unit = "rows" if time is None else model.data.unit(time) or "units of person-time"
-    return Units(base, f" per {base:,} {unit}")
-
-
 def _counts(model: FittedModel, result: Stratified) -> tuple[float, ...]:
     kind, counts = model.family.outcome, []
     for group in ("exposed", "unexposed"):
@@ -136,25 +121,28 @@ def _counts(model: FittedModel, result: Stratified) -> tuple[float, ...]:
 def _sentence(model: FittedModel, result: Stratified, place: int, units: Units, within: str) -> str:
     measure, test = result.measures[place], result.homogeneity[place]
     pooled, crude = (units.scaled(rows).iloc[place] for rows in (result.pooled, result.crude))
-    by, groups = (
-        words.labels(model, result.by),
-        words.group_names(model, result.groups, result.is_split),
-    )
+    by = words.labels(model, result.by)
     if math.isnan(pooled.estimate):
         return f"The strata of {by} are too thin to give a pooled {measure.name}."
-    figures = estimate_phrase(measure, pooled, model.spec.confidence, unit=units.suffix)
+    write = effect_format(measure, pooled.estimate, pooled.conf_low, pooled.conf_high)
+    limits = numbers.span(pooled.conf_low, pooled.conf_high, write)
+    if not math.isnan(pooled.conf_low):
+        limits = f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+    subject = words.exposure_phrase(model, " vs ".join(result.groups), within)
     sentence = (
-        f"Pooled over the strata of {by}, {groups[0]} compared with {groups[1]}"
-        f"{f' ({within})' * bool(within)}: {figures}. The crude figure is "
-        f"{numbers.brief(crude.estimate)}."
+        f"Pooled over the strata of {by}, the {measure.name} for {subject} is "
+        f"{write(pooled.estimate)}{units.suffix} ({limits}), against a crude "
+        f"{write(crude.estimate)}."
     )
+    if math.isnan(pooled.conf_low):
+        return sentence
     if test.p_value < 1 - model.spec.confidence:
         return f"{sentence} The strata disagree, so report them separately."
     return sentence + phrases.uncertainty_phrase(measure, pooled.conf_low, pooled.conf_high)
 
 
 def _pooled_table(model: FittedModel, result: Stratified) -> Table:
-    units = [_units(model, result, measure) for measure in result.measures]
+    units = [units_of(model, measure) for measure in result.measures]
     factors, confidence = [each.factor for each in units], model.spec.confidence
     names = (u.heading(capitalised(m.name)) for u, m in zip(units, result.measures, strict=True))
 
