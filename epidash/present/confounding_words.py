@@ -63,8 +63,9 @@ def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, uni
     crude, adjusted = row.crude * units.factor, row.adjusted * units.factor
     write = effect_format(measure, crude, adjusted)
     if not len(covariates):
+        further = " else" * bool(phrases.adjusted_for(model))
         return (
-            f"Nothing is adjusted for yet: {subject} is {write(crude)}{units.suffix}. Add "
+            f"Nothing{further} is adjusted for: {subject} is {write(crude)}{units.suffix}. Add "
             "covariates on the Fit page, or stratify below, to see whether it holds."
         )
     in_order = [column for column in model.design.variables if column in covariates]

@@ -17,7 +17,7 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
         text=[numbers.interval(e, low, high, numbers.brief) for e, low, high in limits.to_numpy()]
     )
     levels, series = list(frame.x.unique()), list(frame.series.unique())
-    scale, axis = alt.Scale(zero=False), alt.Axis(format=",~g", tickCount=6)
+    scale, axis = alt.Scale(zero=False), alt.Axis(format=",~f", tickCount=6)
     if log:
         scale, axis = charts.effect_axis(limits.to_numpy().ravel().tolist(), is_ratio=True)
     legend = charts.legend(series)

@@ -116,9 +116,9 @@ def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
             figures.append(estimate(_contrast_name(scale), row, write, units.suffix))
         else:
             label = f"Test that all {scale.measure.name}s are equal"
-            p_value = numbers.p_value(scale.test.p_value)
-            detail = f"{capitalised(scale_name(scale))} scale"
-            figures.append(Figure(label=label, value=f"p {p_value}", detail=detail))
+            value = numbers.p_value(scale.test.p_value)
+            detail = f"p-value, {scale_name(scale)} scale"
+            figures.append(Figure(label=label, value=value, detail=detail))
     if result.excess is not None and len(result.excess) == len(_EXCESS_NAMES):
         label = _EXCESS_NAMES["RERI"] + ", recoded" * result.recoded
         figures.append(estimate(label, result.excess.iloc[0], numbers.brief))
@@ -148,7 +148,8 @@ def _lines(model: FittedModel, result: Interaction, absolute: bool) -> tuple[Cha
     x_title = phrases.axis_title(model.data, lines.along)
     if isinstance(points.x[0], str):
         return (level_lines(title, points, x_title, y_title, measure.is_ratio),)
-    return (band_plot(title, points, x_title, y_title, None if absolute else measure),)
+    null = None if absolute else measure
+    return (band_plot(title, points, x_title, y_title, null, y_format=",~f"),)
 
 
 def _group_columns(model: FittedModel, result: Interaction, rows: pd.DataFrame) -> list[Column]:
