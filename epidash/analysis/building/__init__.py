@@ -1,0 +1,1 @@
+"""Choose a model's terms, validate its predictions, and predict for new people."""

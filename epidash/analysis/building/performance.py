@@ -1,0 +1,77 @@
+"""How well a linear predictor does on some people: discrimination, error and calibration."""
+
+from math import nan
+
+import numpy as np
+from scipy import special
+
+from epidash.analysis.discrimination import auc, brier, concordance
+from epidash.datasets.columns import Floats
+from epidash.models import cox, glm
+from epidash.models.maximiser import Likelihood, maximise
+from epidash.models.result import FittedModel
+from epidash.models.sample import Sample
+from epidash.notices import InputError
+
+# Risk and rate models on other scales can predict the impossible.
+_SMALLEST = 1e-6
+
+
+def performance(
+    model: FittedModel, sample: Sample, linear: Floats, is_own_fit: bool = False
+) -> dict[str, float]:
+    """`is_own_fit` says that `linear` was fitted to `sample`, where its slope is one by design."""
+    family, outcome, people = model.family, sample.outcome, sample.people
+    mean = family.link.mean(linear)
+    if family.outcome == "survival":
+        # An accelerated-failure model predicts the log of time, which falls as the risk rises.
+        score = (
+            linear if family.proportional_hazards else -linear / np.exp(model.maximum.params[-1])
+        )
+        found = {"concordance": concordance(sample, score)}
+    elif family.outcome == "binary":
+        risk = np.clip(mean, 0, 1)
+        found = {"auc": auc(outcome, linear, people), "brier": brier(outcome, risk, people)}
+        is_logit = family.measure.quantity == "odds"
+        score = linear if is_logit else special.logit(np.clip(risk, _SMALLEST, 1 - _SMALLEST))
+    elif family.outcome == "count":
+        overall = sample.n_events / sample.person_time.sum()
+        rate = np.maximum(mean, _SMALLEST * overall)
+        found = {"deviance_explained": 1 - _deviance(sample, rate) / _deviance(sample, overall)}
+        score = np.log(rate)
+    else:
+        weights = people if sample.weights is None else people * sample.weights
+        spread = outcome - np.average(outcome, weights=weights)
+        found = {"r_squared": float(1 - weights @ (outcome - mean) ** 2 / (weights @ spread**2))}
+        score = mean
+    is_canonical = family.likelihood in (glm.normal, glm.binomial, cox.partial_likelihood)
+    is_one = is_own_fit and is_canonical and not (family.penalised or family.needs_risks)
+    return found | {"slope": 1.0 if is_one else _calibration_slope(model, sample, score)}
+
+
+def _deviance(sample: Sample, rate: Floats | float) -> float:
+    expected = rate * sample.person_time / sample.people
+    return float(sample.people @ special.kl_div(sample.outcome, expected))
+
+
+def _calibration_slope(model: FittedModel, sample: Sample, score: Floats) -> float:
+    """The outcome regressed on the prediction. Below one, predictions are too extreme."""
+    centre, spread = score.mean(), score.std()
+    if spread <= 1e-12 * abs(centre):
+        return 1.0  # The same prediction for everyone has no spread to exaggerate.
+    scaled, kind = (score - centre) / spread, model.family.outcome
+    likelihood: Likelihood
+    if kind == "survival":
+        likelihood = cox.partial_likelihood(sample, scaled[:, None])
+        start = np.array([spread])
+    else:
+        build = {"binary": glm.binomial, "count": glm.poisson}.get(kind, glm.normal)
+        likelihood = build(sample, np.array([np.ones(len(score)), scaled]).T)
+        start = np.array([centre, spread])
+    try:
+        found = maximise(
+            likelihood.evaluate, likelihood.null, likelihood.evaluate(likelihood.null), start
+        )
+    except InputError:
+        return nan
+    return nan if found.divergent.size else float(found.params[-1] / spread)

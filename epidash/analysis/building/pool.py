@@ -1,0 +1,116 @@
+"""Candidate terms on one fixed set of rows, so that every model made of them can be compared."""
+
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Literal, Self
+
+import numpy as np
+
+from epidash.datasets.columns import Floats
+from epidash.models.contrasts import chi_squared_test
+from epidash.models.design import Design, Term, build_design, terms_of
+from epidash.models.fitting import fit_design
+from epidash.models.parameters import coefficient_rows
+from epidash.models.result import FittedModel
+from epidash.models.sample import Sample
+from epidash.models.spec import ModelSpec
+from epidash.models.term_tests import joint_test
+from epidash.models.variables import Continuous
+from epidash.notices import InputError
+
+MOST_CANDIDATES = 40
+
+
+@dataclass(frozen=True)
+class Move:
+    """One whole term in or out; or a straight line bent into a spline, or straightened again."""
+
+    action: Literal["add", "remove", "bend", "straighten"]
+    term: Term
+
+    @property
+    def enlarges(self) -> bool:
+        return self.action in ("add", "bend")
+
+    def applied_to(self, spec: ModelSpec) -> ModelSpec:
+        column = self.term[0]
+        if self.action == "bend":
+            return spec.replace(shapes={**spec.shapes, column: "spline"})
+        if self.action == "straighten":
+            return spec.replace(shapes={c: s for c, s in spec.shapes.items() if c != column})
+        field, item = ("covariates", column) if len(self.term) == 1 else ("interactions", self.term)
+        others = [each for each in getattr(spec, field) if each != item]
+        return spec.replace(**{field: others + [item] * self.enlarges})
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`full` has every candidate. The rows are its own, or a resample of them."""
+
+    full: FittedModel
+    sample: Sample
+    design: Design
+
+    @classmethod
+    def of(cls, full: FittedModel) -> Self:
+        if len(full.spec.predictors) > MOST_CANDIDATES:
+            raise InputError(f"Choose at most {MOST_CANDIDATES} candidates.", code="too_many_terms")
+        return cls(full, full.sample, full.design)
+
+    @property
+    def start(self) -> ModelSpec:
+        """The full model without any redundant covariate, and with its kind of errors fixed."""
+        spec = self.full.spec.replace(errors=self.full.errors.kind)
+        return spec.adjusted_for([c for c in spec.covariates if c in self.design.variables])
+
+    def with_people(self, people: Floats) -> Self:
+        """The same rows counted so many times each, which is all that a resample is."""
+        rows = np.flatnonzero(people)
+        sample = replace(self.full.sample, people=people).take(rows)
+        matrix = self.full.design.matrix.T.take(rows, axis=1).T
+        return replace(self, sample=sample, design=replace(self.full.design, matrix=matrix))
+
+    def design_for(self, spec: ModelSpec) -> Design:
+        terms, full = terms_of(spec), self.full
+        if spec.shapes != full.spec.shapes or not set(terms) <= set(self.design.terms):
+            return build_design(full.data, spec, self.sample, full.family.intercept)
+        return self.design if terms == self.design.terms else self.design.only(terms)
+
+    def fit(self, spec: ModelSpec) -> FittedModel:
+        return fit_design(self.full.data, spec, self.sample, self.full.rows, self.design_for(spec))
+
+    def try_fit(self, spec: ModelSpec) -> FittedModel | None:
+        """None for a term that these rows cannot carry, which is then simply not taken."""
+        try:
+            return self.fit(spec)
+        except InputError:
+            return None
+
+    def as_question(self, spec: ModelSpec) -> ModelSpec:
+        """A spec that gives the same fit on its own: same rows, same errors."""
+        full = self.full
+        in_order = [column for column in full.spec.covariates if column in spec.covariates]
+        spec = spec.replace(covariates=in_order, complete_on=())
+        gaps = [column for column in full.rows.missing if column not in spec.columns]
+        is_default = spec.errors == full.family.errors[0] and "scaled" not in full.family.errors
+        errors = full.spec.errors if is_default or spec.cluster else spec.errors
+        return spec.replace(complete_on=gaps, errors=errors).within(spec.columns)
+
+
+def can_bend(model: FittedModel, column: str) -> bool:
+    variable = model.design.variables.get(column)
+    return isinstance(variable, Continuous) and variable.shape == "linear"
+
+
+def nested_p(larger: FittedModel, smaller: FittedModel) -> float:
+    """For what `larger` adds: by likelihood ratio or F with model errors, and else by Wald."""
+    if larger.errors.kind == "model" and not larger.family.penalised:
+        gain = 2 * (larger.maximum.log_likelihood - smaller.maximum.log_likelihood)
+        scale = (larger.errors.dispersion or nan) if larger.family.least_squares else 1
+        df = larger.maximum.rank - smaller.maximum.rank
+        return chi_squared_test("", gain / scale, df, larger.errors.df).p_value
+    if added := [term for term in larger.design.terms if term not in smaller.design.terms]:
+        return joint_test(larger, added).p_value
+    (names, contrasts), kept = coefficient_rows(larger), coefficient_rows(smaller)[0]
+    extra = contrasts[[name not in kept for name in names]]
+    return larger.inference.wald_test(extra).p_value if len(extra) else nan

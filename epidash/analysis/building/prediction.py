@@ -1,0 +1,164 @@
+"""Predictions for new people, with intervals, flagged where they go beyond the data."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from epidash.datasets.columns import Floats, as_levels, as_numbers, find_level
+from epidash.datasets.dataset import Dataset, as_dataset
+from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.result import FittedModel
+from epidash.models.sample import Values
+from epidash.models.survival import SurvivalAverager, default_horizon, longest_follow_up
+from epidash.notices import InputError, listed, quoted
+
+
+def predictor_columns(model: FittedModel) -> list[str]:
+    """What must be known about a person."""
+    return [*model.design.variables, *filter(None, [model.spec.strata])]
+
+
+def why_no_score(model: FittedModel) -> str | None:
+    family = model.family
+    if family.predicts or (family.outcome == "survival" and family.one_effect):
+        return None
+    return f"{family.title} gives no single prediction for a person. Choose another model."
+
+
+def why_no_predictions(model: FittedModel) -> str | None:
+    family = model.family
+    if reason := why_no_score(model):
+        return reason
+    if model.spec.design == "case_control":
+        return "A case-control study fixes the share of cases, so it predicts nobody's risk."
+    if model.spec.design is None and family.outcome != "continuous":
+        return (
+            "A predicted risk or rate depends on how people were sampled. State the study design."
+        )
+    return None
+
+
+def predict(
+    model: FittedModel, people: Dataset | pd.DataFrame, horizon: float | None = None
+) -> pd.DataFrame:
+    """estimate, conf_low, conf_high and `caution` for each row: a mean, risk or rate.
+
+    A survival model gives the risk by `horizon`. A linear one adds `person_low` and `person_high`,
+    the prediction interval. A row with a missing or unknown value gets no prediction.
+    """
+    if reason := why_no_predictions(model):
+        raise InputError(reason, code="unsupported")
+    data = as_dataset(people)
+    values, cautions = {}, np.full(len(data.frame), "", dtype=object)
+    usable = np.ones(len(data.frame), bool)
+    for column in predictor_columns(model):
+        values[column], known, outside = _as_fitted(model, data, column)
+        label = model.data.label(column)
+        cautions[~known] += f"{label} is missing or unknown to the model. "
+        cautions[outside] += f"{label} is outside the range of the data. "
+        usable &= known
+    with np.errstate(all="ignore"):
+        rows = model.design.rows(values, len(usable))
+        usable &= np.isfinite(rows).all(axis=1)
+        rows[~usable] = 0.0
+        if model.family.outcome == "survival":
+            table = _risks(model, rows, values, horizon)
+        else:
+            table = _means(model, rows)
+    cautions[usable & (cautions == "") & _is_unusual(model, rows)] = (
+        "Nobody in the data had values like these together. "
+    )
+    cautions[usable & table.estimate.isna()] += "The model has no possible prediction here. "
+    table[~usable] = np.nan
+    return table.assign(caution=[text.strip() for text in cautions])
+
+
+def _as_fitted(
+    model: FittedModel, data: Dataset, column: str
+) -> tuple[Values, np.ndarray, np.ndarray]:
+    """The values in the model's coding, which of them it knows, and which lie outside its range."""
+    fitted = model.sample.strata if column == model.spec.strata else model.sample.predictors[column]
+    if not isinstance(fitted, pd.Categorical):
+        assert fitted is not None
+        numbers = as_numbers(data, column)
+        return numbers, np.isfinite(numbers), (numbers < fitted.min()) | (numbers > fitted.max())
+    given, levels = as_levels(data.column(column)), list(fitted.categories)
+    matches = [find_level(level, levels) for level in given.categories]
+    if matches and not any(matches):
+        raise InputError(
+            f"None of the values of {quoted(column)} is known to the model, which expects "
+            f"{listed([quoted(level) for level in levels])}.",
+            column=column,
+        )
+    codes = np.array([*(-1 if m is None else levels.index(m) for m in matches), -1])[given.codes]
+    return pd.Categorical.from_codes(codes, levels), codes >= 0, np.zeros(len(codes), bool)
+
+
+def _is_unusual(model: FittedModel, rows: Floats) -> np.ndarray:
+    """More leverage than anyone in the data: extrapolation that no single column shows."""
+    matrix = model.design.matrix
+    inverse = np.linalg.pinv(matrix.T @ matrix, hermitian=True)
+    new, old = (np.einsum("ij,ij->i", part @ inverse, part) for part in (rows, matrix))
+    return new > old.max() * (1 + 1e-9)
+
+
+def _means(model: FittedModel, rows: Floats) -> pd.DataFrame:
+    linear, kind = model.inference.contrast(rows), model.family.outcome
+    table: pd.DataFrame = model.family.link.mean(linear[ESTIMATE_COLUMNS])
+    if kind != "continuous":
+        ceiling = 1.0 if kind == "binary" else np.inf
+        return table.clip(0, ceiling).where(table.estimate.between(0, ceiling), axis=0)
+    # A person's own spread is one figure only where everyone has the same variance.
+    if model.errors.kind == "model" and model.sample.weights is None:
+        margin = model.inference.critical_value * np.sqrt(
+            linear.std_error**2 + model.errors.dispersion
+        )
+        table = table.assign(
+            person_low=table.estimate - margin, person_high=table.estimate + margin
+        )
+    return np.exp(table) if model.spec.log_outcome else table
+
+
+def _risks(
+    model: FittedModel, rows: Floats, values: Mapping[str, Values], horizon: float | None
+) -> pd.DataFrame:
+    """Intervals are on the log of the cumulative hazard, as survfit's "log-log"."""
+    time, limit = default_horizon(model) if horizon is None else horizon, longest_follow_up(model)
+    if not 0 < time <= limit:
+        raise InputError(
+            f"Choose a time above 0, and no later than {limit:g}, where follow-up ends."
+        )
+    params = model.maximum.params
+    if model.family.proportional_hazards:
+        strata = (
+            pd.Categorical(values[model.spec.strata]).codes
+            if model.spec.strata
+            else np.zeros(len(rows), int)
+        )
+        log_hazard = _cox_log_hazard(model, rows, strata, time)
+    else:
+        scale = np.exp(params[-1])
+        logs = (np.log(time) - rows @ params[:-1]) / scale
+        log_hazard = model.inference.delta(logs, -np.column_stack([rows / scale, logs]))
+    return -np.expm1(-np.exp(log_hazard[ESTIMATE_COLUMNS]))
+
+
+def _cox_log_hazard(
+    model: FittedModel, rows: Floats, strata: np.ndarray, time: float
+) -> pd.DataFrame:
+    averager, width = SurvivalAverager(model, [], model.sample.people), rows.shape[1]
+    logs, gradients, variances = np.full(len(rows), np.nan), rows.copy(), np.zeros(len(rows))
+    for stratum in np.unique(strata):
+        jumps = (averager.sets.times <= time) & (averager.sets.strata == stratum)
+        if baseline := averager.sums.hazard @ jumps:
+            here, per_jump = strata == stratum, jumps / baseline
+            drift = per_jump @ averager.hazard_drift
+            # The coefficients, and the log of the baseline, as the parts of one vector.
+            by_jump = np.vstack([np.zeros((width, len(jumps))), per_jump])
+            joint = averager._covariance(np.vstack([np.eye(width), -drift]), by_jump)
+            padded = np.column_stack([rows[here], np.ones(here.sum())])
+            variances[here] = np.einsum("ij,ij->i", padded @ joint, padded)
+            logs[here] = np.log(baseline) + rows[here] @ model.maximum.params
+            gradients[here] -= drift
+    return model.inference.delta(logs, gradients, variances=variances)

@@ -1,0 +1,157 @@
+"""Hosmer and Lemeshow's purposeful selection, for explaining one exposure."""
+
+from dataclasses import dataclass, field
+from math import isnan, nan
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from epidash.analysis.building.pool import Move, Pool, can_bend, nested_p
+from epidash.analysis.change_in_estimate import Adjustments
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, Request
+
+Stage = Literal["screen", "remove", "retry", "shape", "interaction"]
+Verdict = Literal["locked", "in", "out", "confounds"]
+
+
+class Purposeful(Request):
+    locked: tuple[str, ...] = ()
+    """Covariates known to matter, which stay whatever the data say."""
+    screen: float = Field(default=0.25, gt=0, le=1)
+    stay: float = Field(default=0.05, gt=0, le=1)
+    change: float = Field(default=0.10, gt=0)
+    accepted: tuple[str, ...] = ()
+    """Those of the suggested modifiers that the user accepts."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    stage: Stage
+    column: str
+    verdict: Verdict
+    p_value: float = nan
+    change: float = nan
+    """How far the exposure's estimate moves, as a share."""
+
+
+@dataclass(frozen=True, eq=False)
+class PurposefulSelection:
+    spec: ModelSpec
+    log: tuple[Decision, ...]
+
+    @property
+    def suggested_modifiers(self) -> list[str]:
+        return [d.column for d in self.log if d.stage == "interaction" and d.verdict == "in"]
+
+
+def select_purposefully(
+    full: FittedModel, settings: Purposeful | None = None
+) -> PurposefulSelection:
+    """The candidates are the model's covariates. Its exposure and interactions always stay."""
+    if full.spec.exposure is None:
+        raise InputError("Choose the exposure to explain on the Fit page.", code="no_question")
+    run = _Run(Pool.of(full), settings or Purposeful(), Adjustments(full))
+    screened = run.screen()
+    spec = run.check_shapes(run.retry(run.prune(screened), screened))
+    spec = run.test_interactions(spec)
+    return PurposefulSelection(run.pool.as_question(spec), tuple(run.log))
+
+
+@dataclass(eq=False)
+class _Run:
+    pool: Pool
+    settings: Purposeful
+    adjustments: Adjustments
+    log: list[Decision] = field(default_factory=list)
+
+    def screen(self) -> ModelSpec:
+        """Each candidate alone against the outcome."""
+        start, kept = self.pool.start, []
+        empty = start.replace(exposure=None, covariates=(), interactions=(), periods=())
+        for column in start.covariates:
+            if self.is_locked(column):
+                self.log.append(Decision("screen", column, "locked"))
+            else:
+                p_value = self.p_for(Move("add", (column,)), empty)
+                verdict: Verdict = "out" if p_value >= self.settings.screen else "in"
+                self.log.append(Decision("screen", column, verdict, p_value))
+            kept += [column] * (self.log[-1].verdict != "out")
+        return start.adjusted_for(kept)
+
+    def prune(self, screened: ModelSpec) -> ModelSpec:
+        """The weakest goes first. Changes are from the screened model, so small ones add up."""
+        spec, confounders = screened, set[str]()
+        while True:
+            free = [c for c in spec.covariates if not self.is_locked(c) and c not in confounders]
+            tests = {column: self.p_for(Move("remove", (column,)), spec) for column in free}
+            weak = [column for column in free if tests[column] > self.settings.stay]
+            if not weak:
+                self.log += [Decision("remove", c, "in", p) for c, p in tests.items()]
+                return spec
+            weakest = max(weak, key=tests.__getitem__)
+            smaller = Move("remove", (weakest,)).applied_to(spec)
+            change = self.change(screened, smaller)
+            stays = isnan(change) or abs(change) > self.settings.change
+            self.log.append(
+                Decision("remove", weakest, "confounds" if stays else "out", tests[weakest], change)
+            )
+            confounders |= {weakest} if stays else set()
+            spec = spec if stays else smaller
+
+    def retry(self, spec: ModelSpec, screened: ModelSpec) -> ModelSpec:
+        for column in (c for c in self.pool.start.covariates if c not in screened.covariates):
+            move = Move("add", (column,))
+            p_value, change = self.p_for(move, spec), self.change(spec, move.applied_to(spec))
+            verdict: Verdict = "in" if p_value <= self.settings.stay else "out"
+            if verdict == "out" and abs(change) > self.settings.change:
+                verdict = "confounds"
+            self.log.append(Decision("retry", column, verdict, p_value, change))
+            spec = spec if verdict == "out" else move.applied_to(spec)
+        return spec
+
+    def check_shapes(self, spec: ModelSpec) -> ModelSpec:
+        for column in (c for c in spec.predictors if can_bend(self.pool.full, c)):
+            move = Move("bend", (column,))
+            if self.record("shape", column, self.p_for(move, spec)):
+                spec = move.applied_to(spec)
+        return spec
+
+    def test_interactions(self, main: ModelSpec) -> ModelSpec:
+        exposure, spec = main.predictors[0], main
+        for column in (c for c in main.covariates if c not in main.modifiers(exposure)):
+            move = Move("add", (exposure, column))
+            if (
+                self.record("interaction", column, self.p_for(move, main))
+                and column in self.settings.accepted
+            ):
+                spec = move.applied_to(spec)
+        return spec
+
+    def record(self, stage: Stage, column: str, p_value: float) -> bool:
+        passes = p_value <= self.settings.stay
+        self.log.append(Decision(stage, column, "in" if passes else "out", p_value))
+        return passes
+
+    def is_locked(self, column: str) -> bool:
+        return column in self.settings.locked or bool(self.pool.full.spec.modifiers(column))
+
+    def p_for(self, move: Move, spec: ModelSpec) -> float:
+        before, after = self.pool.try_fit(spec), self.pool.try_fit(move.applied_to(spec))
+        if before is None or after is None:
+            return nan
+        return nested_p(after, before) if move.enlarges else nested_p(before, after)
+
+    def change(self, before: ModelSpec, after: ModelSpec) -> float:
+        """The largest over the exposure's comparisons, judged as on the Confounding page."""
+        adjustments = self.adjustments
+        old, new = (
+            adjustments.with_only([c for c in adjustments.covariates if c in spec.covariates])[
+                "judged"
+            ]
+            for spec in (before, after)
+        )
+        changes = adjustments.change(old, new)
+        return nan if np.isnan(changes).all() else float(changes[np.nanargmax(np.abs(changes))])

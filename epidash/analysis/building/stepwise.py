@@ -1,0 +1,133 @@
+"""Forward, backward and stepwise selection for prediction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from math import isnan, nan
+from typing import Literal
+
+from pydantic import Field
+
+from epidash.analysis.building.pool import Move, Pool, can_bend, nested_p
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, Request
+
+
+class Strategy(Request):
+    """`backward` starts from every candidate, and the others from none. `none` keeps them all."""
+
+    direction: Literal["none", "forward", "backward", "stepwise"] = "backward"
+    criterion: Literal["aic", "bic", "p"] = "aic"
+    entry: float = Field(default=0.15, gt=0, lt=1)
+    removal: float = Field(default=0.20, gt=0, lt=1)
+    curves: bool = False
+    interactions: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    move: Move
+    value: float
+    """The term's p-value, or the criterion after the move."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    spec: ModelSpec
+    steps: tuple[Step, ...]
+
+
+def select_terms(full: FittedModel, strategy: Strategy | None = None) -> Selection:
+    """Choose among the model's covariates. An exposure, if there is one, always stays."""
+    pool = Pool.of(full)
+    found = search(pool, strategy or Strategy())
+    return Selection(pool.as_question(found.spec), found.steps)
+
+
+def search(pool: Pool, strategy: Strategy) -> Selection:
+    if strategy.direction == "none":
+        return Selection(pool.start, ())
+    check_strategy(pool.full, strategy)
+    backward = strategy.direction == "backward"
+    current = pool.fit(pool.start if backward else pool.start.adjusted_for(()))
+    steps: list[Step] = []
+    seen = {_identity(current.spec)}
+    while found := _best_move(pool, strategy, current, seen):
+        step, current = found
+        steps.append(step)
+        seen.add(_identity(current.spec))
+    return Selection(current.spec, tuple(steps))
+
+
+def check_strategy(full: FittedModel, strategy: Strategy) -> None:
+    if strategy.direction != "none" and strategy.criterion != "p" and full.statistics.aic is None:
+        raise InputError(
+            "AIC and BIC need a plain likelihood with model-based errors, which this model does "
+            "not have. Select by p-value.",
+            code="unsupported",
+        )
+    if (
+        strategy.criterion == "p"
+        and strategy.direction == "stepwise"
+        and strategy.entry > strategy.removal
+    ):
+        raise InputError("The p-value to enter must not be above the p-value to leave.")
+
+
+def _best_move(
+    pool: Pool, strategy: Strategy, current: FittedModel, seen: set[object]
+) -> tuple[Step, FittedModel] | None:
+    """The move that lowers the criterion most. By p-value, removals come before entries."""
+    best, found = (0.0, 0.0), None
+    for move in _moves(pool, strategy, current):
+        spec = move.applied_to(current.spec)
+        trial = None if _identity(spec) in seen else pool.try_fit(spec)
+        if trial is None or (move.enlarges and _lost(trial) > _lost(current)):
+            continue
+        if strategy.criterion != "p":
+            value = _criterion(trial, strategy)
+            merit = (0.0, _criterion(current, strategy) - value)
+        elif move.enlarges:
+            value = nested_p(trial, current)
+            merit = (0.0, strategy.entry / max(value, 1e-300) - 1)
+        else:
+            value = nested_p(current, trial)
+            merit = (value - strategy.removal, 0.0)
+        if not isnan(value) and merit > best:
+            best, found = merit, (Step(move, value), trial)
+    return found
+
+
+def _moves(pool: Pool, strategy: Strategy, model: FittedModel) -> Iterator[Move]:
+    """Hierarchy holds: a variable leaves only after its curve and its interactions."""
+    spec, given = model.spec, pool.start
+    if strategy.direction != "forward":
+        bent = [c for c in spec.predictors if spec.shapes.get(c) != given.shapes.get(c)]
+        yield from (Move("straighten", (column,)) for column in bent)
+        yield from (Move("remove", pair) for pair in spec.interactions)
+        free = (c for c in spec.covariates if c not in bent and not spec.modifiers(c))
+        yield from (Move("remove", (column,)) for column in free)
+    if strategy.direction != "backward":
+        yield from (Move("add", (c,)) for c in given.covariates if c not in spec.covariates)
+    if strategy.curves:
+        yield from (Move("bend", (c,)) for c in spec.predictors if can_bend(model, c))
+    offered = () if strategy.direction == "backward" else given.interactions
+    for first, second in combinations(given.predictors, 2) if strategy.interactions else offered:
+        if {first, second} <= set(spec.predictors) and second not in spec.modifiers(first):
+            yield Move("add", (first, second))
+
+
+def _criterion(model: FittedModel, strategy: Strategy) -> float:
+    value: float | None = getattr(model.statistics, strategy.criterion)
+    return nan if value is None else value
+
+
+def _lost(model: FittedModel) -> int:
+    """How many directions have no finite estimate. A term that adds to them is not taken."""
+    return int(model.maximum.divergent.shape[1] + model.maximum.aliased.shape[1])
+
+
+def _identity(spec: ModelSpec) -> object:
+    pairs = frozenset(map(frozenset, spec.interactions))
+    return frozenset(spec.covariates), pairs, frozenset(spec.shapes.items())

@@ -1,0 +1,121 @@
+"""The controls of the Build page, and its validation tab."""
+
+from typing import Any
+
+import streamlit as st
+
+from epidash.analysis.building.purposeful import Purposeful
+from epidash.analysis.building.stepwise import Strategy
+from epidash.analysis.building.validation import Resampling
+from epidash.models.spec import ModelSpec
+from epidash.models.suggest import may_be_codes
+from epidash.present.findings.building import Validated
+from epidash.ui import state, widgets
+from epidash.ui.display import paragraph, show
+
+_DIRECTIONS = {
+    "none": "None: keep them all",
+    "backward": "Backward",
+    "forward": "Forward",
+    "stepwise": "Stepwise",
+}
+_CRITERIA = {"aic": "AIC", "bic": "BIC", "p": "p-value"}
+
+
+def kept(name: str, question: ModelSpec) -> dict[str, Any]:
+    """What makes a widget outlast a change of page, until the outcome or the exposure changes."""
+    return {
+        "key": state.widget_key("build", name, question.outcome, question.exposure),
+        "persist_state": "session",
+    }
+
+
+def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
+    """The question with every candidate in it. For prediction, the exposure is one of them."""
+    data, given = state.project().data, question.covariates if explain else question.predictors
+    besides = [*question.roles.values(), question.exposure if explain else None]
+    columns = widgets.columns_of(data, "number", "category", besides=besides)
+    options = kept(f"candidates {explain} {given}", question)
+    chosen = widgets.choose_columns(
+        "Candidates",
+        columns,
+        given,
+        **options,
+        help="Only things that are known before the outcome.",
+    )
+    codes = [c for c in chosen if c not in question.predictors and may_be_codes(data, c)]
+    spec = question if explain else question.replace(exposure=None, periods=())
+    return spec.adjusted_for(chosen).replace(categorical=(*question.categorical, *codes))
+
+
+def purposeful_settings(spec: ModelSpec) -> Purposeful:
+    locked = widgets.choose_columns(
+        "Always keep",
+        list(spec.covariates),
+        (),
+        **kept("locked", spec),
+        placeholder="None",
+        help="Confounders that you know to matter, whatever these data say.",
+    )
+    usual = Purposeful()
+    with st.expander("Thresholds"):
+        screen = _share("Screen in below p", usual.screen, spec)
+        stay = _share("Keep at or below p", usual.stay, spec)
+        change = st.number_input(
+            "Keep if the estimate moves by more than (%)", 1, 100, 10, **kept("change", spec)
+        )
+    return Purposeful(locked=tuple(locked), screen=screen, stay=stay, change=change / 100)
+
+
+def strategy_settings(spec: ModelSpec, has_likelihood: bool) -> Strategy:
+    fields: dict[str, Any] = {
+        "direction": widgets.choose("Selection", _DIRECTIONS, None, **kept("direction", spec))
+    }
+    if fields["direction"] != "none":
+        criteria = _CRITERIA if has_likelihood else {"p": _CRITERIA["p"]}
+        help_text = "AIC and BIC weigh fit against size; BIC favours smaller models."
+        fields["criterion"] = widgets.choose(
+            "Judge terms by", criteria, None, **kept("criterion", spec), help=help_text
+        )
+        if fields["criterion"] == "p":
+            fields["entry"] = _share("Enter below p", Strategy().entry, spec)
+            fields["removal"] = _share("Leave above p", Strategy().removal, spec)
+        fields["curves"] = st.checkbox("Try curves", **kept("curves", spec))
+        fields["interactions"] = st.checkbox("Try interactions", **kept("interactions", spec))
+    return Strategy(**fields)
+
+
+def validation_tab(spec: ModelSpec, strategy: Strategy) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        methods: dict[Any, str] = {"bootstrap": "Bootstrap", "k_fold": "Cross-validation"}
+        method = widgets.choose("Method", methods, None, **kept("method", spec))
+        size: dict[str, Any]
+        if method == "bootstrap":
+            size = {
+                "resamples": st.number_input(
+                    "Resamples", 20, 2_000, 200, 50, **kept("resamples", spec)
+                )
+            }
+        else:
+            size = {"folds": st.number_input("Folds", 2, 20, 10, **kept("folds", spec))}
+        seed = st.number_input("Seed", 0, 10**9, 1, **kept("seed", spec))
+        topic = Validated(
+            spec=spec, strategy=strategy, resampling=Resampling(method=method, seed=seed, **size)
+        )
+        if st.button("Validate", type="primary"):
+            st.session_state["validated"] = (state.project().data.digest, topic)
+    if st.session_state.get("validated") != (state.project().data.digest, topic):
+        paragraph(
+            "A model flatters itself on its own data. Validation estimates by how much.", "note"
+        )
+        return
+    bar = st.empty()
+    try:
+        topic.validation(state.bench(), lambda share: bar.progress(share, "Refitting…"))
+    finally:
+        bar.empty()
+    show(topic)
+
+
+def _share(label: str, value: float, spec: ModelSpec) -> float:
+    return st.number_input(label, 0.001, 0.999, value, 0.05, "%g", **kept(label, spec))

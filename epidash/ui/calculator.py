@@ -1,0 +1,100 @@
+"""Predictions for one person typed in, or for the rows of an uploaded file."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from epidash.analysis.building.prediction import predict, predictor_columns, why_no_predictions
+from epidash.datasets.reading import read_table
+from epidash.models.effects import real_values
+from epidash.models.result import FittedModel
+from epidash.notices import InputError, Notice
+from epidash.present import numbers, phrases
+from epidash.present.finding import Finding
+from epidash.present.findings.building import prediction_figures, prediction_heading
+from epidash.report.spreadsheets import inert
+from epidash.ui import state, widgets
+from epidash.ui.display import literal, paragraph, show_finding
+from epidash.ui.downloads import download_button
+from epidash.ui.horizon import choose_horizon
+
+_PREVIEW_ROWS = 100
+_HEADINGS = {
+    "conf_low": "Lower limit",
+    "conf_high": "Upper limit",
+    "person_low": "One person, lower limit",
+    "person_high": "One person, upper limit",
+    "caution": "Caution",
+}
+
+
+def calculator(model: FittedModel) -> None:
+    if reason := why_no_predictions(model):
+        raise InputError(reason, code="unsupported")
+    horizon = choose_horizon(model)
+    heading, factor = prediction_heading(model, horizon)
+
+    def scaled(people: Any) -> pd.DataFrame:
+        table = predict(model, people, horizon)
+        return table.drop(columns="caution").mul(factor).assign(caution=table.caution)
+
+    with st.container(horizontal=True):
+        person = {column: [_entry(model, column)] for column in predictor_columns(model)}
+    row = scaled(pd.DataFrame(person, index=[0])).iloc[0]
+    notices = (Notice(code="extrapolation", message=row.caution),) if row.caution else ()
+    figures = prediction_figures(row, heading, model.spec.confidence)
+    show_finding(Finding(title=heading, counts=(), figures=figures, notices=notices))
+
+    needed = literal(", ".join(predictor_columns(model)))
+    upload = st.file_uploader(
+        "Or predict for every row of a file",
+        key=state.widget_key("new people"),
+        help=f"It needs these columns: {needed}",
+    )
+    if upload is not None:
+        people = read_table(upload)
+        table = scaled(people)
+        named = table.rename(columns={"estimate": heading, **_HEADINGS})
+        result = pd.concat([people.frame.reset_index(drop=True), named], axis=1)
+        flagged = numbers.count((table.caution != "").sum())
+        paragraph(
+            f"{numbers.counted(table.estimate.count(), 'prediction')}; {flagged} with a caution."
+        )
+        st.dataframe(named.head(_PREVIEW_ROWS), height=240, alt="The first predictions")
+        download_button(
+            "Download the predictions",
+            lambda: _as_csv(result),
+            "predictions.csv",
+            holds_data=True,
+            key="predictions",
+        )
+
+
+def _entry(model: FittedModel, column: str) -> str | float:
+    values = model.sample.strata if column == model.spec.strata else model.sample.predictors[column]
+    label, key = literal(phrases.axis_title(model.data, column)), state.widget_key("person", column)
+    if isinstance(values, pd.Categorical):
+        return widgets.choose(
+            label,
+            {level: level for level in values.categories},
+            None,
+            key,
+            width=190,
+            persist_state="session",
+        )
+    median = real_values(model, column, (0.5,))[0]
+    return st.number_input(
+        label, value=median, step=1.0, format="%g", key=key, width=190, persist_state="session"
+    )
+
+
+def _as_csv(table: pd.DataFrame) -> bytes:
+    safe = table.apply(
+        lambda values: (
+            values
+            if values.dtype.kind in "fiuM"
+            else values.map(str, "ignore").map(inert, "ignore")
+        )
+    )
+    return safe.rename(columns=inert).to_csv(index=False).encode("utf-8-sig")

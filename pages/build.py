@@ -1,0 +1,86 @@
+"""Choose a model's terms, to explain an exposure or to predict an outcome."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from epidash.models.spec import ModelSpec
+from epidash.present.findings.building import (
+    PurposefulAnswer,
+    PurposefulLog,
+    StepwiseAnswer,
+    StepwiseLog,
+)
+from epidash.present.findings.effect import Estimates
+from epidash.ui import build_panels, state, widgets
+from epidash.ui.calculator import calculator
+from epidash.ui.display import explained, show
+
+AIMS = ("Explain an exposure", "Predict an outcome")
+
+
+def shared_tabs(chosen: ModelSpec) -> dict[str, Callable[[], object]]:
+    if form.button(
+        "Use this model", help="Make it the question for every page.", disabled=chosen == question
+    ):
+        state.ask(chosen)
+        st.rerun()
+    return {
+        "Estimates": lambda: show(Estimates(spec=chosen)),
+        "Calculator": lambda: calculator(state.bench().model(chosen)),
+    }
+
+
+def explain(spec: ModelSpec) -> None:
+    with form:
+        settings = build_panels.purposeful_settings(spec)
+    with st.spinner("Selecting…"):
+        suggested = (
+            PurposefulAnswer(spec=spec, settings=settings)
+            .selection(state.bench())
+            .suggested_modifiers
+        )
+    if suggested:
+        with form:
+            accepted = widgets.choose_columns(
+                "Accept an interaction with",
+                suggested,
+                (),
+                **build_panels.kept("accepted", spec),
+                placeholder="None",
+                help="The effect seems to differ by these. Accept one only if it makes sense.",
+            )
+        settings = settings.replace(accepted=accepted)
+    topic = PurposefulAnswer(spec=spec, settings=settings)
+    show(topic)
+    steps = {"Steps": lambda: show(PurposefulLog(spec=spec, settings=settings))}
+    widgets.lazy_tabs("explain-tab", steps | shared_tabs(topic.selection(state.bench()).spec))
+
+
+def predict(spec: ModelSpec) -> None:
+    has_likelihood = state.bench().model(spec).statistics.aic is not None
+    with form:
+        strategy = build_panels.strategy_settings(spec, has_likelihood)
+    topic = StepwiseAnswer(spec=spec, strategy=strategy)
+    if show(topic):
+        tabs: dict[str, Callable[[], object]] = {
+            "Validation": lambda: build_panels.validation_tab(spec, strategy),
+            "Steps": lambda: show(StepwiseLog(spec=spec, strategy=strategy)),
+        }
+        widgets.lazy_tabs("predict-tab", tabs | shared_tabs(topic.selection(state.bench()).spec))
+
+
+question = state.current_model().spec
+left, answer = st.columns([3, 8], gap="medium")
+form = left.container(key="controls")
+with form:
+    aim = st.radio(
+        "What is the model for?",
+        AIMS,
+        int(question.exposure is None),
+        key="aim",
+        persist_state="session",
+    )
+    candidates = build_panels.with_candidates(question, explain=aim == AIMS[0])
+with answer, explained():
+    (explain if aim == AIMS[0] else predict)(candidates)

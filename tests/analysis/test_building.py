@@ -1,0 +1,196 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import epidash as ed
+from epidash.analysis.building.prediction import predict
+from epidash.analysis.building.purposeful import Purposeful, select_purposefully
+from epidash.analysis.building.stepwise import Strategy, select_terms
+from epidash.analysis.building.validation import Resampling, _draw, _folds, bootstrap, validate
+from epidash.project.examples import example_named
+from tests.support import as_in_r, as_printed, input_frame, limits, reference
+
+R = reference("building")
+ROWS = input_frame("cohort")
+BIRTHS = ed.load_example("birth-weight")
+OTHERS = ["age", "mother_weight", "race", "premature", "hypertension", "irritability", "visits"]
+EXPLAIN = example_named("birth-weight").question.replace(covariates=OTHERS)
+PREDICT = EXPLAIN.replace(exposure=None, covariates=["smoker", *OTHERS])
+OUTCOMES = {
+    "linear": {"outcome": "level"},
+    "logistic": {"outcome": "ill"},
+    "poisson": {"outcome": "visits", "time": "years"},
+    "cox": {"outcome": "died", "time": "exact"},
+    "weibull": {"outcome": "died", "time": "exact"},
+}
+
+
+def cohort_model(family, rows=ROWS, covariates=("exposed", "age", "group", "dose"), **fields):
+    fields = {"design": "cohort", **OUTCOMES[family], **fields}
+    return ed.fit(rows, ed.ModelSpec(family=family, covariates=covariates, **fields))
+
+
+@pytest.mark.parametrize(
+    ("name", "strategy", "changes"),
+    [
+        ("backward", {}, {}),
+        ("forward", {"direction": "forward"}, {}),
+        ("stepwise", {"direction": "stepwise"}, {}),
+        ("bic", {"criterion": "bic"}, {}),
+        ("linear", {}, {"family": "linear", "outcome": "birth_weight", "event": None}),
+    ],
+)
+def test_selection_ends_where_step_does(name, strategy, changes):
+    spec = select_terms(ed.fit(BIRTHS, PREDICT.replace(**changes)), Strategy(**strategy)).spec
+    assert sorted(spec.covariates) == R["steps"][name]["terms"]
+    assert ed.fit(BIRTHS, spec).statistics.aic == as_in_r(R["steps"][name]["aic"])
+
+
+def test_cox_selection_can_start_from_nothing():
+    full = cohort_model(
+        "cox", time="time", covariates=["exposed", "age", "group", "dose", "weight"]
+    )
+    spec = select_terms(full, Strategy(direction="forward")).spec
+    assert sorted(spec.covariates) == R["steps"]["cox"]["terms"]
+
+
+@pytest.mark.parametrize("errors", ["model", "robust"])
+def test_a_planted_curve_and_interaction_are_found_with_their_parents(errors):
+    bent = ROWS.assign(level=ROWS.level + (ROWS.age - 50) ** 2 / 100 + 3 * ROWS.exposed * ROWS.dose)
+    strategy = Strategy(
+        direction="stepwise",
+        criterion="p",
+        entry=0.001,
+        removal=0.002,
+        curves=True,
+        interactions=True,
+    )
+    spec = select_terms(cohort_model("linear", bent, errors=errors), strategy).spec
+    assert (spec.shapes, spec.interactions) == ({"age": "spline"}, (("exposed", "dose"),))
+    assert {"exposed", "dose", "age"} <= set(spec.covariates)
+
+
+def test_rows_stay_fixed_when_a_gappy_candidate_leaves():
+    gappy = ROWS.assign(weight=ROWS.weight.where(ROWS.index >= 50))
+    spec = select_terms(
+        cohort_model("logistic", gappy, ["exposed", "weight"]), Strategy(criterion="bic")
+    ).spec
+    assert "weight" not in spec.covariates
+    assert ed.fit(gappy, spec).n_used == 350
+
+
+def test_aic_is_refused_with_robust_errors():
+    with pytest.raises(ed.InputError, match="Select by p-value"):
+        validate(cohort_model("logistic", errors="robust"), Strategy())
+
+
+def test_purposeful_selection_of_birth_weight():
+    found = select_purposefully(ed.fit(BIRTHS, EXPLAIN))
+    assert limits(ed.fit(BIRTHS, found.spec).effects.iloc[0]) == as_printed(2.402, 1.095, 5.267)
+    assert [d.p_value for d in found.log if d.stage == "screen"] == as_in_r(R["screen"][1:])
+    left = {
+        d.column: d.p_value
+        for d in found.log
+        if d.verdict == "out" and d.stage in ("remove", "retry")
+    }
+    assert list(left) == ["age", "irritability", "visits"]
+    assert tuple(left.values()) == as_printed(0.3130, 0.1048, 0.4263)
+
+
+def test_a_confounder_or_a_locked_variable_stays_whatever_its_p_value():
+    found = select_purposefully(ed.fit(BIRTHS, EXPLAIN), Purposeful(locked=["visits"], stay=1e-9))
+    assert {"race", "visits"} <= set(found.spec.covariates)
+    assert [d.verdict for d in found.log if d.column == "race"][:2] == ["in", "confounds"]
+
+
+def test_an_interaction_enters_only_when_accepted():
+    rows = ROWS.assign(level=ROWS.level + 3 * ROWS.exposed * ROWS.dose)
+    full = cohort_model("linear", rows, ["age", "dose"], exposure="exposed")
+    found = select_purposefully(full)
+    assert (found.suggested_modifiers, found.spec.interactions) == (["dose"], ())
+    assert select_purposefully(full, Purposeful(accepted=["dose"])).spec.interactions == (
+        ("exposed", "dose"),
+    )
+
+
+@pytest.mark.parametrize("family", R["validation"])
+def test_the_bootstrap_equals_r_on_the_same_resamples(family):
+    draws = [np.array(list(draw), float) for draw in R["draws"]]
+    found = bootstrap(cohort_model(family), Strategy(direction="none"), draws).measures
+    assert dict(zip(found.measure, found.corrected, strict=True)) == as_in_r(
+        R["validation"][family]
+    )
+
+
+def test_birth_weight_is_overfitted():
+    found = validate(ed.fit(BIRTHS, PREDICT)).measures.set_index("measure")
+    assert (found.apparent["auc"],) == as_printed(0.7600)
+    # Three Monte Carlo errors of the difference between two runs of 200.
+    assert found.corrected["auc"] == pytest.approx(0.7053, abs=0.012)
+    assert found.corrected["slope"] == pytest.approx(0.7396, abs=0.042)
+
+
+@pytest.mark.parametrize("method", ["bootstrap", "k_fold"])
+def test_selecting_from_noise_is_seen_through(method):
+    random = np.random.default_rng(2)
+    noise = (
+        pd.DataFrame(random.normal(size=(120, 20)))
+        .add_prefix("x")
+        .assign(level=random.normal(size=120))
+    )
+    full = cohort_model("linear", noise, list(noise)[:-1])
+    found = validate(
+        full, Strategy(direction="forward"), Resampling(method=method, resamples=20)
+    ).measures
+    assert found.corrected[0] < 0.02 < found.apparent[0]
+
+
+@given(st.integers(0, 2**31), st.sampled_from([{}, {"frequency": "people"}, {"cluster": "clinic"}]))
+def test_resamples_keep_everyone_and_keep_clusters_whole(seed, fields):
+    model, random = cohort_model("logistic", **fields), np.random.default_rng(seed)
+    folds, draw = _folds(model, 5, random), _draw(model, random)
+    assert folds.sum(axis=0).tolist() == model.sample.people.tolist()
+    if "cluster" in fields:
+        assert (
+            pd.DataFrame(np.vstack([folds, draw]).T)
+            .groupby(ROWS.clinic)
+            .nunique()
+            .eq(1)
+            .all(axis=None)
+        )
+    else:
+        assert draw.sum() == model.n_used
+
+
+NEW = pd.DataFrame({"exposed": [1, 0], "age": [35, 70], "group": ["b", "c"], "region": [2, 5]})
+
+
+@pytest.mark.parametrize("family", R["predictions"])
+def test_predictions_equal_r(family):
+    fields = {"time": "time", "strata": "region"} if family == "cox" else {}
+    found = predict(cohort_model(family, covariates=["exposed", "age", "group"], **fields), NEW, 3)
+    expected = np.array(R["predictions"][family])
+    assert found.iloc[:, : expected.shape[1]].to_numpy() == as_in_r(expected)
+    assert not found.caution.any()
+
+
+def test_extrapolation_is_flagged_and_unknown_values_get_no_prediction():
+    rows = ROWS.assign(dose=ROWS.age + ROWS.dose)
+    people = pd.DataFrame(
+        {"exposed": 1, "age": [120, 25, None, 50], "dose": [121, 75, 50, 51], "group": [*"aaaz"]}
+    )
+    found = predict(cohort_model("logistic", rows), people)
+    assert found.estimate.isna().tolist() == [False, False, True, True]
+    for caution, words in zip(
+        found.caution,
+        ["outside the range", "together", "age is missing", "group is missing or unknown"],
+        strict=True,
+    ):
+        assert words in caution
+
+
+def test_a_case_control_study_predicts_no_risk():
+    with pytest.raises(ed.InputError, match="case-control"):
+        predict(cohort_model("logistic", design="case_control"), NEW)

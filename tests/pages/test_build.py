@@ -1,0 +1,20 @@
+import epidash as ed
+from epidash.project.record import example_project
+from tests.pages.driver import App
+
+OTHERS = ["age", "mother_weight", "race", "premature", "hypertension", "irritability", "visits"]
+
+
+def test_it_opens_on_a_purposeful_selection():
+    text = App("build").text
+    assert "Selection kept 5 of 5 candidates" in text
+    assert "Kept: linked to the outcome" in text
+
+
+def test_the_calculator_flags_extrapolation_and_predicts_for_a_file():
+    app = App("build", example_project("birth-weight"))
+    app.open_tab("explain-tab", "Calculator").widget("Mother\\'s weight \\(lb\\)").set_value(400.0)
+    assert "weight is outside the range" in app.open_tab("explain-tab", "Calculator").text
+    rows = ed.load_example("birth-weight").frame.head(3).to_csv(index=False).encode()
+    app.test.file_uploader[0].upload("new.csv", rows)
+    assert "3 predictions; 0 with a caution" in app.open_tab("explain-tab", "Calculator").text
