@@ -83,6 +83,8 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
         pins = pins[1:]
     else:
         title, page_one = data.name, list(data_page(data, guard))
+    if question is None and briefing.setting.strip():
+        page_one.append(Point(label="Setting", lines=(briefing.setting,)))
     for pin in pins:
         remarks, finding = _shown(pin, briefing, bench, guard)
         further += [Heading(text=pin.heading), *remarks]

@@ -121,8 +121,8 @@ def _icon_array(row: Any, outcome: str, scale: PlainScale) -> Chart:
         )
         .properties(height=92 if people == 100 else 138)
     )
-    title = f"{capitalised(row.group)}: {scale.write(row.estimate)} in {people:,}"
-    return charts.chart(title, f"{title} with {outcome}{scale.period}.", drawing, rows=dots)
+    title = f"{capitalised(row.group)}: {scale.write(row.estimate)} in {people:,}{scale.period}"
+    return charts.chart(title, f"Icon array of {outcome}. {title}.", drawing, rows=dots)
 
 
 def _bars(groups: pd.DataFrame, what: str, scale: PlainScale) -> Chart:

@@ -42,8 +42,8 @@ _STYLES = {
     "Point": (1, False, _INK, 2, 2),
     "Point Label": (1, True, _ACCENT, 2, 2),
     "Key Figure": (1, False, _INK, 0, 0),
-    "Cell": (0.86, False, _INK, 1.5, 1.5),
-    "Cell Heading": (0.86, True, _INK, 1.5, 1.5),
+    "Cell": (0.8, False, _INK, 1.5, 1.5),
+    "Cell Heading": (0.8, True, _INK, 1.5, 1.5),
 }
 _FILLS = {"Lead": "EAF3FA", "Warning": "FDF3DC", "Banner": "E69F00"}
 
@@ -51,11 +51,8 @@ _FILLS = {"Lead": "EAF3FA", "Warning": "FDF3DC", "Banner": "E69F00"}
 def as_word(document: Document) -> bytes:
     writer = _Writer(document.text_size)
     properties = writer.file.core_properties
-    properties.title, properties.author, properties.comments = (
-        printable(document.title)[:255],
-        "",
-        "",
-    )
+    properties.title = printable(document.title)[:255]
+    properties.author = properties.comments = ""
     if document.banner:
         header = writer.file.sections[0].header.paragraphs[0]
         writer.write(header, document.banner, "Banner").alignment = WD_ALIGN_PARAGRAPH.CENTER
@@ -134,7 +131,11 @@ class _Writer:
             column.width = Pt(share * TEXT_WIDTH)
         borders = _element("tblBorders")
         borders.extend(_element(side, val="single", sz="4", color=_RULE) for side in rules)
-        table._tbl.tblPr.find(qn("w:tblLayout")).addprevious(borders)
+        margins = _element("tblCellMar")
+        margins.extend(_element(side, w="55", type="dxa") for side in ("left", "right"))
+        layout = table._tbl.tblPr.find(qn("w:tblLayout"))
+        layout.addprevious(borders)
+        layout.addnext(margins)
         return [table.add_row().cells for _ in range(rows)]
 
     def _gap(self) -> None:
@@ -161,7 +162,7 @@ class _Writer:
             self.write(cell.paragraphs[0], chart.title, "Caption")
             run = self.write(cell.add_paragraph(), "", "Key Figure").add_run()
             picture = run.add_picture(BytesIO(png_of(chart, FULL_WIDTH // count)))
-            room = Pt(TEXT_WIDTH / count - 11)
+            room = Pt(TEXT_WIDTH / count - 6)
             scale = min(room / picture.width, _TALLEST_PICTURE / picture.height)
             picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
             picture._inline.docPr.set("descr", printable(chart.alt))

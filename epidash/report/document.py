@@ -14,7 +14,8 @@ TEXT_WIDTH = 493
 """Points, on A4 with margins of 18 mm."""
 _MOST_COLUMNS = 8
 _TEXT_SIZES = (10.5, 10, 9.5, 9, 8.5, 8)
-_PAGE_ONE_HEIGHT = 715
+# The page has room for 740 points, and `_height` runs about a tenth too high.
+_PAGE_ONE_HEIGHT = 765
 
 
 class Heading(Record):
@@ -109,18 +110,18 @@ def column_shares(table: Table) -> list[float]:
 
     def need(heading: str, cells: tuple[str, ...], most: int) -> float:
         longest_word = max(map(len, heading.split()), default=0)
-        return 3 + min(most, max(longest_word, len(heading) / 2.5, *map(len, cells)))
+        return 3 + min(most, max(1.3 * longest_word, len(heading) / 2.5, *map(len, cells)))
 
     needs = [need(c.heading, c.text, 38 if c.kind == "text" else 30) for c in table.columns]
     return [each / sum(needs) for each in needs]
 
 
 def _lines(text: str, size: float, width: float) -> int:
-    return max(1, math.ceil(len(text) * 0.485 * size / width))
+    return max(1, math.ceil(len(text) * 0.465 * size / width))
 
 
 def _height(block: Block, size: float) -> float:
-    line = 1.25 * size
+    line = 1.22 * size
     match block:
         case Paragraph(style="lead"):
             return (_lines(block.text, 1.25 * size, TEXT_WIDTH) * 1.25 + 1) * line
@@ -132,11 +133,12 @@ def _height(block: Block, size: float) -> float:
         case KeyFigures():
             return 7 * line
         case Pictures():
-            return max(0.75 * chart_height(chart) for chart in block.charts) + 3 * line
+            return max(0.75 * chart_height(chart) for chart in block.charts) + 2.5 * line
+    size *= 0.85
     cells = zip(block.columns, column_shares(block), strict=True)
     wraps = [[_lines(t, size, s * TEXT_WIDTH) for t in (c.heading, *c.text)] for c, s in cells]
     rows = sum(max(row) + 0.4 for row in zip(*wraps, strict=True))
-    return (rows + 2 + _lines(block.note, size, TEXT_WIDTH)) * line
+    return (rows + 3 + _lines(block.note, size, TEXT_WIDTH)) * 1.2 * size
 
 
 def chart_height(chart: Chart) -> float:

@@ -19,7 +19,7 @@ from epidash.report.document import (
 )
 from epidash.report.suppression import Guard
 
-_CHART_HEIGHT = 230
+_CHART_HEIGHT = 215
 _TALLEST_CHART = 420
 
 
@@ -28,8 +28,11 @@ def scenario_page(comparison: Finding) -> Iterator[Block]:
     yield Paragraph(text=comparison.sentence, style="lead")
     yield Pictures(charts=(_shortened(comparison.charts[0]),))
     yield from page_wide(options)
-    stated = (f"{row[0]}: {' '.join(row[1:]).rstrip('.')}." for row in assumptions.rows())
-    yield Point(label="Assumptions", lines=(" ".join(stated),))
+    stated = [f"{name}: {value.rstrip('.')}." for name, value in assumptions.rows()]
+    # The table of assumptions ends with a row for each option.
+    general, measures = stated[: -len(options)], stated[-len(options) :]
+    yield Point(label="The options", lines=tuple(m.removeprefix("Scenario: ") for m in measures))
+    yield Point(label="Assumptions", lines=(" ".join(general),))
     yield _certainty(comparison)
 
 
