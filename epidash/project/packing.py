@@ -101,7 +101,7 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
 
 def from_parquet(content: bytes) -> pd.DataFrame:
     table = pq.ParquetFile(pa.BufferReader(content)).read()
-    frame = table.to_pandas()
+    frame = table.to_pandas(types_mapper={pa.large_string(): pd.StringDtype("pyarrow")}.get)
     types = json.loads(table.schema.metadata[b"epidash"])
     columns = zip(frame.items(), types, strict=True)
     return pd.DataFrame(
@@ -109,17 +109,23 @@ def from_parquet(content: bytes) -> pd.DataFrame:
     )
 
 
+def _type_name(dtype: object) -> str:
+    return f"string[{dtype.storage}]" if isinstance(dtype, pd.StringDtype) else str(dtype)
+
+
 def _column_type(values: pd.Series) -> _ColumnType:
     if not isinstance(values.dtype, pd.CategoricalDtype):
-        return _ColumnType(dtype=str(values.dtype))
+        return _ColumnType(dtype=_type_name(values.dtype))
     levels = values.cat.categories
-    return _ColumnType(dtype=str(levels.dtype), levels=levels.tolist(), ordered=values.cat.ordered)
+    return _ColumnType(
+        dtype=_type_name(levels.dtype), levels=levels.tolist(), ordered=values.cat.ordered
+    )
 
 
 def _restored(values: pd.Series, described: Mapping[str, Any]) -> pd.Series:
     kind = _ColumnType(**described)
     if kind.levels is None:
-        return values if str(values.dtype) == kind.dtype else values.astype(kind.dtype)
+        return values if _type_name(values.dtype) == kind.dtype else values.astype(kind.dtype)
     levels = pd.Index(kind.levels, dtype=kind.dtype)
     return values.astype("category").cat.set_categories(levels, ordered=kind.ordered)
 

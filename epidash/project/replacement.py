@@ -1,5 +1,6 @@
 """Put next week's file through a project's steps, models and pinned results."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -66,12 +67,21 @@ def _changed_levels(earlier: Dataset, data: Dataset, question: ModelSpec) -> lis
             kind = "categories" if _is_grouping(now) else "numbers or dates"
             remarks.append(f"{quoted(column)} has changed its type, and now holds {kind}.")
         elif _is_grouping(was) and column not in (question.cluster, question.strata):
-            old, new = (set(map(str, values.dropna().unique())) for values in (was, now))
-            for verb, levels in (("has gained", new - old), ("has lost", old - new)):
-                if levels:
-                    named = listed([quoted(level) for level in sorted(levels)])
-                    remarks.append(f"{quoted(column)} {verb} {named}.")
+            remarks += (f"{quoted(column)} {change}." for change in _level_changes(was, now))
     return remarks
+
+
+def _level_changes(was: pd.Series, now: pd.Series) -> Iterator[str]:
+    old, new = (
+        dict.fromkeys(map(quoted, values.cat.remove_unused_categories().cat.categories))
+        for values in (was, now)
+    )
+    if gained := [level for level in new if level not in old]:
+        yield f"has gained {listed(gained)}"
+    if lost := [level for level in old if level not in new]:
+        yield f"has lost {listed(lost)}"
+    if new and list(new)[:1] != list(old)[:1]:
+        yield f"now has {next(iter(new))} as its first level, so check the reference group"
 
 
 def _is_grouping(values: pd.Series) -> bool:

@@ -18,6 +18,8 @@ from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_N
 from epidash.notices import InputError
 from epidash.project.settings import Hosting, is_loopback
 
+ONLY_LOCAL = "Without sign-in, epidash serves only the computer that it runs on."
+
 _PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-")
 _RETURN_COOKIE = "epidash_return"
 _DEEP_LINK = re.compile(r"/published/\w+|/[a-z]*\?(project|share)=\w+|/[a-z]+", re.ASCII)
@@ -34,8 +36,7 @@ class LocalOnly:
         if scope["type"] == "lifespan" or _is_local(HTTPConnection(scope)):
             await self.app(scope, receive, send)
         else:
-            reason = "Without sign-in, epidash serves only the computer that it runs on."
-            await _refuse(scope, receive, send, reason)
+            await _refuse(scope, receive, send, ONLY_LOCAL)
 
 
 class TeamOnly:

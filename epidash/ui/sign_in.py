@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 
 from epidash.notices import InputError
-from epidash.project.settings import Hosting, hosting
+from epidash.project.settings import Hosting, hosting, is_loopback
 from epidash.project.store import audit
 from epidash.project.store.database import database
 from epidash.ui import state
 from epidash.ui.display import literal
+from epidash.ui.guard import ONLY_LOCAL
 
 
 def user_of(team: Hosting, claims: Mapping[str, Any]) -> str:
@@ -22,11 +24,16 @@ def user_of(team: Hosting, claims: Mapping[str, Any]) -> str:
 
 
 def admitted() -> bool:
-    """True if the pages may run. Otherwise it has drawn the sign-in screen."""
+    """True if the pages may run. Otherwise it has said why not."""
     team = hosting()
+    if team is None:
+        # A proxy can rewrite every header, but not the address that the browser reports.
+        is_local = is_loopback(urlsplit(st.context.url or "//localhost").hostname)
+        if not is_local:
+            st.error(ONLY_LOCAL)
+        return is_local
     try:
-        if team is not None:
-            user_of(team, st.user)
+        user_of(team, st.user)
     except InputError as refusal:
         _sign_in_screen(refusal)
         return False

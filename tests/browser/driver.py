@@ -87,7 +87,9 @@ class Screen:
         _forget_projects(url)
         scheme = "dark" if dark else "light"
         self.context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme=scheme
+            viewport={"width": width, "height": height},
+            color_scheme=scheme,
+            ignore_https_errors=True,
         )
         self.context.route(lambda address: urlsplit(address).hostname != "127.0.0.1", self._stop)
         self.page = self.context.new_page()
