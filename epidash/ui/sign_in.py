@@ -11,7 +11,7 @@ from epidash.project.settings import Hosting, hosting, is_loopback
 from epidash.project.store import audit
 from epidash.project.store.database import database
 from epidash.ui import state
-from epidash.ui.display import literal
+from epidash.ui.display import literal, paragraph
 from epidash.ui.guard import ONLY_LOCAL
 
 
@@ -45,7 +45,7 @@ def account_panel() -> None:
         return
     own = state.autosave().projects
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(literal(f"Signed in as {own.owner}"), width="content")
+        paragraph(f"Signed in as {own.owner}", "note")
         if st.button("Sign out", type="tertiary"):
             with own.database.transaction() as connection:
                 audit.record(connection, own.owner, audit.SIGNED_OUT)
