@@ -7,10 +7,23 @@ from datetime import date
 import altair as alt
 import pandas as pd
 
+from epidash.epidemic.simulation import Run
 from epidash.present import charts
 from epidash.present.charts import Chart
+from epidash.present.outbreak_words import CURVE_NAMES
 
 _MOST_POINTS = 400
+SHRINKS = ("Outbreak shrinks below 1", 1.0)
+
+
+def curve_plot(curve: str, runs: Mapping[str, Run], height: int = 290) -> Chart:
+    """One curve for each of these runs of an outbreak, against the level that matters for it."""
+    scenario, name = next(iter(runs.values())).scenario, CURVE_NAMES[curve]
+    level = SHRINKS if curve == "effective_r" else None
+    if curve == "in_hospital" and scenario.hospital and scenario.hospital.capacity:
+        level = ("Capacity", scenario.hospital.capacity)
+    bands = {label: run.band(curve) for label, run in runs.items()}
+    return curves_plot(f"{name}, simulated", bands, name, scenario.start_date, level, height=height)
 
 
 def curves_plot(
@@ -53,24 +66,16 @@ def curves_plot(
     limits = [_tip("conf_low", "Lower"), _tip("conf_high", "Upper")]
     base = charts.layer().encode(x=x, color=colour)
     dashes = alt.StrokeDash(
-        "series:N",
-        scale=charts.series_scale(names, charts.DASHES),
-        legend=legend if points is None else None,
+        "series:N", scale=charts.series_scale(names, charts.DASHES), legend=legend
     )
     has_bands = bool(frames["rows"].conf_low.notna().any())
-    layers = [
-        base.mark_line(strokeWidth=2.5).encode(
-            y=y, strokeDash=dashes, tooltip=tooltip + limits * has_bands
-        )
-    ]
+    lines = base.mark_line(strokeWidth=2.5).encode(y=y, tooltip=tooltip + limits * has_bands)
+    layers = [lines.encode(strokeDash=dashes) if len(curves) > 1 else lines]
     if has_bands:
         layers.append(base.mark_area(opacity=0.13).encode(y="conf_low:Q", y2="conf_high:Q"))
     if points is not None:
-        shape = alt.Shape(
-            "series:N", scale=charts.series_scale(names, charts.SHAPES), legend=legend
-        )
-        dots = charts.layer("points").mark_point(filled=True, size=45, opacity=0.9)
-        layers.append(dots.encode(x=x, y=y, color=colour, shape=shape, tooltip=tooltip))
+        dots = charts.layer("points").mark_circle(size=55, opacity=0.9)
+        layers.append(dots.encode(x=x, y=y, color=colour, tooltip=tooltip))
     if level:
         frames["level"] = pd.DataFrame([level], columns=["label", "estimate"])
         line = charts.layer("level").encode(y="estimate:Q")

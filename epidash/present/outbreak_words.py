@@ -7,6 +7,8 @@ import pandas as pd
 
 from epidash.epidemic.comparison import Plan
 from epidash.epidemic.scenario import FasterIsolation, FewerContacts, Intervention, Scenario
+from epidash.epidemic.simulation import Estimate
+from epidash.epidemic.surveillance import CaseCounts
 from epidash.present import numbers, tables
 from epidash.present.tables import Column, Table
 from epidash.present.text import capitalised
@@ -48,15 +50,15 @@ def date_text(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def day_text(scenario: Scenario, day: float) -> str:
+def day_text(outbreak: Scenario | CaseCounts, day: float) -> str:
     """`day 12`, with its date where the start is known."""
     text = f"day {round(day):,}"
-    if scenario.start_date is None:
+    if outbreak.start_date is None:
         return text
-    return f"{text} ({date_text(scenario.start_date + timedelta(days=round(day)))})"
+    return f"{text} ({date_text(outbreak.start_date + timedelta(days=round(day)))})"
 
 
-def range_text(row: pd.Series, write: numbers.Format = about) -> str:
+def range_text(row: pd.Series | Estimate, write: numbers.Format = about) -> str:
     """Empty where the inputs have no ranges."""
     return "" if math.isnan(row.conf_low) else numbers.span(row.conf_low, row.conf_high, write)
 

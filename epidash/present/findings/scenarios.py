@@ -14,9 +14,8 @@ from epidash.epidemic.comparison import (
 from epidash.notices import Notice, listed, quoted
 from epidash.present import numbers, tables
 from epidash.present import outbreak_words as words
-from epidash.present.charts import Chart
 from epidash.present.finding import Figure, Finding, Topic
-from epidash.present.outbreak_charts import curves_plot
+from epidash.present.outbreak_charts import curve_plot
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 
@@ -34,8 +33,11 @@ class ScenarioComparison(Topic):
     """Its tables are the options against doing nothing, then the assumptions."""
 
     kind: ClassVar[str] = "scenario_comparison"
+    uses_data: ClassVar[bool] = False
     plan: Plan
     fitted_to: str = ""
+    cautions: tuple[Notice, ...] = ()
+    """From the fit that gave the baseline."""
     curve: str = "infected"
 
     def compute(self, bench: Workbench) -> Finding:
@@ -56,6 +58,7 @@ class ScenarioComparison(Topic):
             )
         elif self.plan.options:
             sentence += " None of the options would lower that number."
+        curve = self.curve if self.curve in comparison.runs[DO_NOTHING].curves else "infected"
         figures = (
             Figure(
                 label=name,
@@ -70,21 +73,16 @@ class ScenarioComparison(Topic):
             counts=(),
             sentence=sentence,
             figures=tuple(figures),
-            charts=(self._chart(comparison),),
+            charts=(curve_plot(curve, comparison.runs),),
             tables=(_options_table(comparison), words.assumptions_table(self.plan, self.fitted_to)),
-            notices=tuple(_notices(comparison)),
+            notices=(*self._caution(), *_notices(comparison)),
             method=self._method(comparison),
         )
 
-    def _chart(self, comparison: Comparison) -> Chart:
-        baseline = self.plan.baseline
-        curve = self.curve if self.curve in comparison.runs[DO_NOTHING].curves else "infected"
-        level = ("Outbreak shrinks below 1", 1.0) if curve == "effective_r" else None
-        if curve == "in_hospital" and baseline.hospital and baseline.hospital.capacity:
-            level = ("Capacity", baseline.hospital.capacity)
-        bands = {name: run.band(curve) for name, run in comparison.runs.items()}
-        name = words.CURVE_NAMES[curve]
-        return curves_plot(f"{name}, simulated", bands, name, baseline.start_date, level)
+    def _caution(self) -> Iterator[Notice]:
+        if self.cautions:
+            message = " ".join(notice.message for notice in self.cautions)
+            yield Notice(code="baseline_fit", message=f"About the fitted baseline: {message}")
 
     def _method(self, comparison: Comparison) -> str:
         draws = len(comparison.runs[DO_NOTHING].outcomes) - 1

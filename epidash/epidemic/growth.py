@@ -1,0 +1,71 @@
+"""The rate at which counts grow or shrink."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from epidash.epidemic.curve_fit import fit_curve
+from epidash.epidemic.simulation import Estimate
+from epidash.epidemic.surveillance import FEWEST_COUNTS, CaseCounts
+from epidash.notices import InputError
+
+_STILL_RISING = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    days: tuple[int, int]
+    rate: Estimate
+    """Per day, on the log scale."""
+    fitted: pd.DataFrame
+    """day, estimate, conf_low, conf_high."""
+
+    @property
+    def is_clear(self) -> bool:
+        return self.rate.conf_low > 0 or self.rate.conf_high < 0
+
+    @property
+    def doubling_time(self) -> Estimate:
+        """The halving time of falling counts. NaN unless the direction is clear."""
+        if not self.is_clear:
+            return Estimate(math.nan, math.nan, math.nan)
+        estimate, *limits = (math.log(2) / abs(rate) for rate in self.rate)
+        return Estimate(estimate, *sorted(limits))
+
+
+def early_days(series: CaseCounts) -> tuple[int, int]:
+    """From the first case until counts reach half their peak, or to the end if they still rise."""
+    smooth = pd.Series(series.counts).rolling(3, center=True, min_periods=1).mean().to_numpy()
+    end = len(smooth) - 1
+    first = min(int((series.counts > 0).argmax()), end + 1 - FEWEST_COUNTS)
+    last = end if smooth.argmax() >= _STILL_RISING * end else (smooth >= smooth.max() / 2).argmax()
+    return int(series.days[first]), int(series.days[max(last, first + FEWEST_COUNTS - 1)])
+
+
+def growth_rate(series: CaseCounts, days: tuple[int, int] | None = None) -> Growth:
+    """Negative-binomial regression of the counts on time, over these days or the early rise."""
+    days = days or early_days(series)
+    inside = (series.days >= days[0]) & (series.days <= days[1])
+    times, counts = series.days[inside], series.counts[inside]
+    if len(counts) < FEWEST_COUNTS or np.count_nonzero(counts) < 2:
+        raise InputError(
+            f"A growth rate needs at least {FEWEST_COUNTS} counts, two of them above zero, but "
+            f"days {days[0]} to {days[1]} have {len(counts)}, with {np.count_nonzero(counts)} "
+            "above zero. Choose more days."
+        )
+    span = float(np.ptp(times))
+    design = np.column_stack([np.ones(len(times)), (times - times.mean()) / span])
+    fit = fit_curve(
+        lambda params: np.exp(design @ params).T,
+        counts,
+        np.polyfit(design[:, 1], np.log(counts + 0.5), 1)[::-1],
+        (np.full(2, -100.0), np.full(2, 100.0)),
+        "negative_binomial",
+    )
+    if not fit.settled:
+        raise InputError("The counts on these days follow no steady rate. Choose other days.")
+    limits = np.array([fit.interval(row @ fit.params, row) for row in design])
+    fitted = pd.DataFrame(np.exp(limits.clip(max=100)), columns=Estimate._fields).assign(day=times)
+    return Growth(days, fit.interval(fit.params[1] / span, np.array([0, 1 / span])), fitted)

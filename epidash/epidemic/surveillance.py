@@ -1,0 +1,158 @@
+"""Case counts at even intervals, read from a dataset and checked."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from epidash.analysis.periods import as_dates, count_by_period
+from epidash.datasets.columns import Floats, as_numbers, column_kind
+from epidash.datasets.dataset import Dataset, as_dataset
+from epidash.epidemic.scenario import MOST_DAYS, MOST_PEOPLE
+from epidash.notices import InputError, Notice, Request, quoted
+
+Meaning = Literal["new_cases", "currently_ill"]
+FEWEST_COUNTS = 4
+_LONG_RISE = 10
+
+
+class CountSpec(Request):
+    """Where the counts are. Without `count`, each row is one new case."""
+
+    time: str
+    """Dates, or the numbers of days or weeks."""
+    count: str | None = None
+    meaning: Meaning
+    weekly: bool = False
+    """Whether a numbered row is a week. Dated rows show this themselves."""
+
+
+@dataclass(frozen=True, eq=False)
+class CaseCounts:
+    """Day 0 is one period before the first count, and a count stands at the end of its period."""
+
+    counts: Floats
+    meaning: Meaning
+    step: int = 1
+    """Days from one count to the next."""
+    start_date: date | None = None
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def days(self) -> Floats:
+        return self.step * np.arange(1.0, len(self.counts) + 1)
+
+    @property
+    def last_day(self) -> int:
+        return self.step * len(self.counts)
+
+
+def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
+    data = as_dataset(data)
+    dated = column_kind(data.column(spec.time)) == "date"
+    times = as_dates(data, spec.time).dt.normalize() if dated else _numbered(data, spec.time)
+    undated = int(times.isna().sum())
+    if undated == len(times):
+        raise InputError(f"{quoted(data.label(spec.time))} is empty.", column=spec.time)
+    step = 7 if spec.weekly and not dated else 1
+    if spec.count is None:
+        counts = _line_list(times, spec)
+    else:
+        counts, spacing = _table(data, spec, spec.count, times)
+        step = max(step, spacing)
+    if not FEWEST_COUNTS <= len(counts) <= MOST_DAYS // step:
+        raise InputError(
+            f"The counts cover {len(counts):,} {'weeks' if step == 7 else 'days'}, but between "
+            f"{FEWEST_COUNTS} and {MOST_DAYS // step:,} are needed."
+        )
+    if not counts.any():
+        raise InputError("Every count is zero, so there is no outbreak to describe.")
+    notices = []
+    if undated:
+        message = f"Rows without {quoted(data.label(spec.time))} are left out: {undated:,}."
+        notices.append(Notice(code="undated", message=message, column=spec.time))
+    if len(counts) >= _LONG_RISE and (np.diff(counts) >= 0).all():
+        message = "The counts never fall. If they are running totals, use their differences."
+        notices.append(Notice(code="cumulative", message=message, column=spec.count))
+    # A week's new cases are dated by its first day.
+    lead = pd.Timedelta(days=step if spec.meaning == "currently_ill" else 1)
+    start = (times.min() - lead).date() if dated else None
+    return CaseCounts(counts, spec.meaning, step, start, tuple(notices))
+
+
+def _numbered(data: Dataset, column: str) -> pd.Series:
+    values = pd.Series(as_numbers(data, column))
+    if (odd := values.dropna()[lambda known: ~(known % 1 == 0)]).size:
+        raise InputError(
+            f"{quoted(data.label(column))} holds {odd.iloc[0]:g}, but days and weeks must be "
+            "dates or whole numbers.",
+            column=column,
+        )
+    return values
+
+
+def _line_list(times: pd.Series, spec: CountSpec) -> Floats:
+    if spec.meaning == "currently_ill":
+        raise InputError(
+            "Without a column of counts each row is one new case. Choose new cases, or the "
+            "column that says how many were ill."
+        )
+    if column_kind(times) == "date":
+        return np.asarray(count_by_period(times, "day", most=MOST_DAYS).events)
+    offsets = (times - times.min()).dropna()
+    if offsets.max() >= MOST_DAYS:
+        raise InputError(f"The cases span more than {MOST_DAYS:,} periods.", column=spec.time)
+    return np.bincount(offsets.astype(int)).astype(float)
+
+
+def _table(data: Dataset, spec: CountSpec, count: str, times: pd.Series) -> tuple[Floats, int]:
+    """The counts in order of time, and their spacing: 1 or 7."""
+    counts = pd.Series(as_numbers(data, count), times.to_numpy())[times.notna().to_numpy()]
+    rises = np.diff(counts.index.to_numpy()).astype(float) > 0
+    starts_again = len(counts) > 2 and (~rises).sum() == 1 and counts.index[-1] < counts.index[0]
+    counts, dated = counts.sort_index(), column_kind(times) == "date"
+    time_name, count_name = quoted(data.label(spec.time)), quoted(data.label(count))
+
+    def when(row: int) -> str:
+        return format(counts.index[row], "%Y-%m-%d" if dated else "g")
+
+    if starts_again and not dated:
+        raise InputError(
+            f"{time_name} starts again from {when(0)} part-way down, as week numbers do at a new "
+            "year. Use dates, or number the rows straight on.",
+            column=spec.time,
+        )
+    gaps = np.diff(counts.index.to_numpy()) / (np.timedelta64(1, "D") if dated else 1)
+    if (gaps == 0).any():
+        raise InputError(
+            f"{time_name} has more than one row for {when(int(gaps.argmin()))}. Keep one area or "
+            "group on the Data page, or clear the counts if each row is one case.",
+            code="repeated_time",
+            column=spec.time,
+        )
+    spacing = 7 if len(gaps) and gaps.min() >= 7 else 1
+    if (uneven := np.flatnonzero(gaps != spacing)).size:
+        raise InputError(
+            f"{time_name} has a gap between {when(uneven[0])} and {when(uneven[0] + 1)}. Every "
+            f"{'week' if spacing == 7 or spec.weekly else 'day'} needs a row, with 0 where there "
+            "were no cases.",
+            code="gap",
+            column=spec.time,
+        )
+    values = counts.to_numpy()
+    faults = {
+        "is missing": np.isnan(values),
+        "is negative": values < 0,
+        "is more people than there are": values > MOST_PEOPLE,
+        "is not a whole number": values != np.floor(values),
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(
+                f"{count_name} {fault} where {time_name} is {when(int(rows.argmax()))}. Every row "
+                "needs a count of people, with 0 for none.",
+                column=count,
+            )
+    return values, spacing

@@ -1,0 +1,99 @@
+"""What is asked of the current data's counts, and where the examples start."""
+
+from epidash.datasets.dataset import Dataset
+from epidash.epidemic.calibration import Assumptions
+from epidash.epidemic.curve_fit import Method
+from epidash.epidemic.reproduction import SerialInterval
+from epidash.epidemic.surveillance import CountSpec, Meaning
+from epidash.notices import InputError, Request
+from epidash.project.examples import example_named
+
+
+class OutbreakQuestion(Request):
+    """A form that may be unfinished, so that nothing entered is lost."""
+
+    data_name: str = ""
+    time: str | None = None
+    count: str | None = None
+    meaning: Meaning | None = None
+    weekly: bool = False
+
+    population: int | None = None
+    reported: float = 1
+    reported_limits: tuple[float, float] = (0.5, 1)
+    immune: float = 0
+    infectious_period: float | None = None
+    latent_period: float | None = None
+    initial_infected: float | None = None
+    method: Method = "negative_binomial"
+    known_total: int | None = None
+
+    serial_interval: SerialInterval = SerialInterval()
+    window: int = 7
+
+    def count_spec(self) -> CountSpec:
+        if self.time is None or self.meaning is None:
+            raise InputError(
+                "Choose the dates and the counts, and say whether they are new cases or people "
+                "currently ill. For a line list, choose only the date of onset.",
+                code="no_question",
+            )
+        return CountSpec(time=self.time, count=self.count, meaning=self.meaning, weekly=self.weekly)
+
+    def assumptions(self) -> Assumptions:
+        if self.population is None:
+            raise InputError(
+                "Enter the population at risk to fit the model. Growth and Rt do not need it.",
+                code="no_question",
+            )
+        return Assumptions(**{name: getattr(self, name) for name in Assumptions.model_fields})
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The range of the share reported, stretched to take in the share assumed."""
+        shares = (*self.reported_limits, self.reported)
+        return min(shares), max(shares)
+
+
+EXAMPLE_QUESTIONS = {
+    "boarding-school": OutbreakQuestion(
+        time="day",
+        count="in_bed",
+        meaning="currently_ill",
+        population=763,
+        reported_limits=(0.8, 1),
+        initial_infected=1,
+        known_total=512,
+    ),
+    "flu-2009": OutbreakQuestion(
+        time="date",
+        count="cases",
+        meaning="new_cases",
+        # From Ferguson and others, Nature 2005, as EpiEstim's Flu2009 gives it.
+        serial_interval=SerialInterval(
+            mean=2.6,
+            sd=1.5,
+            weights=(
+                0,
+                0.233,
+                0.359,
+                0.198,
+                0.103,
+                0.053,
+                0.027,
+                0.014,
+                0.007,
+                0.003,
+                0.002,
+                0.001,
+            ),
+        ),
+    ),
+}
+
+
+def first_question(data: Dataset) -> OutbreakQuestion:
+    for name, question in EXAMPLE_QUESTIONS.items():
+        if data.public and data.name == example_named(name).title:
+            return question.replace(data_name=data.name)
+    return OutbreakQuestion(data_name=data.name)

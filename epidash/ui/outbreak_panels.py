@@ -1,0 +1,111 @@
+"""The tabs of Fit to data."""
+
+import re
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from epidash.epidemic.growth import early_days
+from epidash.epidemic.reproduction import SerialInterval
+from epidash.notices import InputError
+from epidash.present.findings.outbreak_counts import GrowthRate, ReproductionOverTime
+from epidash.present.findings.outbreak_fit import FitMethods, FittedOutbreak, ReportingSensitivity
+from epidash.project.examples import example_named
+from epidash.project.outbreak_question import EXAMPLE_QUESTIONS, OutbreakQuestion
+from epidash.ui import state
+from epidash.ui.amounts import amount
+from epidash.ui.display import literal, paragraph, show
+from epidash.ui.outbreak_form import ask
+from epidash.ui.scenario_form import keep
+
+
+def fit_panel(
+    question: OutbreakQuestion, controls: DeltaGenerator, open_scenarios: Callable[[], None]
+) -> None:
+    """Where the model cannot be fitted yet, say what it needs and show the growth rate."""
+    counts = question.count_spec()
+    try:
+        topic = FittedOutbreak(
+            counts=counts, assumptions=question.assumptions(), known_total=question.known_total
+        )
+        with st.spinner("Fitting the model…"):
+            topic.fit(state.bench())
+    except InputError as error:
+        if error.code not in ("unidentified", "no_question"):
+            raise
+        st.info(literal(str(error)))
+        show(GrowthRate(counts=counts))
+        return
+    show(topic)
+
+    def adopt() -> None:
+        project, bench = state.project(), state.bench()
+        fits = _sensitivity(question).fits(bench)
+        cautions = topic.answer(bench).notices
+        based = project.scenarios.based_on(topic.fit(bench), fits, project.data, cautions)
+        keep(based, reset_widgets=True)
+        open_scenarios()
+
+    controls.button(
+        "Use this fit for the scenarios", type="primary", on_click=adopt, width="stretch"
+    )
+
+
+def methods_panel(question: OutbreakQuestion) -> None:
+    show(FitMethods(counts=question.count_spec(), assumptions=question.assumptions()))
+
+
+def reporting_panel(question: OutbreakQuestion) -> None:
+    show(_sensitivity(question))
+
+
+def growth_panel(question: OutbreakQuestion) -> None:
+    topic = GrowthRate(counts=question.count_spec())
+    series = topic.series(state.bench())
+    days = st.slider(
+        "Days used",
+        series.step,
+        series.last_day,
+        early_days(series),
+        series.step,
+        key=state.widget_key("growth days", topic.counts, series.last_day),
+        persist_state="session",
+    )
+    show(topic.replace(days=days))
+
+
+def rt_panel(question: OutbreakQuestion) -> None:
+    serial = question.serial_interval
+    with st.container(horizontal=True):
+        typed = st.text_input(
+            "Serial interval, day by day",
+            " ".join(f"{weight:g}" for weight in serial.weights),
+            key=state.widget_key("serial weights"),
+            placeholder="Or use mean and SD",
+            help="The chances that one onset follows another by 0, 1, 2 … days: 0 0.3 0.5 0.2",
+        )
+        weights = re.findall(r"[^\s,;]+", typed)
+        mean = amount(
+            "Serial interval: mean days", float(serial.mean), "rt", disabled=bool(weights)
+        )
+        sd = amount("Its SD", float(serial.sd), "rt", disabled=bool(weights))
+        window = amount("Window, days", question.window, "rt")
+    serial = serial.replace(mean=mean, sd=sd, weights=weights)
+    ask(serial_interval=serial, window=window)
+    if serial == SerialInterval():
+        paragraph("This serial interval is only a start. Enter the one for your disease.", "note")
+    show(ReproductionOverTime(counts=question.count_spec(), serial_interval=serial, window=window))
+
+
+def example_buttons() -> None:
+    paragraph("Or open a real outbreak, as a project of its own:")
+    with st.container(horizontal=True):
+        for name in EXAMPLE_QUESTIONS:
+            st.button(example_named(name).title, on_click=state.open_example, args=(name,))
+
+
+def _sensitivity(question: OutbreakQuestion) -> ReportingSensitivity:
+    return ReportingSensitivity(
+        counts=question.count_spec(), assumptions=question.assumptions(), limits=question.limits
+    )

@@ -1,0 +1,122 @@
+"""The tabs beside the scenario controls."""
+
+import streamlit as st
+
+from epidash.epidemic.comparison import Plan
+from epidash.epidemic.reporting import Reporting, simulated_dataset
+from epidash.epidemic.scenario import Scenario
+from epidash.models.spec import ModelSpec
+from epidash.present.findings.scenario_details import ChanceOfDyingOut, ScenarioCurves, flow_diagram
+from epidash.present.outbreak_words import CURVE_NAMES
+from epidash.project.outbreak_question import OutbreakQuestion
+from epidash.ui import state, widgets
+from epidash.ui.amounts import amount, share_slider
+from epidash.ui.display import literal, paragraph, show, show_chart
+from epidash.ui.scenario_form import keep
+
+_CURVE_OF_REPORTS = ModelSpec(
+    family="poisson", outcome="reported_cases", exposure="day", shapes={"day": "spline"}
+)
+_SIR = r"""
+\frac{dS}{dt} = -\beta \frac{S I}{N} - v \qquad
+\frac{dI}{dt} = \beta \frac{S I}{N} - \gamma I \qquad
+\frac{dR}{dt} = \gamma I + v"""
+_SEIR = r"""
+\frac{dS}{dt} = -\beta \frac{S I}{N} - v \qquad
+\frac{dE}{dt} = \beta \frac{S I}{N} - \sigma E \qquad
+\frac{dI}{dt} = \sigma E - \gamma I \qquad
+\frac{dR}{dt} = \gamma I + v"""
+
+
+def chart_choice(plan: Plan) -> str:
+    absent = {"exposed": not plan.baseline.latent_period, "in_hospital": not plan.baseline.hospital}
+    curves = {curve: name for curve, name in CURVE_NAMES.items() if not absent.get(curve)}
+    return widgets.choose("Chart", curves, None, "scenario-chart", persist_state="session")
+
+
+def curves_panel(plan: Plan) -> None:
+    name, scenario = _choose_scenario(plan)
+    show(ScenarioCurves(name=name, scenario=scenario, uncertainty=plan.uncertainty))
+
+
+def chance_panel(plan: Plan) -> None:
+    answer = st.container()
+    seed = amount("Seed", 1, "chance", min_value=0, width=160, persist_state="session")
+    with answer:
+        show(ChanceOfDyingOut(plan=plan, seed=seed))
+
+
+def model_panel(plan: Plan) -> None:
+    scenario = plan.baseline
+    show_chart(flow_diagram(scenario))
+    st.latex(_SEIR if scenario.latent_period else _SIR)
+    paragraph(
+        "N is the population. Each infectious person makes β infectious contacts a day and stays "
+        "infectious for 1/γ days on average, so R0 is β/γ."
+        + " The exposed become infectious after 1/σ days."
+        * bool(scenario.latent_period)
+    )
+    paragraph(
+        "Fewer contacts lower β, and faster isolation raises γ; measures that overlap multiply. "
+        "Vaccination moves v people a day from susceptible to removed. Doses go to people whatever "
+        "their state, and each protects at once and fully, or not at all."
+    )
+    if scenario.hospital:
+        st.latex(r"\frac{dH}{dt} = h \times \text{people becoming infectious} - H / \text{stay}")
+        paragraph("H counts the beds in use, and h is the share of cases who need one.")
+
+
+def dataset_panel(plan: Plan) -> None:
+    paragraph(
+        "Make a run the current dataset, to try Explore, Fit or Fit to data on an outbreak whose "
+        "truth is known. Your own data are set aside, and can be restored."
+    )
+    name, scenario = _choose_scenario(plan)
+    kept = {"persist_state": "session", "width": 360}
+    reported = share_slider("Share of infections reported", 1, (1, 100, 1), "dataset", **kept)
+    noise = None
+    if st.toggle("Add reporting noise", key="dataset-noise", persist_state="session"):
+        noise = share_slider("Daily variation beyond chance", 0.2, (0, 100, 5), "dataset", **kept)
+    reporting = Reporting(reported=reported, noise=noise)
+    st.button(
+        "Use as the current data", type="primary", on_click=_use, args=(name, scenario, reporting)
+    )
+    if state.project().data.simulated:
+        st.success(literal(f"The current data are {state.project().data.name}."))
+
+
+def restore_button() -> None:
+    project = state.project()
+    if project.set_aside:
+        st.button(
+            literal(f"Restore {project.set_aside.data.name}"),
+            on_click=lambda: state.update(state.project().without_simulated_data(), True),
+        )
+
+
+def _use(name: str, scenario: Scenario, reporting: Reporting) -> None:
+    data = simulated_dataset(scenario, name, reporting)
+    state.open_data(data, _CURVE_OF_REPORTS)
+    question = OutbreakQuestion(
+        data_name=data.name,
+        time="date" if scenario.start_date else "day",
+        count="reported_cases",
+        meaning="new_cases",
+        population=scenario.population,
+        reported=reporting.reported,
+        reported_limits=(
+            max(round(0.8 * reporting.reported, 2), 0.01),
+            min(round(1.25 * reporting.reported, 2), 1),
+        ),
+        immune=scenario.immune,
+        latent_period=scenario.latent_period,
+    )
+    keep(state.project().scenarios.asking(question))
+
+
+def _choose_scenario(plan: Plan) -> tuple[str, Scenario]:
+    scenarios = plan.scenarios
+    name = st.selectbox(
+        "Scenario", list(scenarios), key="one-scenario", width=360, persist_state="session"
+    )
+    return name, scenarios[name]

@@ -1,0 +1,70 @@
+"""Compare responses to an outbreak, and fit the model to surveillance counts."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from epidash.notices import InputError
+from epidash.ui import outbreak_panels, scenario_panels, state, widgets
+from epidash.ui.display import explained, show
+from epidash.ui.outbreak_form import outbreak_form
+from epidash.ui.scenario_form import scenario_form
+
+COMPARE, FIT = "Compare scenarios", "Fit to data"
+
+
+def open_scenarios() -> None:
+    st.session_state.update({"simulate-part": COMPARE, "scenario-tab": "Comparison"})
+
+
+def compare_scenarios(controls: DeltaGenerator) -> None:
+    with controls:
+        scenario_form()
+        scenarios = state.project().scenarios
+        plan = scenarios.plan
+        curve = scenario_panels.chart_choice(plan)
+    tabs = {
+        "Comparison": lambda: show(scenarios.comparison().replace(curve=curve)),
+        "One scenario": lambda: scenario_panels.curves_panel(plan),
+        "Chance of dying out": lambda: scenario_panels.chance_panel(plan),
+        "Model": lambda: scenario_panels.model_panel(plan),
+        "Use as data": lambda: scenario_panels.dataset_panel(plan),
+    }
+    widgets.lazy_tabs("scenario-tab", tabs)
+
+
+def fit_to_data(controls: DeltaGenerator) -> None:
+    with controls:
+        question = outbreak_form(state.project().data)
+    try:
+        question.count_spec()
+    except InputError as unfinished:
+        st.info(str(unfinished))
+        outbreak_panels.example_buttons()
+        return
+    tabs = {
+        "Fitted model": lambda: outbreak_panels.fit_panel(question, controls, open_scenarios),
+        "Methods and straight line": lambda: outbreak_panels.methods_panel(question),
+        "Reporting": lambda: outbreak_panels.reporting_panel(question),
+        "Growth": lambda: outbreak_panels.growth_panel(question),
+        "Rt": lambda: outbreak_panels.rt_panel(question),
+    }
+    widgets.lazy_tabs("outbreak-tab", tabs)
+
+
+left, answer = st.columns([3, 8], gap="medium")
+with left, st.container(key="controls"):
+    st.session_state.setdefault("simulate-part", COMPARE)
+    part = st.segmented_control(
+        "Part",
+        [COMPARE, FIT],
+        required=True,
+        key="simulate-part",
+        label_visibility="collapsed",
+        width="stretch",
+        persist_state="session",
+    )
+    form = st.container()
+    scenario_panels.restore_button()
+
+with answer, explained():
+    (fit_to_data if part == FIT else compare_scenarios)(form)
