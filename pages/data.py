@@ -1,35 +1,82 @@
-"""Open a file or an example, and look at it."""
+"""Open a file or an example, settle how it is read, and prepare it."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
-from epidash.datasets.reading import read_table
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.questions import open_questions
 from epidash.present import numbers
 from epidash.project.examples import examples
-from epidash.ui import state, widgets
-from epidash.ui.display import explained, paragraph, show_notices
+from epidash.ui import data_sources, state, widgets
+from epidash.ui.display import paragraph, show_notices
+from epidash.ui.reading_report import question_cards, reading_panel
+from epidash.ui.steps_panel import steps_panel
 
 PREVIEW_ROWS = 200
 
-source, preview = st.columns([3, 8], gap="medium")
-with source, st.container(key="controls"):
-    upload = st.file_uploader("Open your own file", type=["csv"], key=state.widget_key("upload"))
-    if upload is not None:
-        with explained():
-            state.open_data(read_table(upload))
-            st.rerun()
+
+def summary(data: Dataset, steps: int) -> str:
+    rows, columns = data.frame.shape
+    text = f"{data.name} is open, with {numbers.counted(rows, 'row')} and "
+    text += numbers.counted(columns, "column") + f" after {numbers.counted(steps, 'step')}" * bool(
+        steps
+    )
+    if questions := len(open_questions(data)):
+        return f"{text}. Settle {numbers.counted(questions, 'question')} to use every column."
+    return f"{text}."
+
+
+def first_rows(data: Dataset) -> None:
+    shown = data.frame.head(PREVIEW_ROWS).rename(columns=widgets.column_labels(data))
+    # A category would take all of its levels to the browser, which may be a million.
+    shown = shown.astype(dict.fromkeys(shown.select_dtypes("category"), "string"))
+    for name, moments in shown.select_dtypes("datetime").items():
+        timed = (moments.dropna() != moments.dropna().dt.normalize()).any()
+        shown[name] = moments.dt.strftime("%Y-%m-%d" + " %H:%M" * int(timed))
+    st.dataframe(
+        shown,
+        hide_index=True,
+        height=440 if len(shown) > 12 else "content",
+        placeholder="",
+        alt="The first rows of the data",
+    )
+    if len(data.frame) > PREVIEW_ROWS:
+        paragraph(f"The first {PREVIEW_ROWS} rows.", "note")
+
+
+def open_data() -> None:
+    project = state.project()
+    data, source, reading = project.data, project.source, project.preparation.reading
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        paragraph(summary(data, len(project.preparation.steps)), "sentence")
+        widgets.page_button("Go to the question", "fit", type="primary")
+    tabs: dict[str, Callable[[], object]] = {
+        "Rows": lambda: first_rows(data),
+        "Prepare": steps_panel,
+    }
+    with st.container():
+        show_notices(notice for notice in data.notices if notice.level == "warning")
+        if source is not None and reading is not None:
+            question_cards(data, reading)
+            tabs["How it was read"] = lambda: reading_panel(data, source, reading)
+    widgets.lazy_tabs("data-tab", tabs)
+
+
+controls, main = st.columns([3, 8], gap="medium")
+with controls, st.container(key="controls"):
+    data_sources.upload_control()
+    with st.container(horizontal=True):
+        for label, kind in (("Paste a table", "paste"), ("Type counts", "counts")):
+            st.button(label, on_click=data_sources.open_entry, args=(kind,), width="stretch")
+    st.space("xsmall")
     titles = {name: example.title for name, example in examples().items()}
     name = widgets.choose("Or try an example", titles, None, "example")
     paragraph(examples()[name].summary, "note")
     st.button("Open this example", on_click=state.open_example, args=(name,))
 
-with preview:
-    data = state.project().data
-    rows, columns = data.frame.shape
-    size = f"{numbers.counted(rows, 'row')} and {numbers.counted(columns, 'column')}"
-    paragraph(f"{data.name} is open, with {size}.", "sentence")
-    show_notices(data.notices)
-    widgets.page_button("Go to the question", "fit", type="primary")
-    shown = data.frame.head(PREVIEW_ROWS).rename(columns=widgets.column_labels(data))
-    st.dataframe(
-        shown, hide_index=True, height=460, placeholder="", alt="The first rows of the data"
-    )
+with main:
+    with st.container():
+        data_sources.show_outcome()
+    if not data_sources.entry_panel():
+        open_data()

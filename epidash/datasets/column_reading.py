@@ -21,6 +21,7 @@ from epidash.datasets.wording import plain, question, remark, rows, some
 from epidash.notices import Notice, listed, quoted
 
 _LIMIT = r"^(<=?|>=?|[≤≥]) ?"
+_CODE = r"-?[0-9]+(\.[0-9]+)?"
 _BAND = r"^\d+ ?(\+|(-|–|to) ?\d+|or more)$"
 _WITH_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[-+−]?[\d.,' ]*\d) ?(?P<after>[^\d\s][^\d]*)?$"
 _WHOLE_MONTH = r"^(\d{4}[-/M]\d\d|\d\d?/\d{4}|[A-Za-z]{3,9}[- ]\d{4})$"
@@ -233,7 +234,9 @@ class ColumnReading:
             numbers = np.where(found, np.nan, numbers)
         if self.options.kind is None and _DATE_NAME.search(self.name):
             self._check_not_serial(numbers[~np.isnan(numbers)])
-        used = {c: t for c, t in self.labels.items() if c[-1:].isdigit() and float(c) in numbers}
+        used = {
+            c: t for c, t in self.labels.items() if re.fullmatch(_CODE, c) and float(c) in numbers
+        }
         labelled = [float(code) for code, text in used.items() if _MEANS_MISSING.search(text)]
         for code in (*labelled, *number_text.suspect_codes(numbers)):
             if code not in real:

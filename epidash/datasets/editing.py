@@ -1,8 +1,9 @@
 """Steps that choose rows, or change a column that is already there."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,14 @@ from epidash.datasets.wording import rows, some
 from epidash.notices import InputError, listed, quoted
 
 Comparison = Literal[">", ">=", "<", "<="]
-COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-TESTS = {
+Test = Literal["is", "is_not", "present"] | Comparison
+COMPARISONS: dict[Comparison, Callable[[Any, Any], Any]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+TESTS: dict[Test, str] = {
     "is": "is",
     "is_not": "is not",
     ">": "is above",
@@ -45,7 +52,7 @@ class Filter(Step):
 
     step: Literal["filter"] = "filter"
     column: str
-    test: Literal["is", "is_not", "present"] | Comparison = "is"
+    test: Test = "is"
     values: tuple[Level, ...] = ()
 
     def describe(self, label: Labeller) -> str:

@@ -37,6 +37,10 @@ def filled_cells(row: Sequence[str]) -> int:
 def table_start(top: Rows) -> int:
     """The position of the first row that is not a title, a comment or empty."""
     counts = [filled_cells(row) for row in top]
+    for position, (row, below) in enumerate(pairwise(top)):
+        # The column of row names often has no name of its own.
+        if 0 < counts[position] == len(row) - 1 and not row[0] and below[0]:
+            counts[position] += 1
     widest = max(counts, default=0)
     full = [position for position, count in enumerate(counts) if count > widest / 2]
     for position, following in pairwise(full):
@@ -138,12 +142,15 @@ def as_table(
     notices: Sequence[Notice],
     info: Mapping[int, ColumnInfo] | None = None,
 ) -> Dataset:
-    """Name the columns, and drop the rows and the unnamed columns that are empty."""
+    """Name the columns, and drop the rows and the unnamed columns that are empty.
+
+    A file that has `info` declares its rows, so none of them is a gap in the layout.
+    """
     given = [clean_text(name) for name in header or ()] + [""] * len(columns)
     kept = [i for i, cells in enumerate(columns) if given[i] or not is_blank(cells).all()]
     names, repeats = _distinct([given[i] or f"Column {n}" for n, i in enumerate(kept, 1)])
     frame = pd.DataFrame(dict(zip(names, (columns[i] for i in kept), strict=True)), copy=False)
-    empty = np.arange(len(frame))
+    empty = np.arange(0 if info else len(frame))
     for _, cells in frame.items():
         if len(empty):
             empty = empty[is_blank(cells if len(empty) == len(frame) else cells.iloc[empty])]
@@ -161,18 +168,18 @@ def as_table(
 def _distinct(names: list[str]) -> tuple[list[str], list[Notice]]:
     """Repeated names are numbered, and asked about."""
     uses, taken = Counter(names), set(names)
-    distinct: list[str] = []
+    distinct: dict[str, None] = {}
     notices = []
     for name in names:
         new, number = name, 1
         while new in distinct or (number > 1 and new in taken):
             number += 1
             new = f"{name} ({number})"
-        distinct.append(new)
+        distinct[new] = None
         if uses[name] > 1:
             message = (
                 f"{uses[name]} columns are called {quoted(name)}, so the later ones are numbered. "
                 "Have you checked which is which?"
             )
             notices.append(question("repeated_names", message, new))
-    return distinct, notices
+    return list(distinct), notices

@@ -29,7 +29,7 @@ class ColumnOptions(Request):
 
 
 class ReadOptions(Request):
-    """The first five need the file itself. The rest can be changed once it has been read."""
+    """docs/data.md describes each field."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -44,6 +44,11 @@ class ReadOptions(Request):
     notes: RowChoice | None = None
     repeated_names: Literal["keep"] | None = None
     columns: dict[str, ColumnOptions] = Field(default_factory=dict)
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        """The options that need the file itself."""
+        return self.model_dump(include={"sheet", "encoding", "separator", "header_row", "quotes"})
 
     def of(self, column: str) -> ColumnOptions:
         """A column's own options, with the file's where it has none."""

@@ -88,7 +88,7 @@ def _footnotes(frame: pd.DataFrame) -> _Found:
     """Last rows that hold nothing but a phrase, found nowhere else, in the first column."""
     found = []
     for position, (first, *rest) in _last_rows(frame).items():
-        is_phrase = re.search(r"[^\W\d]{2}.* | .*[^\W\d]{2}|^\W{3,}$", first)
+        is_phrase = re.search(r"[^\W\d]{2}.* | .*[^\W\d]{2}|^\W{3,}$", first[:200])
         if not rest or any(rest) or not is_phrase or position == 0:
             break
         if (frame.iloc[:, 0].str.strip() == first).sum() > 1:
@@ -158,7 +158,7 @@ def _sums(frame: pd.DataFrame, chosen: Flags) -> list[str]:
         if total <= 1 or np.nansum(_amounts(cells[:500][~chosen[:500]])) > total * 1.001:
             continue
         others = _amounts(cells[~chosen])
-        if np.isclose(np.nansum(others), total, rtol=1e-4) and (others > 0).sum() > chosen.sum():
+        if np.isclose(np.nansum(others), total, rtol=1e-4) and total > np.nanmax(others) * 1.001:
             names.append(name)
     return names
 

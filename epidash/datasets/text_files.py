@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 from epidash.datasets import layout
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.layout import Rows, filled_cells
-from epidash.datasets.limits import check_shape
+from epidash.datasets.limits import MOST_CELLS, check_shape
 from epidash.datasets.options import ReadOptions
 from epidash.datasets.wording import remark, rows
 from epidash.notices import InputError, Notice, listed, quoted
@@ -39,12 +39,13 @@ ENCODINGS = {
     "cp949": "Korean",
     "gb18030": "Chinese (simplified)",
     "cp950": "Chinese (traditional)",
+    "utf_16_le": "Unicode (UTF-16 without a mark)",
     "mac_roman": "Western European (Mac)",
     "cp850": "Western European (DOS)",
 }
 # Left out are code pages that tie with the Western one on a few accents. They can be chosen.
 _GUESSED = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("utf_8", "utf_16", "utf_32"),
     *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "euc_kr", "gb2312"),
 ]
 OPEN_DECIMAL_MARK = "text_layout"
@@ -75,7 +76,8 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
     named = len(header) if header else max(widths, default=1)
     width = max(named, widths.most_common(1)[0][0] if widths else 0)
     lines = (body.count(b"\n") or body.count(b"\r")) + (not body.endswith((b"\n", b"\r")))
-    check_shape(lines, named)
+    # Short lines under a wide header would be padded to far more than the file holds.
+    check_shape(lines, named, min(MOST_CELLS, 5_000_000 + 4 * len(body)))
     if not body or body.isspace():
         raise InputError("The file has no rows of data below its header.")
 
@@ -96,13 +98,14 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
 def _decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
         found = charset_normalizer.from_bytes(content, cp_isolation=_GUESSED, threshold=math.inf)
-        # Other encodings are hardly ever valid UTF-8 by chance, however likely their text looks.
-        match = max(
-            found, key=lambda m: m.encoding == "utf_8" and b"\0" not in content[:4], default=None
-        )
-        if match is None:
+        ranked = [(m, name) for m in found for name in m.could_be_from_charset]
+        if not ranked:
             raise InputError(_NOT_TEXT)
-        text, encoding = str(match), match.encoding
+        # Nothing else is valid UTF-8 by chance, and a tie goes to the commonest code page.
+        match, encoding = max(
+            ranked, key=lambda pair: (pair[1] == "utf_8", -pair[0].chaos, pair[1] == "cp1252")
+        )
+        text = str(match)
     else:
         try:
             text = content.decode(encoding)

@@ -26,6 +26,9 @@ PACKAGES = {
 def read_package_file(content: bytes, suffix: str) -> Dataset:
     import pyreadstat
 
+    # This format does not state its rows, but it is made of whole 80-byte records.
+    if suffix == ".xpt" and len(content) % 80:
+        raise InputError("The file has been cut short.")
     package, reader = PACKAGES[suffix]
     read = getattr(pyreadstat, reader)
     _, about = read(io.BytesIO(content), metadataonly=True)

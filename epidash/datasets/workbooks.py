@@ -16,7 +16,8 @@ from epidash.notices import InputError, quoted
 
 # Every cell between a sheet's corners is held in memory, filled or not.
 _MOST_SHEET_CELLS = 50_000_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_TABLE_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])[^<>]*>")
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 
 
 def sheet_names(content: bytes) -> list[str]:
@@ -29,7 +30,11 @@ def sheet_names(content: bytes) -> list[str]:
 def check_extent(archive: zipfile.ZipFile) -> None:
     """One stray cell far from the rest would exhaust memory, which aborts the whole process."""
     for member in archive.namelist():
-        if re.fullmatch(r"xl/.*sheets/[^/]+\.xml", member):
+        if member.lower().endswith("workbook.bin"):
+            raise InputError("Binary workbooks are not read. Save it as .xlsx.")
+        if member == "content.xml":
+            _check_repeats(archive.read(member))
+        elif member.lower().endswith(".xml"):
             letters, last_row = {b"A"}, 0
             for cell in _FILLED_CELL.finditer(archive.read(member)):
                 letters.add(cell[1])
@@ -39,12 +44,29 @@ def check_extent(archive: zipfile.ZipFile) -> None:
             check_shape(last_row, columns, _MOST_SHEET_CELLS)
 
 
+def _check_repeats(content: bytes) -> None:
+    """OpenDocument writes a run of equal rows or cells once, with their number."""
+    row = column = widest = 0
+    for tag in _TABLE_TAG.finditer(content):
+        repeated = re.search(rb'-repeated="(\d+)"', tag[0])
+        times = int(repeated[1]) if repeated else 1
+        if tag[1] is None:
+            row = widest = 0
+        elif tag[1] == b"-row":
+            row, column = row + times, 0
+        else:
+            column += times
+            if b"value-type" in tag[0]:
+                check_shape(row, widest := max(widest, column), _MOST_SHEET_CELLS)
+
+
 def read_workbook(content: bytes, options: ReadOptions) -> Dataset:
     names = sheet_names(content)
     if options.sheet is not None and options.sheet not in names:
         raise InputError(f"There is no sheet called {quoted(options.sheet)}, only {some(names)}.")
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    sheet = _first_table(book, names if options.sheet is None else [options.sheet])
+    is_excel = b"opendocument" not in content[:200]
+    sheet = _first_table(book, names if options.sheet is None else [options.sheet], is_excel)
     check_shape(sheet.total_height, sheet.total_width, _MOST_SHEET_CELLS)
     cells = _cells(sheet)
     top = [list(map(layout.cell_text, row)) for row in cells[: layout.TOP_ROWS]]
@@ -56,11 +78,11 @@ def read_workbook(content: bytes, options: ReadOptions) -> Dataset:
     return layout.as_table(header, columns, [remark("sheet", message), *notices])
 
 
-def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+def _first_table(book: CalamineWorkbook, names: list[str], merged: bool) -> CalamineSheet:
     """Cover sheets and notes have one column or one row, and are passed over."""
     smaller = []
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
         if sheet.height > 1 and sheet.width > 1:
             return sheet
         smaller.append(sheet)

@@ -1,3 +1,7 @@
+import pytest
+
+from epidash.project.record import example_project
+from epidash.ui.step_forms import STEP_FORMS
 from tests.pages.driver import App
 from tests.support import INPUTS
 
@@ -21,3 +25,66 @@ def test_an_unreadable_upload_changes_nothing():
     app = App().upload("empty.csv", b"")
     assert app.test.error
     assert len(app.project.data.frame) == 3154
+
+
+def messy():
+    return App().upload("messy.csv", (INPUTS / "12_messy_import.csv").read_bytes())
+
+
+def adding(app, kind):
+    return app.open_tab("data-tab", "Prepare").set("New step", kind)
+
+
+def test_questions_are_settled_with_one_click_each():
+    app = messy()
+    assert "Settle 2 questions" in app.text
+    app.click("A code for missing").click("The limit itself")
+    assert "Settle" not in app.text
+    data = app.project.data
+    assert (data.column("age").max(), data.column("crp µg")[1]) == (62, 0.5)
+
+
+def test_a_choice_is_reported_and_can_be_overruled():
+    app = messy().open_tab("data-tab", "How it was read")
+    assert "Read “24,5” as 24.5" in app.text
+    app.set("Column to read", "id").set("Type", "number").click("Read the column again")
+    assert list(app.project.data.column("id")) == [7, 7, 7, 12, 13, 14]
+
+
+def test_the_layout_can_be_changed_after_opening_or_after_a_refusal():
+    app = App().upload("a.csv", b"a,b\nc,d\n1,2\n").open_tab("data-tab", "How it was read")
+    assert list(app.set("Header", 2).click("Read again").project.data.frame) == ["c", "d"]
+    app = App().upload("b.csv", b'a,b\n1,"x\n2,y\n3,z\n')
+    assert "quotation mark on line 2" in app.text
+    assert len(app.set("Quotation marks", False).click("Read again").project.data.frame) == 3
+
+
+def test_pasted_cells():
+    app = App().click("Paste a table").set("Pasted cells", "dose\till\n1,5\tyes\n2\tno\n")
+    assert list(app.click("Open the pasted table").project.data.column("dose")) == [1.5, 2]
+
+
+def test_a_step_shows_its_effect_keeps_the_question_and_can_be_undone():
+    app = adding(App(), "Filter rows")
+    question = app.project.question
+    app.set("Column", "smoker").set("Values", ["Yes"]).click("Add this step")
+    assert "Keep rows where “Smoking” is “Yes”. 1,502 rows kept, 1,652 left out." in app.text
+    assert app.project.question == question
+    assert len(app.click("Undo").project.data.frame) == 3154
+
+
+@pytest.mark.parametrize("kind", STEP_FORMS)
+def test_an_untouched_form_adds_a_step_or_says_what_it_lacks(kind):
+    app = adding(App(project=example_project("oswego")), kind).click("Add this step")
+    assert len(app.project.preparation.steps) + len(app.test.error) == 1
+    assert "is not valid" not in app.text
+
+
+def test_steps_are_repeated_on_a_later_file_that_fits():
+    app = adding(App().upload("week1.csv", b"age,ill\n30,Y\n50,N\n"), "Cut into bands")
+    app.set("Cut points", "40").set("Name of the new column", "band").click("Add this step")
+    app.upload("week2.csv", b"age,ill\n30,Y\n50,N\n40,Y\n")
+    assert list(app.project.data.frame.band) == ["<40", "≥40", "≥40"]
+    app.upload("other.csv", b"years,ill\n30,Y\n50,N\n")
+    assert ("no column called “age”" in app.text, app.project.data.name) == (True, "week2.csv")
+    assert app.set("Repeat my steps on it", False).project.data.name == "other.csv"

@@ -1,0 +1,100 @@
+"""Change a project's data by changing how they are read and prepared."""
+
+from pydantic import ValidationError
+
+from epidash.datasets.columns import as_levels, find_level
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.editing import Recode
+from epidash.datasets.options import ReadOptions
+from epidash.datasets.reading import File, read_cells
+from epidash.datasets.step import Step
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError
+from epidash.project.preparation import Preparation, Prepared, after_step
+from epidash.project.record import Project
+
+
+def with_file(project: Project, prepared: Prepared) -> Project:
+    """The question stays wherever its columns do."""
+    changed = project.with_data(prepared.data)
+    return changed.replace(source=prepared.source, preparation=prepared.preparation)
+
+
+def _same_study(project: Project, prepared: Prepared) -> Project:
+    return with_file(project, prepared).replace(roles=project.roles)
+
+
+def with_preparation(project: Project, preparation: Preparation) -> Project:
+    source = project.source or project.data
+    changed = _same_study(project, Prepared(source, preparation.apply(source), preparation))
+    return _with_levels_followed(project, changed)
+
+
+def with_step(project: Project, step: Step) -> Project:
+    """Only the new step is run."""
+    preparation = project.preparation.replace(steps=(*project.preparation.steps, step))
+    prepared = Prepared(project.source or project.data, after_step(project.data, step), preparation)
+    return _with_levels_followed(project, _same_study(project, prepared))
+
+
+def without_step(project: Project, position: int) -> Project:
+    steps = project.preparation.steps
+    rest = steps[:position] + steps[position + 1 :]
+    return with_preparation(project, project.preparation.replace(steps=rest))
+
+
+def with_reading(project: Project, reading: ReadOptions) -> Project:
+    return with_preparation(project, project.preparation.replace(reading=reading))
+
+
+def with_saved_steps(project: Project, saved: bytes) -> Project:
+    """From the JSON of a Preparation. The layout of the file that is open stays as it is."""
+    try:
+        preparation = Preparation.model_validate_json(saved)
+    except ValidationError:
+        raise InputError("This is not a file of steps saved by epidash.") from None
+    own = project.preparation.reading
+    reading = own and preparation.reading and preparation.reading.replace(**own.layout)
+    return with_preparation(project, preparation.replace(reading=reading or own))
+
+
+def with_layout(project: Project, file: File, name: str, reading: ReadOptions) -> Project:
+    """The same file split up another way. Answers about columns that have gone are forgotten."""
+    source = read_cells(file, name, reading)
+    answers = {column: own for column, own in reading.columns.items() if column in source.frame}
+    preparation = project.preparation.replace(reading=reading.replace(columns=answers))
+    return _same_study(project, Prepared(source, preparation.apply(source), preparation))
+
+
+def _levels(data: Dataset, column: str) -> list[str]:
+    return list(as_levels(data.frame[column]).categories)
+
+
+def _named_levels(question: ModelSpec) -> dict[str, str]:
+    named = {c: level for c, level in question.reference.items() if c in question.columns}
+    return named | ({question.outcome: question.event} if question.event else {})
+
+
+def _with_levels_followed(before: Project, after: Project) -> Project:
+    """When a recoding comes or goes, the event and the references keep their meaning.
+
+    Otherwise the Fit page would fall back on another level, and could turn the answer round.
+    """
+    if (question := after.question) is None:
+        return after
+    old, new = (
+        [step for step in project.preparation.steps if isinstance(step, Recode) and not step.into]
+        for project in (before, after)
+    )
+    for column, level in _named_levels(question).items():
+        for step in reversed([s for s in old if s.column == column and s not in new]):
+            level = next((was for was, now in step.levels if now == level), level)
+        for step in (s for s in new if s.column == column and s not in old):
+            level = dict(step.levels).get(level) or step.others or level
+        if find_level(level, _levels(after.data, column)) is None:
+            continue
+        if column == question.outcome and question.event:
+            question = question.replace(event=level)
+        else:
+            question = question.replace(reference=question.reference | {column: level})
+    return after.replace(question=question)

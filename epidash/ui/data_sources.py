@@ -1,0 +1,206 @@
+"""The ways to bring data in: a file, pasted cells, or typed counts."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import streamlit as st
+from python_calamine import CalamineError
+
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.options import ReadOptions
+from epidash.datasets.reading import SUFFIXES, WORKBOOKS
+from epidash.datasets.text_files import ENCODINGS, SEPARATORS
+from epidash.datasets.workbooks import sheet_names
+from epidash.notices import InputError
+from epidash.present.phrases import DESIGN_NAMES
+from epidash.project import preparing, typed_counts
+from epidash.project.preparation import Preparation
+from epidash.project.replacement import with_new_data
+from epidash.ui import state, widgets
+from epidash.ui.display import explained, literal, paragraph
+
+
+@dataclass(frozen=True)
+class _File:
+    """Kept for this visit only, so that it can be split up another way."""
+
+    content: bytes
+    name: str
+    source: Dataset | None = None
+    """Its cells, once it has been opened."""
+    remarks: tuple[str, ...] = ()
+    """How it differs from the file whose steps were repeated on it."""
+    error: str = ""
+
+
+def upload_control() -> None:
+    upload = st.file_uploader(
+        "Open your own file",
+        type=list(SUFFIXES),
+        key=state.widget_key("upload"),
+        help="CSV or text, Excel, OpenDocument, Stata, SPSS, SAS or Parquet.",
+    )
+    preparation = state.project().preparation
+    if preparation.steps or preparation.reading not in (None, ReadOptions()):
+        st.checkbox(
+            "Repeat my steps on it",
+            value=bool(preparation.steps),
+            key=state.widget_key("repeat"),
+            help="For a later file from the same study. Your answers about columns are used too.",
+        )
+    attempt = upload and (upload.file_id, _repeats())
+    if attempt != st.session_state.get("data-attempt"):
+        st.session_state["data-attempt"] = attempt
+        st.session_state.pop("data-refused", None)
+        if upload is not None:
+            _open(_File(upload.getvalue(), upload.name))
+
+
+def _repeats() -> bool:
+    return bool(st.session_state.get(state.widget_key("repeat")))
+
+
+def _open(file: _File, layout: ReadOptions | None = None) -> None:
+    """On a refusal, the data that are open stay as they are."""
+    project = state.project()
+    preparation = project.preparation if _repeats() else Preparation()
+    if layout is not None:
+        reading = (preparation.reading or layout).replace(**layout.layout)
+        preparation = preparation.replace(reading=reading)
+    remarks: list[str] = []
+    try:
+        with st.spinner("Reading…"):
+            if _repeats():
+                planned = project.replace(preparation=preparation)
+                opened, remarks = with_new_data(planned, file.content, file.name)
+            else:
+                opened = preparing.with_file(project, preparation.replay(file.content, file.name))
+    except InputError as error:
+        advice = " To open the file as it is, untick “Repeat my steps on it”." * _repeats()
+        st.session_state["data-refused"] = _File(file.content, file.name, error=f"{error}{advice}")
+        return
+    state.start(opened, file.name)
+    st.session_state["data-file"] = _File(file.content, file.name, opened.source, tuple(remarks))
+    st.session_state.pop("data-refused", None)
+    close_entry()
+    st.rerun()
+
+
+def _open_file() -> _File | None:
+    file: _File | None = st.session_state.get("data-file")
+    return file if file and file.source is state.project().source else None
+
+
+def show_outcome() -> None:
+    """What came of the last file."""
+    if opened := _open_file():
+        for remark in opened.remarks:
+            st.warning(literal(remark))
+    if (file := st.session_state.get("data-refused")) is None:
+        return
+    st.error(literal(file.error))
+    with st.expander("Try reading it another way"):
+        if layout := _layout_form(file, ReadOptions(), "refused"):
+            _open(file, layout)
+            st.rerun()
+
+
+def layout_panel(reading: ReadOptions) -> None:
+    """For the file that is open."""
+    project, file = state.project(), _open_file()
+    if file is None:
+        paragraph("To change the sheet, separator or encoding, open the file again.", "note")
+    elif layout := _layout_form(file, reading, "open"):
+        with explained():
+            changed = preparing.with_layout(project, file.content, file.name, layout)
+            state.replace_data(changed)
+            st.session_state["data-file"] = _File(file.content, file.name, changed.source)
+            st.rerun()
+
+
+def _layout_form(file: _File, reading: ReadOptions, name: str) -> ReadOptions | None:
+    """The options chosen, on the run in which the button is pressed."""
+
+    def pick(label: str, options: dict, field: str) -> dict[str, object]:
+        key, current = state.widget_key(name, field), getattr(reading, field)
+        return {
+            field: widgets.choose_optional(label, options, current, key, placeholder="Automatic")
+        }
+
+    sheets = []
+    if file.name.lower().endswith(WORKBOOKS):
+        with suppress(CalamineError):
+            sheets = sheet_names(file.content)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if sheets:
+            chosen = pick("Sheet", {sheet: sheet for sheet in sheets}, "sheet")
+        else:
+            chosen = pick(
+                "Separator", {s: w.capitalize() for s, w in SEPARATORS.items()}, "separator"
+            )
+            chosen |= pick("Encoding", ENCODINGS, "encoding")
+            quotes = {True: "Enclose cells", False: "Are ordinary text"}
+            chosen |= pick("Quotation marks", quotes, "quotes")
+        rows = {0: "No header"} | {row: f"Row {row}" for row in range(1, 51)}
+        chosen |= pick("Header", rows, "header_row")
+        pressed = st.button("Read again", key=f"read-again-{name}")
+    return reading.replace(**chosen) if pressed else None
+
+
+def open_entry(kind: str) -> None:
+    st.session_state["data-entry"] = (kind, state.widget_key())
+
+
+def close_entry() -> None:
+    st.session_state.pop("data-entry", None)
+
+
+def entry_panel() -> bool:
+    """Draw the form for pasting or typing, if one is open. Opening other data closes it."""
+    kind, revision = st.session_state.get("data-entry", (None, None))
+    if revision != state.widget_key():
+        return False
+    with explained():
+        (_paste_form if kind == "paste" else _counts_form)()
+    return True
+
+
+def _confirmed(label: str) -> bool:
+    with st.container(horizontal=True):
+        pressed = st.button(label, type="primary")
+        st.button("Cancel", on_click=close_entry)
+    return pressed
+
+
+def _paste_form() -> None:
+    paragraph("Copy cells from a spreadsheet, with their header, and paste them here.", "sentence")
+    text = st.text_area("Pasted cells", height=340, label_visibility="collapsed")
+    if _confirmed("Open the pasted table"):
+        _open(_File(text.encode("utf-8-sig", "replace"), "Pasted data"))
+        st.rerun()
+
+
+def _counts_form() -> None:
+    paragraph("Type counts from a paper or a tally, one row for each group.", "sentence")
+    with st.container(horizontal=True):
+        stratified = st.toggle("Several strata")
+        person_time = st.toggle("Events with person-time")
+    with st.container(horizontal=True):
+        outcome = st.text_input("Name of the outcome", "Outcome")
+        exposure = st.text_input("Name of the exposure", "Exposure")
+        stratum = st.text_input("Name of the strata", "Stratum") if stratified else "Stratum"
+        designs = {
+            d: w for d, w in DESIGN_NAMES.items() if not person_time or d in ("cohort", "trial")
+        }
+        design = widgets.choose("Study design", designs, None, f"counts-design-{person_time}")
+    grid = st.data_editor(
+        typed_counts.empty_grid(stratified, person_time),
+        num_rows="dynamic",
+        hide_index=True,
+        placeholder="",
+        key=state.widget_key("counts", stratified, person_time),
+    )
+    paragraph("The groups are compared with the one listed last. Add rows at the bottom.", "note")
+    if _confirmed("Open these counts"):
+        state.open_data(*typed_counts.from_counts(grid, design, outcome, exposure, stratum))
+        st.rerun()

@@ -1,0 +1,68 @@
+"""Add, read, undo, save and load the preparation steps."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from epidash.project import preparing
+from epidash.project.preparation import STEP_EFFECT
+from epidash.project.record import Project
+from epidash.ui import state
+from epidash.ui.display import explained, paragraph
+from epidash.ui.downloads import download_button
+from epidash.ui.step_forms import STEP_FORMS
+
+
+def steps_panel() -> None:
+    project = state.project()
+    form, steps = st.columns([5, 6], gap="medium")
+    with form, st.container(border=True, gap="xsmall"), explained():
+        kind = st.selectbox("New step", list(STEP_FORMS), key="step-kind")
+        build = STEP_FORMS[kind](project.data)
+        if st.button("Add this step", type="primary"):
+            _change(lambda: preparing.with_step(project, build()))
+    with steps:
+        _step_list(project)
+        _saving(project)
+
+
+def _change(changed: Callable[[], Project]) -> None:
+    with explained():
+        with st.spinner("Preparing…"):
+            state.update(changed(), reset_widgets=True)
+        st.rerun()
+
+
+def _step_list(project: Project) -> None:
+    descriptions = project.preparation.descriptions(project.data)
+    effects = [notice.message for notice in project.data.notices if notice.code == STEP_EFFECT]
+    if not descriptions:
+        paragraph("No steps yet", "title")
+        paragraph(
+            "Each step that you add is listed here with what it did to the rows. Steps can be "
+            "undone, and repeated on a later file. Your own file is never changed.",
+            "note",
+        )
+    for position, (description, effect) in enumerate(zip(descriptions, effects, strict=True)):
+        with st.container(horizontal=True, wrap=False):
+            with st.container(gap=None):
+                paragraph(f"{position + 1}. {description}", "title")
+                paragraph(effect, "note")
+            undo = st.button("Undo", key=state.widget_key("undo", position), type="tertiary")
+        if undo:
+            _change(partial(preparing.without_step, project, position))
+
+
+def _saving(project: Project) -> None:
+    with st.container(horizontal=True):
+        if project.preparation.steps:
+            text = partial(project.preparation.model_dump_json, indent=2, exclude_none=True)
+            download_button("Save the steps", text, "steps.json", holds_data=False, key="steps")
+        with st.popover("Load saved steps"):
+            label = "They take the place of the steps listed"
+            saved = st.file_uploader(
+                label, ["json"], key=state.widget_key("steps"), max_upload_size=5
+            )
+    if saved is not None:
+        _change(partial(preparing.with_saved_steps, project, saved.getvalue()))
