@@ -149,5 +149,5 @@ def _stands_apart(code: float, times: int, rest: Floats) -> bool:
     if code < 0:
         return bool(rest.min() >= 0 or (code < -9 and code < 3 * rest.min()))
     if code < 10:
-        return bool(np.isin(rest, (0, 1, 2, 3)).all())
+        return bool(np.isin(rest, (0, 1, 2, 3) if len(rest) >= 20 else (0, 1, 2)).all())
     return bool(code > rest.max() * (1.2 if times > 2 or code > 100 else 2))

@@ -85,11 +85,15 @@ def _units(frame: pd.DataFrame) -> _Found:
 
 
 def _footnotes(frame: pd.DataFrame) -> _Found:
-    """Last rows that hold nothing but a phrase, found nowhere else, in the first column."""
+    """Last rows that hold nothing but a remark in the first column."""
     found = []
     for position, (first, *rest) in _last_rows(frame).items():
         is_phrase = re.search(r"[^\W\d]{2}.* | .*[^\W\d]{2}|^\W{3,}$", first[:200])
         if not rest or any(rest) or not is_phrase or position == 0:
+            break
+        # "Ward 3" under "Ward 2" is a row of data whose other values are missing.
+        above = frame.iloc[max(0, position - 100) : position, 0].str.strip().str.len()
+        if first[-1].isalnum() and ":" not in first and len(first) <= above.median() + 6:
             break
         if (frame.iloc[:, 0].str.strip() == first).sum() > 1:
             break

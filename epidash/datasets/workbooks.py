@@ -65,10 +65,12 @@ def read_workbook(content: bytes, options: ReadOptions) -> Dataset:
     if options.sheet is not None and options.sheet not in names:
         raise InputError(f"There is no sheet called {quoted(options.sheet)}, only {some(names)}.")
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    is_excel = b"opendocument" not in content[:200]
+    is_excel = (
+        content[:2] != b"PK" or "content.xml" not in zipfile.ZipFile(io.BytesIO(content)).namelist()
+    )
     sheet = _first_table(book, names if options.sheet is None else [options.sheet], is_excel)
     check_shape(sheet.total_height, sheet.total_width, _MOST_SHEET_CELLS)
-    cells = _cells(sheet)
+    cells = _cells(sheet, is_excel)
     top = [list(map(layout.cell_text, row)) for row in cells[: layout.TOP_ROWS]]
     header, start, notices = layout.find_header(top, options.header_row)
     others = [name for name in names if name != sheet.name]
@@ -89,10 +91,10 @@ def _first_table(book: CalamineWorkbook, names: list[str], merged: bool) -> Cala
     return max(smaller, key=lambda sheet: sheet.height)
 
 
-def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+def _cells(sheet: CalamineSheet, merged: bool) -> list[list[Any]]:
     """A cell merged down several rows gives its value to each of them."""
     cells = sheet.to_python(skip_empty_area=False) if sheet.height else []
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
     return cells

@@ -27,7 +27,7 @@ WRITERS = {
     "txt": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=","),
     "tsv": lambda frame, path: frame.to_csv(path, index=False, sep="\t", encoding="utf-16"),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
-    "ods": lambda frame, path: frame.to_excel(path, index=False),
+    "ods": lambda frame, path: frame.to_excel(path, index=False, engine="odf"),
     "parquet": lambda frame, path: frame.to_parquet(path),
     "dta": by_pyreadstat("write_dta"),
     "sav": by_pyreadstat("write_sav"),

@@ -260,6 +260,10 @@ def test_each_choice_can_be_overruled():
     ("text", "expected"),
     [
         ("systolic\n120\n130\n", {"systolic": [120, 130]}),
+        (
+            "ward,n\nWard 1,a\nWard 2,NA\nWard 3,\n",
+            {"ward": ["Ward 1", "Ward 2", "Ward 3"], "n": ["a", np.nan, np.nan]},
+        ),
         ("bmi\n24,5\n31,2\n", {"bmi": [24.5, 31.2]}),
         ("blood group\nType A\nType B\n", {"blood group": ["Type A", "Type B"]}),
         ("1,F\n2,M\n3,F\n", {"Column 1": [1, 2, 3], "Column 2": ["F", "M", "F"]}),
