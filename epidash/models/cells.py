@@ -56,6 +56,11 @@ def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
     groups = [column for column in compared if is_categorical(sample, [column])]
     cells = count_cells(sample, groups)
     counts = [cells.people]
+    if spec.correlation or spec.visit:
+        # The rows are measurements, and the people behind them are fewer.
+        assert sample.cluster is not None
+        pairs = sample.cluster.codes.astype(np.intp) * len(cells) + cell_index(sample, groups)
+        counts.append(np.bincount(np.unique(pairs) % len(cells)))
     if sample.levels:
         return tuple(np.r_[cells.people, level_counts(sample, groups).ravel()].tolist())
     if spec.periods:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.models.cells import count_cells
+from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.families import ODDS_RATIO, Measure
 from epidash.models.fitting import refit
 from epidash.models.result import FittedModel
@@ -36,7 +37,17 @@ def crude_effects(model: FittedModel) -> Crude:
     """Where a Wald interval fails for want of events, the 2x2 table's own interval stands in."""
     if model.spec.exposure is None:
         raise InputError("Choose an exposure to compare its crude and adjusted effects.")
-    crude = crude_model(model)
+    try:
+        crude = crude_model(model)
+    except InputError as error:
+        # The adjusted figure stands even where the crude model cannot be fitted.
+        unknown = model.exposure_effects.assign(
+            **dict.fromkeys([*ESTIMATE_COLUMNS, "p_value"], np.nan)
+        )
+        return Crude(
+            unknown,
+            (Notice(code="no_crude", level="info", message=f"There is no crude figure. {error}"),),
+        )
     effects, variable = crude.exposure_effects.copy(), model.design.variables[model.spec.exposure]
     is_table = (
         model.family.outcome == "binary"

@@ -106,21 +106,26 @@ def sum_of_squares(sample: Sample, contributions: Floats) -> Floats:
     return totals @ totals.T
 
 
+def pearson_dispersion(solution: Solution) -> float:
+    assert isinstance(solution.likelihood, RowLikelihood)
+    terms = solution.likelihood.row_terms(solution.maximum.params)
+    squares = terms.slope**2 / np.maximum(terms.curvature, 1e-300)
+    return float(solution.sample.people @ squares) / solution.residual_df
+
+
 def _count_errors(solution: Solution) -> Errors:
     spec, sample, df = solution.spec, solution.sample, solution.residual_df
     inverse = solution.maximum.inverse_information
-    assert isinstance(solution.likelihood, RowLikelihood)
     if df < 1:
         if spec.errors == "scaled":
             raise InputError(
                 "The model fits every row exactly, so it has no dispersion to scale by."
             )
         return Errors("model", "model-based", inverse)
-    terms = solution.likelihood.row_terms(solution.maximum.params)
-    pearson = float(sample.people @ (terms.slope**2 / np.maximum(terms.curvature, 1e-300)))
-    dispersion = pearson / df
+    dispersion = pearson_dispersion(solution)
+    pearson = dispersion * df
     p_value = special.chdtrc(df, pearson) if sample.outcome.max() > 1 else 1.0
-    is_table = _is_small_table(solution)
+    is_table = is_small_table(solution)
     clear = not is_table and dispersion > _CLEAR_DISPERSION and p_value < _CLEAR_P
     found = f"The counts vary {dispersion:.2f} times as much as a Poisson model expects"
     scale = spec.errors == "scaled"
@@ -146,7 +151,7 @@ def _count_errors(solution: Solution) -> Errors:
     return Errors("model", "model-based", inverse, dispersion=dispersion, notices=notices)
 
 
-def _is_small_table(solution: Solution) -> bool:
+def is_small_table(solution: Solution) -> bool:
     """A few rows of totals, where misfit says more about the terms than about dispersion."""
     sample = solution.sample
     if sample.n_people >= _SMALL_TABLE:
@@ -174,7 +179,7 @@ def _sandwich(solution: Solution) -> Errors:
         leverage = precision * np.einsum("ij,ij->i", matrix @ inverse, matrix)
         scores /= np.where(leverage < 1 - 1e-9, 1 - leverage, inf)[:, None]
         method, df = "robust (HC3)", solution.residual_df
-    elif family.outcome == "count" and (solution.residual_df < 1 or _is_small_table(solution)):
+    elif family.outcome == "count" and (solution.residual_df < 1 or is_small_table(solution)):
         raise InputError(
             f"Robust errors need many rows, and this table has {sample.n_people}: the intervals "
             "would be falsely narrow. Use the model's own errors.",

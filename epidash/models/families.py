@@ -119,6 +119,7 @@ class Family:
         return option in ("outcome", "frequency") or option in self.options
 
 
+_AT_ONE_TIME = {RISK_RATIO: PREVALENCE_RATIO, RISK_DIFFERENCE: PREVALENCE_DIFFERENCE}
 _BY_LEVEL = "This outcome has several levels, so it has predicted probabilities and no single risk."
 
 FAMILIES = {
@@ -324,6 +325,8 @@ def family_for(spec: ModelSpec) -> Family:
     if spec.log_outcome and family.supports("log_outcome"):
         link = replace(IDENTITY, template="ln({})")
         family = replace(family, measure=GEOMETRIC_RATIO, link=link)
+    if spec.design == "cross_sectional":
+        family = replace(family, measure=_AT_ONE_TIME.get(family.measure, family.measure))
     if spec.periods and family.supports("periods"):
         reason = "Absolute risks are given only for a Cox model without periods of follow-up."
         family = replace(family, one_effect=False, proportional_hazards=False, no_absolute=reason)

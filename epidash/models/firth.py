@@ -1,6 +1,6 @@
 """Firth's penalised logistic likelihood, and the intervals and tests that come from its profile."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import linalg, special
@@ -19,6 +19,8 @@ from epidash.models.maximiser import (
 from epidash.models.solving import Estimate, Problem
 
 _MOST_STEPS = 100
+# With few data, other summits are sought after adding these multiples of the estimates.
+_FAR_RIDGES = (-1, 1, 3)
 # The exact curvature costs rows × columns³, and matters only where the data are few.
 _EXACT_CURVATURE_COST = 5_000_000
 
@@ -41,7 +43,7 @@ class Penalised:
         variance, tilt = special.expit(linear) * special.expit(-linear), -np.tanh(linear / 2)
         lengths = [np.square(matrix[rows] @ whitening).sum(axis=1) for rows in blocks(matrix)]
         leverage = people * variance * np.concatenate(lengths)
-        if len(matrix) * len(params) ** 3 > _EXACT_CURVATURE_COST:
+        if not self.is_small:
             curvature = weighted_gram(matrix, leverage * variance)
         else:
             white = matrix @ whitening
@@ -54,19 +56,35 @@ class Penalised:
             plain.information + curvature,
         )
 
-    def best_along(self, origin: Floats, directions: Floats) -> Floats:
-        """The highest point that can be reached from `origin` in these directions (columns)."""
+    def best_along(self, origins: list[Floats], directions: Floats) -> tuple[Floats, Evaluation]:
+        """The highest point that can be reached in these directions (columns).
 
+        With few data the penalty can raise several ridges, so each origin is then tried.
+        """
+        tops = [
+            self._climb(origin, directions) for origin in origins[: None if self.is_small else 1]
+        ]
+        return max(
+            ((top, self.evaluate(top)) for top in tops), key=lambda pair: pair[1].log_likelihood
+        )
+
+    def _climb(self, origin: Floats, directions: Floats) -> Floats:
         def evaluate(moves: Floats) -> Evaluation:
             value, score, information = self.evaluate(origin + directions @ moves)
             return Evaluation(value, score @ directions, directions.T @ information @ directions)
 
         still = np.zeros(directions.shape[1])
-        # The first step is scaled by the design, since the curvature here may be of any sign.
-        first = evaluate(still)._replace(information=np.eye(len(still)) * self._total_variance)
+        first = evaluate(still)
         if not np.isfinite(first.log_likelihood):
-            raise not_settled()
+            return origin
+        if np.linalg.eigvalsh(first.information).min(initial=np.inf) <= 1e-6 * self._total_variance:
+            first = first._replace(information=np.eye(len(still)) * self._total_variance)
         return origin + directions @ maximise(evaluate, still, first).params
+
+    @property
+    def is_small(self) -> bool:
+        rows, columns = self.plain.matrix.shape
+        return rows * columns**3 <= _EXACT_CURVATURE_COST
 
     @property
     def _total_variance(self) -> float:
@@ -85,6 +103,11 @@ def solve(problem: Problem) -> Estimate:
     penalised = Penalised(plain, axes[:, sizes > aliasing_threshold(information)])
     at_null = penalised.evaluate(null)._replace(information=information)
     maximum = maximise(penalised.evaluate, null, at_null, problem.start)
+    if penalised.is_small:
+        origins = [maximum.params * (1 + more) for more in _FAR_RIDGES]
+        top, there = penalised.best_along(origins, penalised.basis)
+        if there.log_likelihood > maximum.log_likelihood + 1e-6:
+            maximum = replace(maximum, params=top, log_likelihood=there.log_likelihood)
     return Estimate(plain, with_information(maximum, plain.evaluate(maximum.params).information))
 
 
@@ -104,8 +127,8 @@ class Profile:
         free = self.penalised.basis @ free
         null, params = self.penalised.plain.null, self.maximum.params
         starts = [free @ (point @ free) for point in (params, null)]
-        start = max(starts, key=lambda point: self.penalised.evaluate(point).log_likelihood)
-        best = self.penalised.evaluate(self.penalised.best_along(start, free))
+        starts.sort(key=lambda point: -self.penalised.evaluate(point).log_likelihood)
+        best = self.penalised.best_along(starts, free)[1]
         gain = 2 * (self.maximum.log_likelihood - best.log_likelihood)
         return max(gain, 0.0), self.maximum.rank - free.shape[1]
 
@@ -126,16 +149,28 @@ class Profile:
         free = basis @ linalg.null_space((contrast @ basis)[None])
         spread = self.maximum.inverse_information @ contrast
         error = float(np.sqrt(contrast @ spread))
-        path, inside, outside, distance = spread / error**2, 0.0, np.inf, critical * error
+        path = inner_path = spread / error**2
+        inside, outside, distance, is_close = 0.0, np.inf, critical * error, False
         for _ in range(_MOST_STEPS):
-            point = self.penalised.best_along(summit + distance * path, free)
-            path, there = (point - summit) / distance, self.penalised.evaluate(point)
-            root = np.sqrt(max(2 * (self.maximum.log_likelihood - there.log_likelihood), 1e-12))
-            step = (critical - root) * root / -(there.score @ path)
-            if abs(step) < 1e-5 * error:
+            origins = [summit + distance * path, summit + distance * inner_path]
+            if is_close:
+                origins += [origins[0] + more * free @ (summit @ free) for more in _FAR_RIDGES]
+            point, there = self.penalised.best_along(origins, free)
+            path = (point - summit) / distance
+            root = np.sqrt(max(2 * (self.maximum.log_likelihood - there.log_likelihood), 0.0))
+            step = (critical - root) * root / -(there.score @ path) if root else np.inf
+            was_close, is_close = is_close, abs(step) < 1e-5 * error
+            if is_close and (was_close or not self.penalised.is_small):
                 return float(contrast @ summit + distance + step)
-            inside, outside = (distance, outside) if root < critical else (inside, distance)
-            farthest = min(outside, 3 * distance)
+            if is_close:
+                continue
+            if root > critical:
+                outside = distance
+            else:
+                # A point that seemed outside may have been on a lower ridge than this one.
+                outside = np.inf if distance + step >= outside else outside
+                inside, inner_path = distance, path
+            farthest = min(outside, 2 * distance)
             is_known = inside < distance + step < farthest
             distance = distance + step if is_known else (inside + farthest) / 2
         raise not_settled()

@@ -22,23 +22,32 @@ _SCALES = [
         "underweight < normal < overweight < obese",
         "0 < i < ii < iii < iv < v < vi",
         "baseline/before/pre < during < after/post/follow-up",
+        "none/zero < one/once < two/two or more/twice < three/three or more < four/four or more",
     )
 ]
 _PREFIX = re.compile(r"^(stage|grade|class|level) ")
+_WORD = re.compile(r"[^\W\d_]+")
+_RANGE_WORDS = ("to", "or", "and", "more", "over")
 _NUMBERED = re.compile(r"[<>≤≥= ]*([^\d<>≤≥=-]*)(\d+(?:\.\d+)?)(?![\d/]|,\d)")
 
 
 def evident_order(values: pd.Series) -> list[str] | None:
     """The levels, lowest first; None if they are text that only the alphabet has arranged."""
+    if recognised := recognised_order(values):
+        return recognised
+    levels = list(as_levels(values).categories)
+    automatic = list(as_levels(pd.Series(levels, dtype=object)).categories)
+    alphabetical = (automatic, sorted(levels), sorted(levels, key=str.casefold))
+    return None if levels in alphabetical else levels
+
+
+def recognised_order(values: pd.Series) -> list[str] | None:
+    """The levels, lowest first, if their type or their words say that they have an order."""
     levels = list(as_levels(values).categories)
     is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
     if column_kind(values) != "category" or (is_categorical and values.cat.ordered):
         return levels
-    if recognised := _on_a_scale(levels) or _by_number(levels):
-        return recognised
-    automatic = list(as_levels(pd.Series(levels, dtype=object)).categories)
-    alphabetical = (automatic, sorted(levels), sorted(levels, key=str.casefold))
-    return None if levels in alphabetical else levels
+    return _on_a_scale(levels) or _by_number(levels)
 
 
 def _on_a_scale(levels: list[str]) -> list[str] | None:
@@ -57,6 +66,11 @@ def _by_number(levels: list[str]) -> list[str] | None:
         return _sorted_by([(number,) for number in numbers], levels)
     matches = [match for level in levels if (match := _NUMBERED.match(level))]
     if len(matches) < len(levels) or len({match[1] for match in matches}) > 1:
+        return None
+    # "3 weeks" comes before "1 month".
+    units = {word for level in levels for word in _WORD.findall(level.casefold())}
+    units -= {*_WORD.findall(matches[0][1].casefold()), *_RANGE_WORDS}
+    if len({unit.removesuffix("s") for unit in units}) > 1:
         return None
     sides = {"<": -1, "≤": -1, ">": 1}
     return _sorted_by([(float(m[2]), sides.get(m[0][0], 0)) for m in matches], levels)

@@ -36,11 +36,13 @@ class PeriodLikelihood:
 
 
 def period_names(cuts: Sequence[float], unit: str) -> list[str]:
-    texts = [f"{cut:,.10g}" for cut in cuts]
-    middle = [f"{start} to {end}" for start, end in pairwise(texts)]
-    return [
-        f"{name} {unit}".strip() for name in (f"up to {texts[0]}", *middle, f"after {texts[-1]}")
-    ]
+    def moment(cut: float) -> str:
+        if not unit:
+            return f"time {cut:,.10g}"
+        return f"{cut:,.10g} {unit.removesuffix('s') if cut == 1 else unit}"
+
+    middle = [f"from {moment(start)} to {moment(end)}" for start, end in pairwise(cuts)]
+    return [f"up to {moment(cuts[0])}", *middle, f"after {moment(cuts[-1])}"]
 
 
 def period_of(sample: Sample, cuts: Sequence[float]) -> Integers:
@@ -55,7 +57,7 @@ def period_likelihood(
     last, count = period_of(sample, cuts), len(cuts) + 1
     if not (events := sum_by(last, sample.outcome, count)).all():
         raise InputError(
-            f"There are no events in the period {period_names(cuts, '')[events.argmin()]}. "
+            f"There are no events {period_names(cuts, '')[events.argmin()]}. "
             "Choose cut times between the first event and the last.",
             code="no_events",
         )

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epidash.datasets.columns import as_numbers, column_kind
+from epidash.datasets.columns import as_levels, as_numbers, column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import FAMILIES
+from epidash.models.ordering import recognised_order
 from epidash.models.outcomes import OutcomeKind
 from epidash.models.spec import StudyDesign
 
@@ -25,7 +26,10 @@ def outcome_kinds(data: Dataset, outcome: str) -> tuple[OutcomeKind, ...]:
     """What the column could be, the likeliest first."""
     values = data.column(outcome)
     if column_kind(values) != "number":
-        return ("binary",)
+        if len(as_levels(values).categories) <= 2:
+            return ("binary",)
+        is_ordered = recognised_order(values) is not None
+        return ("ordinal", "nominal", "binary") if is_ordered else ("nominal", "ordinal", "binary")
     numbers = as_numbers(data, outcome)
     distinct = np.unique(numbers[np.isfinite(numbers)])
     whole = bool((distinct >= 0).all() and (distinct == np.floor(distinct)).all())
@@ -33,7 +37,10 @@ def outcome_kinds(data: Dataset, outcome: str) -> tuple[OutcomeKind, ...]:
         return ("binary", "count", "continuous") if whole else ("binary", "continuous")
     if not whole:
         return ("continuous",)
-    return ("count", "continuous", "binary") if distinct[0] <= 2 else ("continuous", "count")
+    codes: tuple[OutcomeKind, ...] = ("ordinal", "nominal") if len(distinct) <= _FEW_VALUES else ()
+    if distinct[0] <= 2:
+        return ("count", "continuous", *codes, "binary")
+    return ("continuous", "count", *codes)
 
 
 def may_be_codes(data: Dataset, column: str) -> bool:
@@ -46,7 +53,9 @@ def may_be_codes(data: Dataset, column: str) -> bool:
     return bool(small and len(distinct) <= _FEW_VALUES and not np.isin(distinct, (0, 1)).all())
 
 
-def suggest_family(kind: OutcomeKind, design: StudyDesign | None, has_time: bool) -> Suggestion:
+def suggest_family(
+    kind: OutcomeKind, design: StudyDesign | None, has_time: bool, is_matched: bool = False
+) -> Suggestion:
     if kind == "continuous":
         family, reason = "linear", "The outcome is a measurement, so its means are compared."
     elif kind == "count":
@@ -56,6 +65,15 @@ def suggest_family(kind: OutcomeKind, design: StudyDesign | None, has_time: bool
             if has_time
             else "The outcome is a count, and every row is taken to be observed for as long."
         )
+    elif kind == "ordinal" and design != "case_control":
+        family, reason = (
+            "ordinal",
+            "The levels have an order, so one odds ratio can cover them all.",
+        )
+    elif kind in ("ordinal", "nominal"):
+        family, reason = "multinomial", "Each level is compared with a reference level."
+    elif is_matched:
+        family, reason = "conditional_logistic", "Each case is compared with its own controls."
     elif has_time:
         family = "cox"
         reason = "People were followed for different times, so the time to the event is modelled."
@@ -65,9 +83,12 @@ def suggest_family(kind: OutcomeKind, design: StudyDesign | None, has_time: bool
         family = "logistic"
         reason = "The outcome is yes or no. This model also gives absolute risks and their ratio."
     kinds = {"survival", "count"} if kind == "binary" and has_time else {kind}
+    kinds |= {"nominal"} if kind == "ordinal" else set()
     others = [
         other.name
         for other in FAMILIES.values()
-        if other.outcome in kinds and not (other.needs_risks and design == "case_control")
+        if other.outcome in kinds
+        and not (other.needs_risks and design == "case_control")
+        and (other.matched or not is_matched)
     ]
     return Suggestion(family, reason, tuple(dict.fromkeys([family, *others])))

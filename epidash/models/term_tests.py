@@ -14,6 +14,7 @@ from epidash.models.fitting import estimate, warm_start
 from epidash.models.identification import term_name
 from epidash.models.parameters import term_places
 from epidash.models.result import FittedModel
+from epidash.notices import InputError
 
 
 def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
@@ -28,7 +29,12 @@ def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
         return chi_squared_test("Penalised likelihood ratio", statistic, df)
     kept = [term for term in design.terms if term not in terms]
     start = warm_start(model, kept)
-    smaller = estimate(model.spec, model.sample, design.only(kept), start).maximum
+    try:
+        smaller = estimate(model.spec, model.sample, design.only(kept), start).maximum
+    except InputError as error:
+        if error.code != "boundary":
+            raise
+        return model.inference.wald_test(contrasts)
     gain = 2 * (maximum.log_likelihood - smaller.log_likelihood)
     df = maximum.rank - smaller.rank
     if model.family.least_squares:

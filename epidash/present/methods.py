@@ -4,7 +4,7 @@ import math
 
 from epidash.models.result import FittedModel
 from epidash.models.variables import Continuous
-from epidash.notices import listed
+from epidash.notices import listed, quoted
 from epidash.present import numbers, phrases
 from epidash.present.text import mid_sentence
 
@@ -17,6 +17,7 @@ SHAPE_NAMES = {
     "piecewise": "piecewise linear",
     "spline": "restricted cubic spline",
 }
+CORRELATION_NAMES = {"exchangeable": "Exchangeable", "ar1": "AR(1)"}
 _ROLE_SENTENCES = {
     "time": "Time at risk was taken from {}.",
     "entry": "People joined the risk set at {}.",
@@ -25,6 +26,7 @@ _ROLE_SENTENCES = {
     "frequency": "Each row stood for the number of people in {}.",
     "weights": "Rows were weighted for precision by {}.",
     "cluster": "Rows were clustered by {}.",
+    "visit": "Visits were ordered by {}.",
 }
 
 
@@ -35,12 +37,20 @@ def model_method(model: FittedModel) -> str:
         return mid_sentence(model.data.label(column))
 
     terms = [" × ".join(map(label, term)) for term in model.design.terms]
+    outcome = label(spec.outcome) if model.sample.levels else phrases.outcome_phrase(model)
+    roles = _ROLE_SENTENCES
+    if model.family.matched:
+        roles = roles | {
+            "strata": "The likelihood was exact, conditional on the cases in each level of {}."
+        }
     parts = [
-        f"{model.family.title} of {phrases.outcome_phrase(model)} on "
+        f"{model.family.title} of {'the logarithm of ' * spec.log_outcome}{outcome} on "
         f"{listed(terms, len(terms)) or 'a constant'}, using the rows complete in these columns."
     ]
     parts += [
-        text.format(label(spec.roles[r])) for r, text in _ROLE_SENTENCES.items() if r in spec.roles
+        text.format(quoted(model.data.label(spec.roles[r])))
+        for r, text in roles.items()
+        if r in spec.roles
     ]
     for variable in model.design.variables.values():
         if isinstance(variable, Continuous) and variable.shape != "linear":
@@ -49,8 +59,13 @@ def model_method(model: FittedModel) -> str:
             parts.append(
                 f"The shape for {label(variable.column)} was {SHAPE_NAMES[variable.shape]}{where}."
             )
-    if model.family.outcome == "survival":
-        parts.append("Tied times were handled by Efron's method.")
+    parts += _family_sentences(model)
+    if model.family.penalised:
+        parts.append(
+            f"Intervals ({100 * spec.confidence:g}%) are from the profile of the penalised "
+            "likelihood, and p-values from the penalised likelihood-ratio test."
+        )
+        return " ".join(parts)
     df = model.errors.df
     basis = f"t on {df:,.0f} degrees of freedom" if math.isfinite(df) else "the normal distribution"
     parts.append(
@@ -60,11 +75,42 @@ def model_method(model: FittedModel) -> str:
     return " ".join(parts)
 
 
+def _family_sentences(model: FittedModel) -> list[str]:
+    spec, figures, levels, parts = model.spec, model.statistics, model.sample.levels, []
+    if model.family.outcome == "survival" and not model.family.intercept:
+        parts.append("Tied times were handled by Efron's method.")
+    if spec.periods:
+        cuts = listed([f"{cut:,.10g}" for cut in spec.periods], len(spec.periods))
+        parts.append(
+            f"Follow-up was cut at {cuts}, with a hazard ratio for the exposure in each period."
+        )
+    if model.family.outcome == "ordinal":
+        parts.append(
+            f"The levels were ordered {' < '.join(levels)}, and the odds ratio was taken to be the "
+            "same wherever that scale is cut in two."
+        )
+    if model.family.outcome == "nominal":
+        parts.append(f"The reference outcome was {levels[0]}.")
+    if figures.alpha is not None:
+        parts.append(
+            f"The dispersion α (variance = mean + α × mean²) was estimated as "
+            f"{numbers.brief(figures.alpha)}."
+        )
+    if spec.correlation is not None and figures.correlation is not None:
+        parts.append(
+            "Generalised estimating equations used an "
+            f"{mid_sentence(CORRELATION_NAMES[spec.correlation])} working correlation, "
+            f"estimated as {numbers.brief(figures.correlation)}."
+        )
+    return parts
+
+
 def standardisation_method(model: FittedModel) -> str:
     over = "the person-time" if model.family.outcome == "count" else "the people"
-    baseline = ", allowing for error in the baseline hazard" * (model.family.outcome == "survival")
+    baseline = ", allowing for error in the baseline hazard" * model.family.proportional_hazards
+    scale = " on the log scale" * model.spec.log_outcome
     return (
-        f"The model's predictions were averaged over {over} in the analysis, with the exposure set "
-        "to each value in turn (standardisation). Intervals use the delta method with the "
-        f"covariates held fixed{baseline}."
+        f"The model's predictions were averaged{scale} over {over} in the analysis, with the "
+        "exposure set to each value in turn (standardisation). Intervals use the delta method "
+        f"with the covariates held fixed{baseline}."
     )

@@ -1,11 +1,14 @@
 """The words for a model's outcome, groups and scales, shared by every sentence about it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from epidash.datasets.columns import is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
-from epidash.models.families import Measure
+from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.families import RATE_DIFFERENCE, Measure
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec, StudyDesign
 from epidash.models.standardise import Standardised
@@ -21,8 +24,13 @@ DESIGN_NAMES: dict[StudyDesign, str] = {
 }
 
 
+_AMOUNTS = ("none", "one", "two", "three", "four", "five")
+
+
 def outcome_phrase(model: FittedModel) -> str:
     label, event = mid_sentence(model.data.label(model.spec.outcome)), model.sample.event
+    if model.family.outcome == "ordinal":
+        return f"a higher level of {label}"
     return label if event is None or is_yes(event) else f"{label} = {event}"
 
 
@@ -31,7 +39,8 @@ def group_name(data: Dataset, column: str, level: str) -> str:
     label = mid_sentence(data.label(column))
     if level.isalpha() and is_yes_no([level]):
         return f"those {'with' if is_yes(level) else 'without'} {label}"
-    return level if level[:1].isalpha() and len(level) > 1 else f"{label} = {level}"
+    speaks = level[:1].isalpha() and len(level) > 1 and level.split()[0].casefold() not in _AMOUNTS
+    return level if speaks else f"{label} = {level}"
 
 
 def adjusted_for(model: FittedModel) -> list[str]:
@@ -43,7 +52,51 @@ def adjusted_for(model: FittedModel) -> list[str]:
 
 def adjustment_phrase(model: FittedModel) -> str:
     labels = adjusted_for(model)
+    if model.family.matched:
+        return "Within matched sets" + f" and after adjusting for {listed(labels[:-1])}" * (
+            len(labels) > 1
+        )
     return f"After adjusting for {listed(labels)}" if labels else "With no adjustment"
+
+
+def row_name(model: FittedModel) -> str:
+    """What `n_used` counts."""
+    if model.spec.visit is not None:
+        return "Measurements"
+    return "Rows" if model.family.outcome == "count" or model.spec.correlation else "People"
+
+
+def effect_unit(model: FittedModel) -> str:
+    """What follows an effect that has been `rescaled`, with its leading space."""
+    if model.measure == RATE_DIFFERENCE:
+        return _per(model, _effect_factor(model))
+    return f" {model.data.unit(model.spec.outcome)}".rstrip() * (model.measure.quantity == "mean")
+
+
+def rescaled(model: FittedModel, effects: pd.DataFrame) -> pd.DataFrame:
+    """Rate differences per 1,000 or the like; any other effect as it is."""
+    factor = _effect_factor(model)
+    return effects.assign(**{name: effects[name] * factor for name in ESTIMATE_COLUMNS})
+
+
+def rescaled_measure(model: FittedModel) -> Measure:
+    """The measure, named for headings over `rescaled` effects."""
+    measure, unit = model.measure, effect_unit(model) * (model.measure == RATE_DIFFERENCE)
+    return replace(measure, symbol=measure.symbol + unit, name=measure.name + unit)
+
+
+def _effect_factor(model: FittedModel) -> int:
+    if model.measure != RATE_DIFFERENCE:
+        return 1
+    return numbers.rate_base(model.sample.n_events / model.sample.person_time.sum())
+
+
+def _per(model: FittedModel, base: int) -> str:
+    time = model.spec.time
+    unit = "rows" if time is None else model.data.unit(time) or "units of person-time"
+    if base > 1:
+        return f" per {base:,} {unit}"
+    return f" per {unit.replace('units', 'unit').removesuffix('s')}"
 
 
 def question_phrase(data: Dataset, spec: ModelSpec) -> str:
@@ -99,13 +152,7 @@ def absolute_scale(model: FittedModel, result: Standardised) -> AbsoluteScale:
         return AbsoluteScale(quantity, 1, unit, unit)
     if model.family.outcome == "count":
         base = numbers.rate_base(result.outcomes.estimate.min())
-        unit = "rows" if spec.time is None else data.unit(spec.time) or "units of person-time"
-        per = (
-            f" per {base:,} {unit}"
-            if base > 1
-            else f" per {unit.replace('units', 'unit').removesuffix('s')}"
-        )
-        return AbsoluteScale(quantity, base, per, per)
+        return AbsoluteScale(quantity, base, _per(model, base), _per(model, base))
     period = ""
     if result.horizon is not None:
         unit = data.unit(spec.roles["time"])

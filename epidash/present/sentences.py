@@ -5,13 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from epidash.models.families import Measure
+from epidash.models.families import TIME_RATIO, Measure
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
+from epidash.notices import listed
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.text import mid_sentence
+
+_MOST_LISTED = 3
 
 
 def estimate_phrase(
@@ -34,7 +37,18 @@ def leading_row(effects: pd.DataFrame) -> Any | None:
     return None if known.empty else next(known.tail(1).itertuples())
 
 
+def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
+    """The leading comparison, in each group, period or level for which it can be estimated."""
+    known = effects[effects.estimate.notna()]
+    return known if known.empty else known[known.comparison == known.comparison.iloc[-1]]
+
+
 def answer_sentence(model: FittedModel, absolute: Standardised | None) -> str:
+    order = f" The levels run {' < '.join(model.sample.levels)}."
+    return _answer(model, absolute) + order * (model.family.outcome == "ordinal")
+
+
+def _answer(model: FittedModel, absolute: Standardised | None) -> str:
     outcome, exposure = phrases.outcome_phrase(model), model.spec.exposure
     if exposure is None:
         predictors = numbers.counted(len(model.design.variables), "predictor")
@@ -43,15 +57,17 @@ def answer_sentence(model: FittedModel, absolute: Standardised | None) -> str:
             "adjusted effect."
         )
     label = mid_sentence(model.data.label(exposure))
-    lead = leading_row(model.exposure_effects)
+    lead = leading_row(phrases.rescaled(model, model.exposure_effects))
     if lead is None:
         return (
             f"These data cannot give the {model.measure.name} of {outcome} for {label}. "
             "The note below says why, and what to do."
         )
-    if model.spec.modifiers(exposure) and lead.within:
+    if lead.within:
         return _by_group(model, label, outcome)
     is_category = isinstance(model.design.variables[exposure], Category)
+    # A time ratio has no counterpart among risks, so it is stated as it is.
+    absolute = None if model.measure == TIME_RATIO else absolute
     in_absolute_terms = absolute and is_category and _absolute(model, absolute, outcome)
     return in_absolute_terms or _relative(model, lead, label, outcome)
 
@@ -59,14 +75,14 @@ def answer_sentence(model: FittedModel, absolute: Standardised | None) -> str:
 def _relative(model: FittedModel, lead: Any, label: str, outcome: str) -> str:
     measure, exposure = model.measure, model.spec.predictors[0]
     variable = model.design.variables[exposure]
-    direction, than = "higher" if lead.estimate > measure.null else "lower", "than"
+    words = ("shorter", "longer") if measure == TIME_RATIO else ("lower", "higher")
+    direction, than = words[bool(lead.estimate > measure.null)], "than"
     if math.isclose(lead.estimate, measure.null, abs_tol=1e-12):
         direction, than = "about the same", "as"
-    unit = f" {model.data.unit(model.spec.outcome)}".rstrip() * (measure.quantity == "mean")
-    figures = estimate_phrase(measure, lead, model.spec.confidence, unit=unit)
+    figures = estimate_phrase(measure, lead, model.spec.confidence, unit=phrases.effect_unit(model))
     doubt = phrases.uncertainty_phrase(measure, lead.conf_low, lead.conf_high)
     verb = "were" if measure.quantity == "odds" else "was"
-    quantity = _quantity_of(measure.quantity, outcome)
+    quantity = quantity_of(measure.quantity, outcome)
     start = f"{phrases.adjustment_phrase(model)}, the {quantity} {verb} {direction}"
     if isinstance(variable, Category):
         group, base = (
@@ -83,19 +99,21 @@ def _relative(model: FittedModel, lead: Any, label: str, outcome: str) -> str:
     )
 
 
-def _quantity_of(quantity: str, outcome: str) -> str:
-    return f"mean {outcome}" if quantity == "mean" else f"{quantity} of {outcome}"
+def quantity_of(quantity: str, outcome: str) -> str:
+    link = " " if quantity.endswith("mean") else " to " if quantity == "time" else " of "
+    return quantity + link + outcome
 
 
 def _absolute(model: FittedModel, result: Standardised, outcome: str) -> str | None:
     scale, exposure = phrases.absolute_scale(model, result), model.spec.predictors[0]
-    lead = leading_row(result.differences if result.ratios is None else result.ratios)
+    ratios = result.ratios if model.measure.is_ratio else None
+    lead = leading_row(result.differences if ratios is None else ratios)
     if lead is None:
         return None
     group, base = (result.outcomes.iloc[place] for place in (lead.Index + 1, 0))
-    if result.ratio is None:
-        measure = result.difference
-        figures = estimate_phrase(measure, lead, model.spec.confidence, scale.brief, scale.suffix)
+    if ratios is None or result.ratio is None:
+        measure, unit = result.difference, scale.difference_suffix
+        figures = estimate_phrase(measure, lead, model.spec.confidence, scale.brief, unit)
     else:
         measure = result.ratio
         figures = estimate_phrase(measure, lead, model.spec.confidence)
@@ -103,24 +121,25 @@ def _absolute(model: FittedModel, result: Standardised, outcome: str) -> str | N
     against = scale.write(base.estimate) if scale.suffix == "%" else scale.brief(base.estimate)
     doubt = phrases.uncertainty_phrase(measure, lead.conf_low, lead.conf_high)
     return (
-        f"{phrases.adjustment_phrase(model)}, the {_quantity_of(scale.quantity, outcome)}"
+        f"{phrases.adjustment_phrase(model)}, the {quantity_of(scale.quantity, outcome)}"
         f"{scale.period} was {scale.write(group.estimate)} for {names[0]} against {against} for "
         f"{names[1]} ({figures}).{doubt}"
     )
 
 
 def _by_group(model: FittedModel, label: str, outcome: str) -> str:
-    effects = model.exposure_effects.dropna(subset="estimate")
-    effects = effects[effects.comparison == effects.comparison.iloc[-1]]
+    effects = leading_rows(phrases.rescaled(model, model.exposure_effects))
+    is_listed = not model.family.one_effect and len(effects) <= _MOST_LISTED
     ends = effects.loc[[effects.estimate.idxmin(), effects.estimate.idxmax()]].drop_duplicates()
-    write = effect_format(model.measure, *ends.estimate)
-    groups = [
-        f"{numbers.interval(row.estimate, row.conf_low, row.conf_high, write)} "
-        f"for {mid_sentence(row.within)}"
-        for row in ends.itertuples()
-    ]
-    spread = f"ranged from {groups[0]} to {groups[1]}" if len(groups) > 1 else f"was {groups[0]}"
+    write, groups = effect_format(model.measure, *ends.estimate), []
+    for row in (effects if is_listed else ends).itertuples():
+        within = mid_sentence(row.within) if model.family.one_effect else row.within
+        figures = numbers.interval(row.estimate, row.conf_low, row.conf_high, write)
+        groups.append(f"{figures} {'for ' * (not model.spec.periods)}{within}")
+    spread = f"was {listed(groups)}"
+    if len(groups) > 1 and not is_listed:
+        spread = f"ranged from {groups[0]} to {groups[1]}"
     return (
         f"{phrases.adjustment_phrase(model)}, the {model.measure.name} of {outcome} for {label} "
-        f"({effects.comparison.iloc[0]}) {spread}."
+        f"({effects.comparison.iloc[0]}) {spread}{phrases.effect_unit(model)}."
     )

@@ -1,34 +1,35 @@
 """The form in which the question is stated. It starts from the current question."""
 
-from typing import Any
-
 import streamlit as st
 
-from epidash.datasets.columns import is_yes
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import FAMILIES, Family
 from epidash.models.outcomes import OutcomeKind
 from epidash.models.spec import ModelSpec
-from epidash.models.suggest import outcome_kinds, suggest_family
+from epidash.models.suggest import suggest_family
 from epidash.notices import InputError
+from epidash.present.methods import CORRELATION_NAMES
 from epidash.present.phrases import DESIGN_NAMES
-from epidash.ui import state, widgets
+from epidash.ui import widgets
 from epidash.ui.display import paragraph
+from epidash.ui.outcome_form import Fields, outcome_fields, stated_kind
 from epidash.ui.state import widget_key
-from epidash.ui.term_form import code_questions, reference_choice, term_options
+from epidash.ui.term_form import (
+    code_questions,
+    reference_choice,
+    reference_level,
+    term_options,
+    typed_numbers,
+)
 
-Fields = dict[str, Any]
-
-_KIND_NAMES = {
-    "binary": "Yes or no",
-    "count": "A count of events",
-    "continuous": "A measurement",
-    "trials": "Events out of a number of people",
-}
 _ERROR_NAMES = {"model": "Model-based", "robust": "Robust", "scaled": "Scaled for dispersion"}
-_FURTHER_COLUMNS = {
+_COLUMNS = {
     "frequency": ("Count of people", "For a table in which each row stands for several people."),
-    "cluster": ("Cluster", "Rows that belong together, such as a household or a clinic."),
+    "cluster": (
+        "Cluster",
+        "Rows that belong together: one person's visits, a household or a clinic.",
+    ),
+    "visit": ("Visit", "When each measurement was taken: a visit number, a day or an age."),
     "entry": ("Entry time", "For people who came under observation after time zero."),
     "strata": ("Strata", "Each stratum gets its own baseline."),
     "weights": ("Precision weights", "The inverse of each row's variance. Not sampling weights."),
@@ -52,8 +53,12 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
     )
     if outcome is None:
         raise InputError("Choose the study design and the outcome to begin.", code="no_question")
-    kind, fields = _outcome_fields(data, outcome, was if outcome == was.get("outcome") else {})
+    kind, fields = outcome_fields(data, outcome, was if outcome == was.get("outcome") else {})
     fields |= {"design": design, "outcome": outcome}
+    outcome_slot = st.container()
+    # Matching is asked about at once in a case-control study, and elsewhere when a model needs it.
+    if kind == "binary" and design == "case_control" and fields.get("time") is None:
+        fields |= _matched_sets(data, outcome, was)
 
     free = [c for c in usable if c not in (outcome, fields.get("time"), fields.get("trials"))]
     exposure = widgets.choose_column(
@@ -72,86 +77,123 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
         placeholder="Nothing",
         help="Confounders: things that come before the exposure and also affect the outcome.",
     )
-    family = _choose_family(kind, fields, was)
+    family = _choose_family(data, kind, fields, was)
+    if family.matched and "strata" not in fields:
+        fields |= _matched_sets(data, outcome, was)
+    fields |= _scale_fields(family, exposure, was)
     spec = ModelSpec(family=family.name, exposure=exposure, covariates=tuple(covariates), **fields)
     with reference_slot:
         spec = reference_choice(data, code_questions(data, spec, current), current)
+    if family.outcome == "nominal":
+        with outcome_slot:
+            chosen = reference_level("Reference outcome", data, outcome, current)
+        spec = spec.replace(reference=spec.reference | chosen)
     with st.expander("Units, shapes and interactions"):
         spec = term_options(data, spec, current)
-    with st.expander("Counted rows, clusters and errors"):
-        return spec.replace(**_further_fields(data, family, spec, was))
+    if family.supports("cluster"):
+        with st.expander("Clusters and repeated measures"):
+            spec = spec.replace(**_cluster_fields(data, family, spec, was))
+    with st.expander("Counted rows and errors"):
+        spec = spec.replace(**_further_fields(data, family, spec, was))
+    return current if current and _essence(current) == _essence(spec) else spec
 
 
-def _outcome_fields(data: Dataset, outcome: str, was: Fields) -> tuple[OutcomeKind, Fields]:
-    possible = state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
-    options: list[str] = [*possible, *["trials"] * ("count" in possible)]
-    kind: Any = options[0]
-    if len(options) > 1:
-        before = FAMILIES[was["family"]].outcome if was else None
-        is_yes_no = before == "survival" or (before == "count" and was.get("event"))
-        chosen = "trials" if was.get("trials") else "binary" if is_yes_no else before
-        names = {option: _KIND_NAMES[option] for option in options}
-        kind = widgets.choose("The outcome is", names, chosen, widget_key("kind", outcome))
-    numeric = widgets.columns_of(data, "number", besides=[outcome])
-
-    def column(label: str, role: str, placeholder: str, help_text: str) -> Fields:
-        key = widget_key(role, outcome, kind)
-        return {
-            role: widgets.choose_column(
-                label, numeric, was.get(role), key, placeholder=placeholder, help=help_text
-            )
-        }
-
-    if kind == "trials":
-        fields = column("Out of", "trials", "Choose a column", "The number of people in each row.")
-        if fields["trials"] is None:
-            raise InputError("Choose the column that the events are out of.", code="no_question")
-        return "binary", fields
-    if kind == "count":
-        help_text = "Without it, a group that was watched for longer seems to be at higher risk."
-        return kind, column("Is there person-time?", "time", "No: equal for every row", help_text)
-    if kind == "continuous":
-        return kind, {}
-    levels = widgets.levels_of(data, outcome)
-    left, right = st.columns([2, 3])
-    with left:
-        start = was.get("event") or next(filter(is_yes, levels), None)
-        event = widgets.choose_optional(
-            "Event",
-            {level: level for level in levels},
-            start,
-            widget_key("event", outcome),
-            placeholder="Choose",
-        )
-    with right:
-        help_text = (
-            "Time to the event or to the end of follow-up. Choosing one gives a survival model."
-        )
-        return kind, {"event": event} | column("Follow-up time", "time", "Same for all", help_text)
+def _essence(spec: ModelSpec) -> ModelSpec:
+    """Without the settings that change nothing, which the form has no way to state."""
+    family, predictors = FAMILIES[spec.family], spec.predictors
+    spec = spec.within([*predictors, *[spec.outcome] * (family.outcome == "nominal")])
+    shapes = {column: shape for column, shape in spec.shapes.items() if shape != "linear"}
+    stepped = [column for column in predictors if shapes.get(column) in (None, "exponential")]
+    is_implied = spec.errors == ("robust" if spec.cluster else family.errors[0])
+    return spec.replace(
+        categorical=sorted(set(spec.categorical)),
+        shapes=shapes,
+        units={c: unit for c, unit in spec.units.items() if unit != 1 and c in stepped},
+        knots={
+            c: at for c, at in spec.knots.items() if at and shapes.get(c) in ("piecewise", "spline")
+        },
+        errors=None if is_implied and (spec.cluster or len(family.errors) == 1) else spec.errors,
+    )
 
 
-def _choose_family(kind: OutcomeKind, fields: Fields, was: Fields) -> Family:
-    suggestion = suggest_family(kind, fields["design"], fields.get("time") is not None)
-    titles = {name: FAMILIES[name].title for name in suggestion.alternatives}
-    same = all(was.get(name) == fields.get(name) for name in ("outcome", "time", "trials"))
-    key = widget_key("family", fields["outcome"], *titles)
-    name = widgets.choose("Model", titles, was["family"] if same else None, key)
+def _matched_sets(data: Dataset, outcome: str, was: Fields) -> Fields:
+    column = widgets.choose_column(
+        "Matched sets",
+        widgets.columns_of(data, besides=[outcome]),
+        was.get("strata") if was and FAMILIES[was["family"]].matched else None,
+        widget_key("sets"),
+        placeholder="Not matched",
+        help="The column that ties each case to its own controls.",
+    )
+    return {"strata": column}
+
+
+def _choose_family(data: Dataset, kind: OutcomeKind, fields: Fields, was: Fields) -> Family:
+    has_time, is_matched = (fields.get(role) is not None for role in ("time", "strata"))
+    suggestion = suggest_family(kind, fields["design"], has_time, is_matched)
+    names, before = list(suggestion.alternatives), None
+    decisive = {"outcome", "time", "trials", *fields.keys() & {"strata"}}
+    if all(was.get(name) == fields.get(name) for name in decisive):
+        before, stated = was["family"], stated_kind(data, was)
+        # A question from elsewhere keeps its family, even one that would not be suggested.
+        if was["design"] == fields["design"] and stated == kind and before not in names:
+            names.append(before)
+    titles = {name: FAMILIES[name].title for name in names}
+    name = widgets.choose("Model", titles, before, widget_key("family", fields["outcome"], *titles))
     paragraph(f"Suggested: {titles[suggestion.family]}. {suggestion.reason}", "note")
     return FAMILIES[name]
 
 
+def _scale_fields(family: Family, exposure: str | None, was: Fields) -> Fields:
+    fields: Fields = {}
+    if family.supports("log_outcome"):
+        fields["log_outcome"] = st.checkbox(
+            "Use the outcome's logarithm",
+            was.get("log_outcome", False),
+            widget_key("log_outcome"),
+            help="For a skewed measurement. Effects become ratios of geometric means.",
+        )
+    if family.supports("periods") and exposure is not None:
+        fields["periods"] = typed_numbers(
+            "Cut follow-up at these times",
+            was.get("periods", ()),
+            widget_key("periods"),
+            placeholder="One hazard ratio throughout",
+            help="With spaces between, such as 2 5. Each period gets its own hazard ratio.",
+        )
+    return fields
+
+
+def _column(data: Dataset, role: str, spec: ModelSpec, was: Fields) -> str | None:
+    (label, help_text), is_label = _COLUMNS[role], role in ("cluster", "strata", "visit")
+    columns = widgets.columns_of(data, *(() if is_label else ("number",)), besides=[spec.outcome])
+    return widgets.choose_column(
+        label, columns, was.get(role), widget_key(role), placeholder="None", help=help_text
+    )
+
+
+def _cluster_fields(data: Dataset, family: Family, spec: ModelSpec, was: Fields) -> Fields:
+    fields: Fields = {"cluster": _column(data, "cluster", spec, was)}
+    if fields["cluster"] is not None and family.supports("correlation"):
+        fields["correlation"] = widgets.choose_optional(
+            "Working correlation (GEE)",
+            CORRELATION_NAMES,
+            was.get("correlation"),
+            widget_key("correlation"),
+            placeholder="None: robust errors only",
+            help="Exchangeable: any two rows of a cluster are equally alike. AR(1): visits are "
+            "less alike the further apart they are.",
+        )
+        fields["visit"] = _column(data, "visit", spec, was)
+    return fields
+
+
 def _further_fields(data: Dataset, family: Family, spec: ModelSpec, was: Fields) -> Fields:
     fields: Fields = {"complete_on": [c for c in was.get("complete_on", ()) if c in data.frame]}
-    for role, (label, help_text) in _FURTHER_COLUMNS.items():
-        if family.supports(role):
-            grouping = role in ("cluster", "strata")
-            columns = widgets.columns_of(
-                data, *(() if grouping else ("number",)), besides=[spec.outcome]
-            )
-            fields[role] = widgets.choose_column(
-                label, columns, was.get(role), widget_key(role), placeholder="None", help=help_text
-            )
-    if len(family.errors) > 1 and fields["cluster"] is None:
+    for role in ("frequency", "entry", "strata", "weights"):
+        if family.supports(role) and role not in family.required:
+            fields[role] = _column(data, role, spec, was)
+    if len(family.errors) > 1 and spec.cluster is None:
         names = {kind: _ERROR_NAMES[kind] for kind in family.errors}
         key = widget_key("errors", family.name)
         fields["errors"] = widgets.choose_optional(

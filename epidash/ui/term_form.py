@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from epidash.datasets.columns import as_numbers, column_kind, is_zero_one
+from epidash.datasets.columns import as_numbers, column_kind, find_level, is_zero_one
 from epidash.datasets.dataset import Dataset
 from epidash.models.spec import ModelSpec
 from epidash.models.suggest import may_be_codes
@@ -41,7 +41,7 @@ def code_questions(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> Mod
 def reference_choice(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> ModelSpec:
     if spec.exposure is None or not _is_category(data, spec, spec.exposure):
         return spec
-    return spec.replace(reference=_reference("Compared with", data, spec.exposure, was))
+    return spec.replace(reference=reference_level("Compared with", data, spec.exposure, was))
 
 
 def term_options(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> ModelSpec:
@@ -58,7 +58,7 @@ def term_options(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> Model
             for field, value in _continuous_options(name, column, before).items():
                 chosen[field][column] = value
         elif column != spec.exposure:
-            chosen["reference"] |= _reference(f"{name}: reference", data, column, was)
+            chosen["reference"] |= reference_level(f"{name}: reference", data, column, was)
     labels = widgets.column_labels(data)
     kept = [pair for pair in before.interactions if set(pair) <= set(spec.predictors)]
     others = (
@@ -86,14 +86,19 @@ def _is_category(data: Dataset, spec: ModelSpec, column: str) -> bool:
     return column in spec.categorical or state.bench().cached(("is category", column), by_content)
 
 
-def _reference(label: str, data: Dataset, column: str, was: ModelSpec | None) -> dict[str, str]:
+def reference_level(
+    label: str, data: Dataset, column: str, was: ModelSpec | None
+) -> dict[str, str]:
     """Empty while the first level is chosen, so that an unchanged form gives an unchanged spec."""
     levels = widgets.levels_of(data, column)
     before = was.reference.get(column) if was else None
+    start = find_level(before, levels) if before else None
     level = widgets.choose(
-        label, {each: each for each in levels}, before, widget_key("reference", column)
+        label, {each: each for each in levels}, start, widget_key("reference", column)
     )
-    return {column: level} if levels and (level != levels[0] or level == before) else {}
+    if before and level == start:
+        return {column: before}
+    return {column: level} if levels and level != levels[0] else {}
 
 
 def _continuous_options(name: str, column: str, was: ModelSpec) -> dict[str, Any]:
@@ -102,28 +107,34 @@ def _continuous_options(name: str, column: str, was: ModelSpec) -> dict[str, Any
         names = {shape: capitalised(text) for shape, text in SHAPE_NAMES.items()}
         shape = widgets.choose(name, names, was.shapes.get(column), widget_key("shape", column))
     options: dict[str, Any] = {} if shape == "linear" else {"shapes": shape}
+    before = was.reference.get(column)
     if shape in ("linear", "exponential"):
         key = widget_key("unit", column)
         unit = right.number_input(
             "per", 1e-12, None, float(was.units.get(column, 1)), 1.0, "%g", key
         )
-        return options | ({} if unit == 1 else {"units": unit})
-    before = was.reference.get(column)
+        options |= {} if unit == 1 else {"units": unit}
+        is_kept = (
+            before and column not in was.categorical and shape == was.shapes.get(column, "linear")
+        )
+        return options | ({"reference": before} if is_kept else {})
     against = right.text_input(
         "against", before or "", key=widget_key("against", column), placeholder="Median"
     )
     options |= {"reference": against.strip()} if against.strip() else {}
     if shape in ("piecewise", "spline"):
-        before = " ".join(f"{knot:.15g}" for knot in was.knots.get(column, ()))
-        key = widget_key("knots", column)
-        typed = st.text_input(
-            "Knots, with spaces between", before, key=key, placeholder="Automatic"
-        )
-        try:
-            knots = [float(knot.rstrip(",;")) for knot in typed.split()]
-        except ValueError:
-            raise InputError(
-                f"The knots {quoted(typed)} must be numbers, such as 40 50.5 60."
-            ) from None
+        label, key = "Knots, with spaces between", widget_key("knots", column)
+        knots = typed_numbers(label, was.knots.get(column, ()), key, placeholder="Automatic")
         options |= {"knots": knots} if knots else {}
     return options
+
+
+def typed_numbers(label: str, before: tuple[float, ...], key: str, **extra: Any) -> list[float]:
+    shown = " ".join(repr(number).removesuffix(".0") for number in before)
+    typed = st.text_input(label, shown, key=key, **extra)
+    try:
+        return [float(number.rstrip(",;")) for number in typed.split()]
+    except ValueError:
+        raise InputError(
+            f"{quoted(typed)} must be numbers with spaces between, such as 2 5.5 10."
+        ) from None

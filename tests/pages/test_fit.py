@@ -3,10 +3,9 @@ import pytest
 import epidash as ed
 from epidash.project.examples import examples
 from epidash.project.record import Project, example_project
+from tests.models.cases import CASES, COHORT, rows_of
 from tests.pages.driver import App
-from tests.support import input_frame, reference
-
-CASES = reference("models")["coefficients"]
+from tests.support import input_frame
 
 
 def own(frame, **question):
@@ -24,7 +23,7 @@ def test_it_opens_on_an_answer():
 def test_the_form_leaves_an_examples_question_alone_and_every_tab_answers(name):
     project = example_project(name)
     app = App("fit", project)
-    for tab in ("Absolute figures", "Tests", "Model details", "History"):
+    for tab in [tab.label for tab in app.test.tabs]:
         assert not app.open_tab("fit-tab", tab).test.error
     assert app.project.question == project.question
 
@@ -32,8 +31,7 @@ def test_the_form_leaves_an_examples_question_alone_and_every_tab_answers(name):
 @pytest.mark.parametrize("name", CASES)
 def test_the_form_can_state_every_option(name):
     spec = ed.ModelSpec(**CASES[name]["spec"])
-    question = own(input_frame("cohort"), **dict(spec)).project.question
-    assert question.replace(event=None) == spec
+    assert own(rows_of(CASES[name]), **dict(spec)).project.question == spec
 
 
 def test_a_follow_up_time_suggests_cox_and_survives_a_change_of_page():
@@ -88,3 +86,88 @@ def test_history_compares_renames_restores_and_deletes():
     assert [entry.name for entry in app.project.history] == ["Model 1", "Race only"]
     in_history("Delete", True)
     assert [entry.name for entry in app.project.history] == ["Model 1"]
+
+
+def test_separation_offers_firth_in_one_click():
+    app = own(input_frame("01"), family="logistic", outcome="ill", exposure="exposed")
+    asked = app.project.question
+    assert "odds ratio 37.9" in app.click("Use Firth logistic regression").text
+    assert app.project.question == asked.replace(family="firth")
+
+
+def test_a_boundary_offers_modified_poisson():
+    app = App("fit").set("Model", "log_binomial")
+    assert "maximum on the boundary" in app.text
+    next(button for button in app.test.button if "modified Poisson" in button.label).click()
+    assert "1.830 (1.416 to 2.364)" in app.run().text
+
+
+def test_overdispersion_offers_the_negative_binomial():
+    app = own(COHORT, family="poisson", outcome="spells", time="years", exposure="exposed")
+    assert (
+        app.click("Use negative binomial regression").project.question.family == "negative_binomial"
+    )
+
+
+def test_a_repeated_identifier_offers_gee():
+    app = own(
+        input_frame("10"), family="linear", outcome="pain", exposure="treated", covariates=["visit"]
+    )
+    app.click("Use GEE").set("Visit", "day").set("Working correlation (GEE)", "ar1")
+    assert "−1.249" in app.text
+
+
+def test_matched_sets_suggest_the_conditional_model():
+    app = own(
+        input_frame("07"),
+        family="logistic",
+        design="case_control",
+        outcome="case",
+        exposure="exposed",
+    )
+    assert "ignores the matching" in app.text
+    assert "Suggested: Conditional logistic" in app.set("Matched sets", "set").text
+    assert app.project.question.family == "conditional_logistic"
+    assert app.set("Matched sets", None).project.question.family == "logistic"
+
+
+def test_levels_are_ordered_by_their_words_or_by_the_user():
+    app = own(input_frame("06")).set("Outcome", "severity").set("Exposure", "exposed")
+    assert "odds ratio 4.02" in app.text
+    assert "Pick every level" in app.set("Levels, lowest first", ["Severe"]).text
+    app.set("Levels, lowest first", ["Severe", "Moderate", "Mild", "None"])
+    assert "odds ratio 0.248" in app.text
+    app.set("The outcome is", "nominal").set("Reference outcome", "Mild")
+    assert "Severe rather than Mild" in app.text
+
+
+def test_the_two_scales_stand_side_by_side():
+    text = (
+        App("fit", example_project("british-doctors"))
+        .open_tab("fit-tab", "Ratio or difference")
+        .text
+    )
+    assert "1.426 (1.155 to 1.759) 0.5907 (0.3447 to 0.8367)" in text
+    assert "A constant rate difference fits these data better" in text
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"family": "poisson", "outcome": "answer", "event": "yes"},
+        {
+            "family": "risk_ratio",
+            "outcome": "answer",
+            "errors": "robust",
+            "categorical": ["region"],
+        },
+        {"family": "ordinal", "outcome": "grade", "order": [4, 3, 2, 1, 0], "units": {"age": 1}},
+        {"family": "multinomial", "outcome": "grade", "reference": {"grade": 3, "age": 40}},
+        {"family": "cox", "outcome": "died", "time": "time", "periods": [1 / 3 + 1, 4]},
+        {"family": "linear", "outcome": "level", "shapes": {"age": "log"}, "units": {"age": 10}},
+    ],
+)
+def test_a_question_from_elsewhere_survives_the_form(question):
+    rows = COHORT.assign(answer=COHORT.ill.map({0: "No", 1: "Yes"}))
+    question = {"exposure": "exposed", "covariates": ["age"], **question}
+    assert own(rows, **question).run().project.question == ed.ModelSpec(**question)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import pandas as pd
 
 from epidash.analysis.comparison import ModelSummary, comparability, nested_test
-from epidash.models.families import family_for
+from epidash.models.families import RATE_DIFFERENCE, family_for
 from epidash.notices import Notice
 from epidash.present import numbers, tables
 from epidash.present.effect_charts import forest_plot
@@ -60,7 +60,7 @@ class ModelComparison(Topic):
                 tables.text_column("Model", rows.series),
                 tables.text_column("Comparison", rows.label),
             )
-            title = capitalised(measure.name)
+            title = capitalised(measure.name) + " per unit of time" * (measure == RATE_DIFFERENCE)
             found.append(Table(title=title, columns=(*parts, shown, tables.p_column(rows.p_value))))
             plots.append(forest_plot(title, rows, measure))
         return Finding(

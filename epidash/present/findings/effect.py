@@ -4,7 +4,8 @@ from typing import ClassVar
 
 import pandas as pd
 
-from epidash.models.cells import count_cells
+from epidash.models.cells import count_cells, level_counts
+from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.crude import Crude, crude_effects
 from epidash.models.curves import dose_response, survival_curves
 from epidash.models.effects import baseline_value, value_text
@@ -14,10 +15,11 @@ from epidash.models.standardise import Standardised, standardise, why_not_standa
 from epidash.models.variables import Category
 from epidash.present import numbers, phrases, tables
 from epidash.present.charts import Chart
-from epidash.present.effect_charts import band_plot, effect_format, forest_plot
-from epidash.present.finding import Figure, Finding, ModelTopic
+from epidash.present.effect_charts import band_plot, forest_plot
+from epidash.present.finding import Finding, ModelTopic
+from epidash.present.key_figures import key_figures
 from epidash.present.methods import model_method, standardisation_method
-from epidash.present.sentences import answer_sentence, leading_row
+from epidash.present.sentences import answer_sentence
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
@@ -47,12 +49,15 @@ class Answer(ModelTopic):
             elif rows.conf_low.isna().any():
                 rows = labelled(model, crude.effects)
         title = f"{capitalised(model.measure.name)} of {phrases.outcome_phrase(model)}"
+        rows, measure = phrases.rescaled(model, rows), phrases.rescaled_measure(model)
         return Finding(
             title=phrases.question_phrase(model.data, self.spec),
             counts=model.counts,
             sentence=answer_sentence(model, absolute),
-            figures=_key_figures(model, absolute),
-            charts=(forest_plot(title, rows, model.measure),) if len(rows) else (),
+            figures=key_figures(model, absolute),
+            charts=(forest_plot(title, rows, measure),)
+            if rows[ESTIMATE_COLUMNS].notna().any(axis=None)
+            else (),
             notices=notices,
             method=model_method(model),
         )
@@ -67,11 +72,19 @@ class Estimates(ModelTopic):
         model, found = bench.model(self.spec), []
         if self.spec.exposure is not None:
             found.append(_exposure_table(model, crude_of(bench, self.spec)))
-        others = model.effects[model.effects.variable != self.spec.exposure]
+            if model.sample.levels and isinstance(
+                model.design.variables[self.spec.exposure], Category
+            ):
+                found.append(_level_table(model, self.spec.exposure))
+        others = phrases.rescaled(
+            model, model.effects[model.effects.variable != self.spec.exposure]
+        )
         if len(others):
             columns = (
                 tables.text_column("Comparison", labelled(model, others).label),
-                tables.interval_column(model.measure.symbol, others, self.spec.confidence),
+                tables.interval_column(
+                    phrases.rescaled_measure(model).symbol, others, self.spec.confidence
+                ),
                 tables.p_column(others.p_value),
             )
             note = (
@@ -144,12 +157,13 @@ class DoseResponse(ModelTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         model = bench.model(self.spec)
-        curve = dose_response(model, self.column).rename(columns={"value": "x", "within": "series"})
+        curve = phrases.rescaled(model, dose_response(model, self.column))
+        curve = curve.rename(columns={"value": "x", "within": "series"})
         baseline = value_text(model.data, self.column, baseline_value(model, self.column))
         title = f"{model.data.label(self.column)}: {model.measure.name} against {baseline}"
         x_title, y_title = (
             phrases.axis_title(model.data, self.column),
-            capitalised(model.measure.name),
+            capitalised(phrases.rescaled_measure(model).name),
         )
         drawn = band_plot(title, curve.head(4_000), x_title, y_title, model.measure)
         method = "The curve covers the middle 98% of values. " + model_method(model)
@@ -183,32 +197,15 @@ def _is_adjusted(model: FittedModel) -> bool:
     return bool(model.design.variables.keys() - {exposure, *model.spec.modifiers(exposure)})
 
 
-def _key_figures(model: FittedModel, absolute: Standardised | None) -> tuple[Figure, ...]:
-    label, figures = numbers.confidence_label(model.spec.confidence), []
-    lead = leading_row(model.exposure_effects)
-    if lead is not None and not lead.within:
-        write = effect_format(model.measure, lead.estimate, lead.conf_low, lead.conf_high)
-        name = f"{'Adjusted' if phrases.adjusted_for(model) else 'Crude'} {model.measure.name}"
-        if len(model.exposure_effects) > 1 or lead.comparison.startswith("per "):
-            name += f", {lead.comparison}"
-        detail = f"{label} {numbers.span(lead.conf_low, lead.conf_high, write)}"
-        figures.append(Figure(label=name, value=write(lead.estimate), detail=detail))
-    gap = None if absolute is None else leading_row(absolute.differences)
-    if absolute is not None and gap is not None and not (model.family.least_squares and figures):
-        scale = phrases.absolute_scale(model, absolute)
-        name = capitalised(absolute.difference.name) + scale.period
-        if not isinstance(model.design.variables[model.spec.predictors[0]], Category):
-            name += f", {gap.comparison}"
-        detail = f"{label} {numbers.span(gap.conf_low, gap.conf_high, scale.brief)}"
-        value = scale.brief(gap.estimate)
-        figures.append(
-            Figure(label=name, value=value, unit=scale.difference_suffix.strip(), detail=detail)
-        )
-    events = "" if model.n_events is None else numbers.counted(model.n_events, "event")
-    who = "Rows" if model.family.outcome == "count" else "People"
-    return (
-        *figures,
-        Figure(label=f"{who} in the model", value=numbers.count(model.n_used), detail=events),
+def _level_table(model: FittedModel, exposure: str) -> Table:
+    groups = pd.Categorical(model.sample.predictors[exposure]).categories
+    by_level = zip(model.sample.levels, level_counts(model.sample, [exposure]).T, strict=True)
+    columns = (
+        tables.text_column(model.data.label(exposure), groups),
+        *(tables.count_column(level, counts) for level, counts in by_level),
+    )
+    return Table(
+        title=f"{model.data.label(model.spec.outcome)}: people at each level", columns=columns
     )
 
 
@@ -220,8 +217,8 @@ def _exposure_table(model: FittedModel, crude: Crude) -> Table:
     )
     variable, adjusted, unadjusted = (
         model.design.variables[exposure],
-        model.exposure_effects,
-        crude.effects,
+        phrases.rescaled(model, model.exposure_effects),
+        phrases.rescaled(model, crude.effects),
     )
     heading, references = model.data.label(exposure), {}
     if isinstance(variable, Category) and not adjusted.within.any():
@@ -229,9 +226,8 @@ def _exposure_table(model: FittedModel, crude: Crude) -> Table:
         cells = count_cells(model.sample, [exposure]).set_axis(list(variable.levels)).loc[levels]
         columns = [tables.text_column(heading, levels)]
         if model.family.outcome != "count" or model.spec.time is None:
-            who = "Rows" if model.family.outcome == "count" else "People"
-            columns.append(tables.count_column(who, cells.people))
-        if model.family.outcome != "continuous":
+            columns.append(tables.count_column(phrases.row_name(model), cells.people))
+        if model.n_events is not None:
             columns.append(tables.count_column("Events", cells.events))
         if model.spec.time is not None:
             columns.append(tables.number_column("Person-time", cells.person_time))
@@ -249,11 +245,13 @@ def _exposure_table(model: FittedModel, crude: Crude) -> Table:
         for name, rows in shown.items()
     ]
     columns.append(tables.p_column(adjusted.p_value).overwritten(dict.fromkeys(references, "")))
-    note = f"{symbol}: {model.measure.name}. p is the Wald test of the last column of estimates."
+    test = "penalised likelihood-ratio" if model.family.penalised else "Wald"
+    note = f"{symbol}: {phrases.rescaled_measure(model).name}. "
+    note += f"p is the {test} test of the last column of estimates."
     if _is_adjusted(model):
         note += " Crude and adjusted figures use the same rows."
     if model.spec.strata is not None:
-        note += " The crude figure keeps the strata."
+        note += f" The crude figure keeps the {'matching' if model.family.matched else 'strata'}."
     return Table(
         title=f"{heading} and {phrases.outcome_phrase(model)}", columns=tuple(columns), note=note
     )

@@ -1,13 +1,15 @@
 """What a statistician checks: term tests, coefficients, the equation, rows used and fit."""
 
+from math import exp
 from typing import ClassVar
 
 from epidash.models.design import INTERCEPT
-from epidash.models.parameters import coefficient_rows
+from epidash.models.parameters import coefficient_rows, equations
 from epidash.models.result import FittedModel
 from epidash.models.term_tests import anova_table, term_tests
 from epidash.present import numbers, phrases, tables
 from epidash.present.finding import Finding, ModelTopic
+from epidash.present.sentences import quantity_of
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 
@@ -20,6 +22,8 @@ _STATISTICS = {
     "bic": "BIC",
     "deviance": "Deviance",
     "dispersion": "Dispersion (Pearson)",
+    "alpha": "Dispersion α (negative binomial)",
+    "correlation": "Working correlation",
 }
 
 
@@ -61,26 +65,36 @@ class ModelDetails(ModelTopic):
             Table(
                 title="Coefficients", columns=columns, note="On the model's scale, per one unit."
             ),
-            Table(title="Fitted equation", columns=(tables.text_column("", [equation(model)]),)),
+            Table(title="Fitted equation", columns=(tables.text_column("", _equations(model)),)),
         )
         return Finding(title="Model details", counts=model.counts, tables=found)
 
 
-def equation(model: FittedModel) -> str:
-    values = model.coefficients.estimate
-    if values.isna().any():
-        return "There is no equation, because some coefficients cannot be estimated."
-    outcome = phrases.outcome_phrase(model)
-    quantity = {"odds": outcome, "mean": f"mean {outcome}"}.get(
-        model.measure.quantity, f"{model.measure.quantity} of {outcome}"
-    )
-    right = "" if model.family.intercept else model.family.link.template.format("baseline")
-    for name, value in zip(model.design.names(model.data.label), values, strict=True):
-        if name == INTERCEPT and not right:
-            right = numbers.number(value, 6)
-        else:
-            right += f" {'−' if value < 0 else '+'} {numbers.number(abs(value), 6)} × {name}"
-    return f"{model.family.link.template.format(quantity)} = {right}"
+def _equations(model: FittedModel) -> list[str]:
+    """One line, or one for each level of the outcome or period of follow-up."""
+    design, family, lines = model.design, model.family, []
+    outcome, quantity = phrases.outcome_phrase(model), model.measure.quantity
+    left = outcome if quantity == "odds" else quantity_of(quantity, outcome)
+    start = "" if family.intercept else family.link.template.format("baseline")
+    if family.matched:
+        start = "the set's own constant"
+    elif family.outcome == "ordinal":
+        left, start = f"{model.data.label(model.spec.outcome)} above a level", "−threshold"
+    for each in equations(model):
+        values = model.inference.contrast(design.to_original_units() @ each.selector).estimate
+        if values.isna().any():
+            return ["There is no equation, because some coefficients cannot be estimated."]
+        right = start
+        for name, value in zip(design.names(model.data.label), values, strict=True):
+            if name == INTERCEPT and not right:
+                right = numbers.number(value, 6)
+            else:
+                right += f" {'−' if value < 0 else '+'} {numbers.number(abs(value), 6)} × {name}"
+        if family.ancillary:
+            right += f" + {numbers.number(exp(model.maximum.params[-1]), 6)} × extreme-value error"
+        subject = ", ".join(filter(None, [left, each.label]))
+        lines.append(f"{family.link.template.format(subject)} = {right}")
+    return lines
 
 
 def _rows_used(model: FittedModel) -> Table:
@@ -112,7 +126,7 @@ def _fit_statistics(model: FittedModel) -> Table:
         "Value", [*whole.values(), *lines.values()], lambda v: numbers.number(v, 5)
     )
     counts = {row: numbers.count(value) for row, value in enumerate(whole.values())}
-    note = "AIC and BIC go only with model-based standard errors." * (figures["aic"] is None)
+    note = "AIC and BIC go only with model-based errors and no penalty." * (figures["aic"] is None)
     columns = (tables.text_column("", [*whole, *lines]), values.overwritten(counts))
     return Table(title="Fit", columns=columns, note=note)
 

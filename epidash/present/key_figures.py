@@ -1,0 +1,62 @@
+"""The few large numbers under a model's sentence."""
+
+from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.result import FittedModel
+from epidash.models.standardise import Standardised
+from epidash.models.variables import Category
+from epidash.present import numbers, phrases
+from epidash.present.effect_charts import effect_format
+from epidash.present.finding import Figure
+from epidash.present.sentences import leading_row, leading_rows
+from epidash.present.text import capitalised
+
+_MOST_EFFECTS = 3
+
+
+def key_figures(model: FittedModel, absolute: Standardised | None) -> tuple[Figure, ...]:
+    figures = _effect_figures(model)
+    if absolute is not None and (model.measure.is_ratio or not figures):
+        figures += _difference_figures(model, absolute)
+    details = [] if model.n_events is None else [numbers.counted(model.n_events, "event")]
+    if model.sample.cluster is not None:
+        details.append(numbers.counted(len(model.sample.cluster.categories), "cluster"))
+    label = f"{phrases.row_name(model)} in the model"
+    return (
+        *figures,
+        Figure(label=label, value=numbers.count(model.n_used), detail=", ".join(details)),
+    )
+
+
+def _effect_figures(model: FittedModel) -> list[Figure]:
+    effects, measure = phrases.rescaled(model, model.exposure_effects), model.measure
+    rows, unit = leading_rows(effects), phrases.effect_unit(model).strip()
+    if model.family.outcome == "binary" and not measure.is_ratio:
+        rows = rows.assign(**{name: rows[name] * 100 for name in ESTIMATE_COLUMNS})
+        unit = "percentage points"
+    if rows.empty or len(rows) > _MOST_EFFECTS or (model.family.one_effect and rows.within.any()):
+        return []
+    figures, label = [], numbers.confidence_label(model.spec.confidence)
+    for row in rows.itertuples():
+        write = effect_format(measure, row.estimate, row.conf_low, row.conf_high)
+        name = f"{'Adjusted' if phrases.adjusted_for(model) else 'Crude'} {measure.name}"
+        if row.within:
+            name = f"{measure.symbol}, {row.within}"
+        if effects.comparison.nunique() > 1 or row.comparison.startswith("per "):
+            name += f", {row.comparison}"
+        detail = f"{label} {numbers.span(row.conf_low, row.conf_high, write)}"
+        figures.append(Figure(label=name, value=write(row.estimate), unit=unit, detail=detail))
+    return figures
+
+
+def _difference_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
+    gap = leading_row(absolute.differences)
+    if gap is None:
+        return []
+    scale = phrases.absolute_scale(model, absolute)
+    name = capitalised(absolute.difference.name) + scale.period
+    if not isinstance(model.design.variables[model.spec.predictors[0]], Category):
+        name += f", {gap.comparison}"
+    limits = numbers.span(gap.conf_low, gap.conf_high, scale.brief)
+    detail = f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+    value, unit = scale.brief(gap.estimate), scale.difference_suffix.strip()
+    return [Figure(label=name, value=value, unit=unit, detail=detail)]

@@ -1,0 +1,72 @@
+"""The Fit page's tabs, which depend on what the model's family can give."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from epidash.models.families import family_for
+from epidash.models.remedies import Offer
+from epidash.models.result import FittedModel
+from epidash.models.scales import has_two_scales, other_scale
+from epidash.models.survival import default_horizon, longest_follow_up
+from epidash.models.variables import Continuous
+from epidash.present.findings.effect import AbsoluteFigures, DoseResponse, Estimates
+from epidash.present.findings.model_details import ModelDetails, TermTests
+from epidash.present.findings.predictions import MeansOverTime, PredictedProbabilities
+from epidash.present.findings.scales import RatioOrDifference
+from epidash.present.phrases import axis_title
+from epidash.ui import state
+from epidash.ui.display import literal, show
+from epidash.ui.offers import offer_button
+
+Tabs = dict[str, Callable[[], object]]
+
+
+def result_tabs(model: FittedModel) -> Tabs:
+    spec = model.spec
+    tabs: Tabs = {"Estimates": lambda: show(Estimates(spec=spec))}
+    if model.sample.levels:
+        tabs["Predicted probabilities"] = lambda: show(PredictedProbabilities(spec=spec))
+    else:
+        tabs["Absolute figures"] = lambda: _absolute_figures(model)
+    if spec.visit is not None:
+        tabs["Over time"] = lambda: show(MeansOverTime(spec=spec))
+    if has_two_scales(spec):
+        tabs["Ratio or difference"] = lambda: _two_scales(model)
+    curves = [
+        column
+        for column, variable in model.design.variables.items()
+        if isinstance(variable, Continuous)
+        and (variable.shape != "linear" or column == spec.exposure)
+    ]
+    if curves:
+        tabs["Dose-response"] = lambda: [show(DoseResponse(spec=spec, column=c)) for c in curves]
+    return tabs | {
+        "Tests": lambda: show(TermTests(spec=spec)),
+        "Model details": lambda: show(ModelDetails(spec=spec)),
+    }
+
+
+def _two_scales(model: FittedModel) -> None:
+    finding, other = show(RatioOrDifference(spec=model.spec)), other_scale(model.spec)
+    if finding and finding.tables:
+        family = family_for(other)
+        offer_button(Offer(family.title, f"It reports a {family.measure.name}.", other))
+
+
+def _absolute_figures(model: FittedModel) -> None:
+    horizon = None
+    if model.family.outcome == "survival" and not model.family.no_absolute:
+        time = model.spec.roles["time"]
+        horizon = st.number_input(
+            f"Risk by this time: {literal(axis_title(model.data, time))}",
+            min_value=0.0,
+            value=default_horizon(model),
+            format="%g",
+            step=1.0,
+            help=f"Follow-up lasts until {longest_follow_up(model):g}.",
+            key=state.widget_key("horizon", time),
+            persist_state="session",
+            width=280,
+        )
+    show(AbsoluteFigures(spec=model.spec, horizon=horizon))

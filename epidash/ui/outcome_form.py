@@ -1,0 +1,113 @@
+"""The part of the question form that says what kind of thing the outcome is."""
+
+from typing import Any
+
+import streamlit as st
+
+from epidash.datasets.columns import find_level, is_yes, is_yes_no
+from epidash.datasets.dataset import Dataset
+from epidash.models.families import family_named
+from epidash.models.ordering import evident_order
+from epidash.models.outcomes import OutcomeKind
+from epidash.models.suggest import outcome_kinds
+from epidash.notices import InputError
+from epidash.ui import state, widgets
+from epidash.ui.state import widget_key
+
+Fields = dict[str, Any]
+
+_KIND_NAMES = {
+    "binary": "Yes or no",
+    "count": "A count of events",
+    "continuous": "A measurement",
+    "ordinal": "Levels in an order",
+    "nominal": "Levels with no order",
+    "trials": "Events out of a number of people",
+}
+
+
+def outcome_fields(data: Dataset, outcome: str, was: Fields) -> tuple[OutcomeKind, Fields]:
+    """`was` is the current question if it has this outcome, and otherwise empty."""
+    possible = state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
+    before = stated_kind(data, was)
+    options = [*possible, *["trials"] * ("count" in possible), *filter(None, [before])]
+    names = {option: _KIND_NAMES[option] for option in options}
+    kind: Any = options[0]
+    if len(names) > 1:
+        kind = widgets.choose("The outcome is", names, before, widget_key("kind", outcome))
+    numeric = widgets.columns_of(data, "number", besides=[outcome])
+
+    def column(label: str, role: str, placeholder: str, help_text: str) -> Fields:
+        key = widget_key(role, outcome, kind)
+        return {
+            role: widgets.choose_column(
+                label, numeric, was.get(role), key, placeholder=placeholder, help=help_text
+            )
+        }
+
+    match kind:
+        case "trials":
+            fields = column(
+                "Out of", "trials", "Choose a column", "The number of people in each row."
+            )
+            if fields["trials"] is None:
+                raise InputError(
+                    "Choose the column that the events are out of.", code="no_question"
+                )
+            return "binary", fields
+        case "count":
+            why = "Without it, a group that was watched for longer seems to be at higher risk."
+            return kind, column("Is there person-time?", "time", "No: equal for every row", why)
+        case "ordinal":
+            return kind, {"order": _order(data, outcome, was.get("order", ()))}
+        case "binary":
+            left, right = st.columns([2, 3])
+            with left:
+                fields = {"event": _event(data, outcome, was)}
+            with right:
+                why = "Time to the event or to the end of follow-up. It gives a survival model."
+                return kind, fields | column("Follow-up time", "time", "Same for all", why)
+    return kind, {}
+
+
+def stated_kind(data: Dataset, question: Fields) -> str | None:
+    """The answer to "The outcome is" that goes with a question."""
+    if not question:
+        return None
+    kind = family_named(question["family"]).outcome
+    is_text = question["outcome"] in widgets.columns_of(data, "category")
+    if kind == "survival" or (kind == "count" and (question["event"] or is_text)):
+        return "binary"
+    return "trials" if question["trials"] else kind
+
+
+def _event(data: Dataset, outcome: str, was: Fields) -> str | None:
+    levels, before = widgets.levels_of(data, outcome), was.get("event")
+    implied = next(filter(is_yes, levels), None)
+    start = find_level(before, levels) if before else implied
+    options, key = {level: level for level in levels}, widget_key("event", outcome)
+    event = widgets.choose_optional("Event", options, start, key, placeholder="Choose")
+    is_unchanged = was and event is not None and event == start and (before or is_yes_no(levels))
+    return before if is_unchanged else event
+
+
+def _order(data: Dataset, outcome: str, before: tuple[str, ...]) -> tuple[str, ...]:
+    """Empty while the column's own order stands."""
+    levels = widgets.levels_of(data, outcome)
+    evident = state.bench().cached(("order", outcome), lambda: evident_order(data.column(outcome)))
+    stated = (find_level(level, levels) for level in before or evident or ())
+    start = list(dict.fromkeys(filter(None, stated)))
+    order = st.multiselect(
+        "Levels, lowest first",
+        levels,
+        start,
+        key=widget_key("order", outcome),
+        placeholder="Pick them in order",
+        help="To change the order, clear the box and pick the levels again.",
+        wrap=True,
+    )
+    if not order or (order != start and len(order) < len(levels)):
+        raise InputError(
+            "Pick every level of the outcome, from the lowest to the highest.", code="no_question"
+        )
+    return before if order == start else tuple(order)
