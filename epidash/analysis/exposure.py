@@ -43,6 +43,11 @@ class Contrast:
     """Which level of the outcome or period of follow-up, where the model has several."""
 
     @property
+    def levels(self) -> Setting:
+        """The part of the group that people belong to: nobody is at a continuous value."""
+        return {column: value for column, value in self.group.items() if isinstance(value, str)}
+
+    @property
     def label(self) -> str:
         return self.comparison + f" ({self.within})" * bool(self.within)
 
@@ -169,9 +174,8 @@ def standardised_risks(model: FittedModel, contrast: Contrast) -> Floats:
 
 
 def members(model: FittedModel, contrast: Contrast) -> Flags | None:
-    """The rows in the contrast's group. Nobody is left out for a continuous modifier."""
-    levels = [(c, level) for c, level in contrast.group.items() if isinstance(level, str)]
-    flags = [model.sample.predictors[column] == level for column, level in levels]
+    """The rows in the contrast's group; None for everyone."""
+    flags = [model.sample.predictors[c] == level for c, level in contrast.levels.items()]
     inside = np.logical_and.reduce(flags) if flags else None
     return inside if inside is not None and inside.any() else None
 

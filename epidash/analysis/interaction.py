@@ -100,7 +100,8 @@ def assess_interaction(model: FittedModel, modifier: str) -> Interaction:
         own = replace(own, test=joint_test(groups.model, [groups.term]))
     overall = means = other = None
     if why_not_standardised(model) is None:
-        overall = standardise(model)
+        # A modifier from outside the model may cost rows, and so move a survival model's horizon.
+        overall = standardise(model if model.sample is groups.model.sample else groups.model)
         means = groups.outcomes_at(groups.settings).withholding(~groups.usable)
         if measure.is_ratio:
             other = _scale(groups, means, overall.difference)

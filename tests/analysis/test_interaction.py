@@ -9,7 +9,7 @@ from epidash.analysis.interaction import assess_interaction
 from epidash.analysis.interaction_lines import interaction_lines
 from epidash.analysis.subgroups import screen_modifiers
 from tests.analysis.worked import estimates, example_model
-from tests.support import as_in_r, as_printed, codes, reference
+from tests.support import as_in_r, as_printed, codes, input_frame, reference
 
 R = reference("interaction")
 
@@ -157,6 +157,19 @@ def test_firths_model_gives_the_profile_intervals_that_the_fit_page_does():
     assert estimates(effects) == pytest.approx(estimates(model.exposure_effects))
     # With four groups, the penalty adds a half to each cell.
     assert effects.estimate[1] == pytest.approx(7.5 / 93.5 / (0.5 / 100.5))
+
+
+def test_risks_are_labelled_with_the_time_at_which_they_were_taken():
+    frame = input_frame("cohort")
+    frame["late"] = frame.group.where(frame.exact > 3)
+    spec = ed.ModelSpec(
+        family="cox", design="cohort", outcome="died", time="exact", exposure="exposed"
+    )
+    whole, kept = (
+        assess_interaction(ed.fit(rows, spec), "late")
+        for rows in (frame, frame.dropna(subset="late"))
+    )
+    assert whole.overall.horizon == kept.overall.horizon > 3
 
 
 def test_a_case_control_study_gets_no_absolute_figures():

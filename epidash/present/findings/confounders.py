@@ -9,6 +9,7 @@ import pandas as pd
 from epidash.analysis.balance import Balance
 from epidash.analysis.e_value import EValue, e_value
 from epidash.analysis.exposure import Role, conditional_effects, contrast_at
+from epidash.models.effects import setting_text
 from epidash.models.fitting import refit
 from epidash.models.result import FittedModel
 from epidash.notices import InputError, Notice, quoted
@@ -46,6 +47,8 @@ class CovariateBalance(ContrastTopic):
         rows = rows.assign(label=label.where(rows.level == "", label + ": " + rows.level))
         exposed, unexposed = words.group_names(model, found.groups, found.is_split)
         title = f"Balance: to the right is higher for {exposed} than for {unexposed}"
+        if levels := contrast_at(model, self.contrast).levels:
+            title += f" ({setting_text(model.data, levels)})"
         drawn = rows.assign(series="", value=rows.smd)
         method = (
             "A standardised difference is the gap between the groups in pooled standard "

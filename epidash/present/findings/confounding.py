@@ -69,7 +69,8 @@ class CrudeAndAdjusted(_Judged):
             alerts.append(_reversal(model, result, self.contrast, found))
         if result.verdicts[self.contrast] == "little":
             alerts += _ceiling(result, row)
-        title = f"{capitalised(result.measure.name)} of {phrases.outcome_phrase(model)}"
+        name = capitalised(result.measure.name)
+        title = units.heading(f"{name} of {phrases.outcome_phrase(model)}")
         return Finding(
             title="Crude and adjusted",
             counts=counts,

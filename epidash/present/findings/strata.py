@@ -8,6 +8,7 @@ import pandas as pd
 
 from epidash.analysis.exposure import conditional_effects, contrast_at
 from epidash.analysis.stratified import Stratified, stratify
+from epidash.models.effects import setting_text
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
 from epidash.present import confounding_words as words
@@ -79,7 +80,8 @@ class Strata(ContrastTopic):
         ]
         contrast = contrast_at(model, self.contrast)
         in_model = None
-        if measure == model.measure and not result.is_split and len(model.design.variables) > 1:
+        is_comparable = not result.is_split and contrast.levels == contrast.group
+        if measure == model.measure and is_comparable and len(model.design.variables) > 1:
             in_model = conditional_effects(model, [contrast])
             rows.append(units.scaled(in_model).assign(label="The model"))
         drawn = pd.concat(rows, ignore_index=True).assign(series="")
@@ -96,7 +98,9 @@ class Strata(ContrastTopic):
         return Finding(
             title=f"Stratified by {words.labels(model, result.by)}",
             counts=_counts(model, result),
-            sentence=_sentence(model, result, place, units, contrast.within),
+            sentence=_sentence(
+                model, result, place, units, setting_text(model.data, contrast.levels)
+            ),
             charts=(forest_plot(title, drawn, measure),),
             tables=tuple(found),
             notices=result.notices,

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from epidash.analysis.exposure import require_exposure
+from epidash.analysis.exposure import conditional_effects, exposure_contrasts, require_exposure
 from epidash.analysis.interaction import Interaction
 from epidash.analysis.subgroups import Screen, screen_modifiers
 from epidash.models.result import FittedModel
@@ -34,10 +34,12 @@ class Subgroups(ModelTopic):
         model, screen = bench.model(self.spec), _with_covariates(bench, self.spec)
         tests, measure = screen.tests, model.measure
         results = list(screen.interactions.values())
-        rows = pd.concat(
-            [_labelled(model, each, each.own_scale.effects) for each in results], ignore_index=True
-        )
-        rows = units_of(model, measure, results[0].overall).scaled(rows)
+        parts = [_labelled(model, each, each.own_scale.effects) for each in results]
+        if not self.spec.modifiers(self.spec.predictors[0]):
+            overall = conditional_effects(model, exposure_contrasts(model))
+            parts.append(overall.assign(label="Everyone", series=parts[0].series.unique()))
+        units = units_of(model, measure, results[0].overall)
+        rows = units.scaled(pd.concat(parts, ignore_index=True))
         columns = [
             tables.text_column("Covariate", map(model.data.label, tests.modifier)),
             tables.p_column(tests.p_value, f"{capitalised(measure.name)} differs: p"),
@@ -57,7 +59,7 @@ class Subgroups(ModelTopic):
             title="Subgroups",
             counts=_counts(screen),
             sentence=_screen_sentence(model, screen),
-            charts=(forest_plot(title, rows, measure),),
+            charts=(forest_plot(units.heading(title), rows, measure),),
             tables=(Table(title="Tests of interaction", columns=tuple(columns), note=note),),
             notices=screen.notices,
             method=_SCREEN_METHOD,
