@@ -29,6 +29,7 @@ from epidash.models.result import FittedModel
 from epidash.models.risk_sets import find_risk_sets
 from epidash.models.sample import Sample
 from epidash.models.variables import round_within
+from epidash.notices import InputError
 
 DRIFT = Limits(1.3, 2.0)
 BENDING = Limits(0.05, 0.15)
@@ -64,7 +65,10 @@ class TimedSums(EfronSums):
 def proportional_hazards(residuals: Residuals) -> list[Check]:
     if residuals.model.family.outcome != "survival":
         return [not_applicable(_KIND, "Only a model of time to an event assumes this.")]
-    cox = as_cox(residuals)
+    try:
+        cox = as_cox(residuals)
+    except InputError:
+        return [not_applicable(_KIND, "The Cox model that would test this cannot be fitted.")]
     model, sums = cox.model, cox.hazard_sums
     assert sums is not None
     if model.maximum.divergent.size or model.maximum.aliased.size:
@@ -138,10 +142,12 @@ def baseline_shape(residuals: Residuals) -> Check:
     matrix = model.design.matrix
     cross = np.array(moments[1:3]) @ matrix
     own = np.array([[moments[j + k].sum() for k in (1, 2)] for j in (1, 2)])
-    variance = own - cross @ np.linalg.pinv(weighted_gram(matrix, moments[0]), 1e-10) @ cross.T
-    statistic = (
-        float(observed @ log_time**2 - moments[2].sum()) ** 2 * np.linalg.pinv(variance)[1, 1]
-    )
+    information = np.block([[weighted_gram(matrix, moments[0]), cross.T], [cross, own]])
+    absorbed = np.linalg.pinv(information[:-1, :-1], 1e-10) @ information[-1, :-1]
+    at_events = log_time**2 - matrix @ absorbed[:-1] - log_time * absorbed[-1]
+    # The observed variance, where larger, keeps one very early event from raising the alarm.
+    variance = max(own[1, 1] - information[-1, :-1] @ absorbed, observed @ at_events**2)
+    statistic = float((observed @ log_time**2 - moments[2].sum()) ** 2 / variance)
     test = chi_squared_test("Score", statistic, 1)
     check = judged("baseline_shape", np.sqrt(test.statistic / sample.n_events), BENDING, test)
     return check.offering(other_family(model, "cox", "Use a Cox model"))

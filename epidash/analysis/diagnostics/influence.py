@@ -20,7 +20,7 @@ from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.notices import InputError
 
-SHIFT = Limits(0.5, 1.0)
+SHIFT = Limits(0.5, 2.0)
 MOST_LEFT_OUT = 10
 
 
@@ -85,7 +85,11 @@ def without_rows(model: FittedModel, rows: Sequence[int]) -> FittedModel:
         raise InputError("Some of those rows are not in the model. Choose them again.")
     frame = model.data.frame[list(model.spec.columns)]
     kept = frame.iloc[np.delete(np.arange(len(frame)), list(rows))]
-    return fit(replace(model.data, frame=kept), model.spec.within(frame.columns))
+    try:
+        return fit(replace(model.data, frame=kept), model.spec.within(frame.columns))
+    except InputError as error:
+        message = f"The model depends on those rows, and cannot be fitted without them. {error}"
+        raise InputError(message, code="unsupported") from None
 
 
 def _row_scores(residuals: Residuals) -> Floats:
