@@ -44,8 +44,8 @@ def plain_scale(model: FittedModel, result: Standardised, period: str) -> PlainS
     scale = phrases.absolute_scale(model, result)
     if scale.suffix != "%":
         return PlainScale(scale.factor, scale.suffix.strip(), "", is_risk=False)
-    lowest = result.outcomes.estimate.min()
-    base = 100 if lowest >= 0.1 else 1_000 if lowest >= 0.005 else 100_000
+    lowest, gap = result.outcomes.estimate.min(), result.differences.estimate.abs().max()
+    base = 100 if min(lowest, gap) >= 0.1 else 1_000 if lowest >= 0.005 else 100_000
     period = scale.period or f" {period.strip()}".rstrip()
     return PlainScale(base, f"per {base:,}", period, is_risk=True)
 
@@ -82,15 +82,19 @@ def absolute_blocks(model: FittedModel, result: Standardised, period: str) -> li
         label = capitalised(result.ratio.name)
         figures.append(Figure(label=label, value=write(ratio.estimate), detail=detail))
     outcome = phrases.outcome_phrase(model)
-    what = f"mean {outcome}" if result.difference.quantity == "mean" else outcome
+    quantity = result.difference.quantity
+    what = f"{quantity} {outcome}" if quantity.endswith("mean") else outcome
     pair = f"{scale.write(group.estimate)} against {scale.write(base.estimate)} {scale.unit}"
     summary = f"{capitalised(what)}: {pair.strip()}{scale.period}."
     if scale.is_risk and scale.factor <= 1_000 and len(groups) == 2:
         drawn = tuple(_icon_array(row, outcome, scale) for row in (group, base))
-        summary += f" Each dot is one person, and the dark dots are those with {outcome}."
+        summary += f" Each dot is one person, and a dark dot marks {outcome}."
     else:
         drawn = (_bars(groups.head(_MOST_BARS), capitalised(what), scale),)
     summary += f" Ranges are {100 * model.spec.confidence:g}% confidence intervals."
+    first, second, between = (round(row.estimate * scale.factor) for row in (group, base, gap))
+    if scale.is_risk and first - second != between:
+        summary += " The difference was taken before rounding."
     return [KeyFigures(figures=tuple(figures)), Pictures(charts=drawn), Paragraph(text=summary)]
 
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from epidash.datasets.dataset import Dataset
 from epidash.models.spec import ModelSpec
-from epidash.models.standardise import why_not_standardised
+from epidash.models.standardise import why_not_absolute, why_not_standardised
 from epidash.notices import InputError, listed
-from epidash.present.finding import Finding
+from epidash.present.finding import Finding, ModelTopic
 from epidash.present.findings.effect import AbsoluteFigures, Answer, Estimates
 from epidash.present.findings.model_details import ModelDetails, TermTests
+from epidash.present.findings.predictions import PredictedProbabilities
 from epidash.present.findings.subgroups import MostAffected
 from epidash.present.findings.table_one import TableOne
 from epidash.present.methods import model_method, standardisation_method
@@ -34,7 +35,11 @@ def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[
     if guard.allows("The model's tables", model.counts):
         charts = Answer(spec=spec).answer(bench).charts
         yield from finding_blocks(Finding(title="", counts=(), charts=charts))
-        topics = [Estimates, *[AbsoluteFigures] * is_standardised, TermTests, ModelDetails]
+        topics: list[type[ModelTopic]] = [Estimates, TermTests, ModelDetails]
+        if is_standardised:
+            topics.insert(1, AbsoluteFigures)
+        elif model.sample.levels and not why_not_absolute(model):
+            topics.insert(1, PredictedProbabilities)
         for finding in (topic(spec=spec).answer(bench) for topic in topics):
             yield from _table_by_table(finding, guard)
         with suppress(InputError):
@@ -72,10 +77,13 @@ def _table_one(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Bloc
 
     try:
         kept = whole.columns
+        if guard.active and any_small(bench.model(spec).counts):
+            # A mean number of events would give back what the model's tables withhold.
+            kept = tuple(column for column in kept if column != spec.outcome)
         if guard.active and any_small(counts_in(table(kept))):
             kept = tuple(
                 column
-                for column in whole.columns
+                for column in kept
                 if guard.allows(
                     f"{bench.data.label(column)} in Table 1", counts_in(table((column,)))
                 )

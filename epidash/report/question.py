@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec, StudyDesign
-from epidash.models.standardise import why_not_standardised
+from epidash.models.standardise import why_not_absolute, why_not_standardised
 from epidash.notices import InputError, listed
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.finding import Finding
+from epidash.present.findings.diagnostics import diagnosis_of, open_problems, summary_sentence
 from epidash.present.findings.effect import Answer, crude_of, standardised
+from epidash.present.findings.predictions import PredictedProbabilities
 from epidash.present.findings.subgroups import MostAffected
 from epidash.present.sentences import leading_row
 from epidash.present.text import mid_sentence
@@ -19,7 +21,7 @@ from epidash.report.briefing import Briefing
 from epidash.report.document import Block, KeyFigures, Paragraph, Pictures, Point, chart_height
 from epidash.report.suppression import WITHHELD, Guard
 
-_TALLEST_CHART = 260
+_TALLEST_CHART = 340
 _MATERIAL_CHANGE = 0.1
 _DESIGNS: dict[StudyDesign | None, str] = {
     "cohort": "A cohort study",
@@ -44,6 +46,8 @@ _OBSERVED = (
 
 def question_title(model: FittedModel) -> str:
     outcome, exposure = phrases.outcome_phrase(model), model.spec.exposure
+    if model.sample.levels:
+        outcome = mid_sentence(model.data.label(model.spec.outcome))
     if exposure is None:
         return f"What is linked to {outcome}?"
     return f"Is there a link between {mid_sentence(model.data.label(exposure))} and {outcome}?"
@@ -68,7 +72,7 @@ def question_page(
     if answer is not None:
         if spec.exposure is not None:
             yield Point(label="Who is most affected", lines=(_most_affected(bench, spec, guard),))
-        yield Point(label="How sure we are", lines=tuple(_certainty(bench, model, answer, guard)))
+        yield Point(label="How sure we are", lines=tuple(_certainty(bench, spec, answer, guard)))
 
 
 def _sentence(model: FittedModel, answer: Finding) -> str:
@@ -88,10 +92,12 @@ def _figures(bench: Workbench, model: FittedModel, answer: Finding, period: str)
     reason = why_not_standardised(model)
     if not reason and (blocks := absolute_blocks(model, standardised(bench, model.spec), period)):
         return blocks
-    blocks = [KeyFigures(figures=answer.figures)]
-    blocks += [Pictures(charts=(c,)) for c in answer.charts[:1] if chart_height(c) < _TALLEST_CHART]
-    if model.spec.exposure is not None and model.spec.design in (None, "case_control"):
-        why = reason if model.spec.design else "The study design was not stated."
+    blocks, charts, spec = [KeyFigures(figures=answer.figures)], answer.charts, model.spec
+    if model.sample.levels and not why_not_absolute(model):
+        charts, reason = PredictedProbabilities(spec=spec).answer(bench).charts, None
+    blocks += [Pictures(charts=(c,)) for c in charts[:1] if chart_height(c) <= _TALLEST_CHART]
+    if reason and spec.exposure is not None:
+        why = reason if spec.design else "The study design was not stated."
         blocks.append(Paragraph(text=f"No absolute risk is given. {why}", style="note"))
     return blocks
 
@@ -100,12 +106,15 @@ def _who(model: FittedModel, guard: Guard, with_events: bool) -> str:
     rows, spec = model.rows, model.spec
     if not guard.allows("The number of people", [model.n_used]):
         return f"{_DESIGNS[spec.design]}."
-    is_table = model.family.outcome == "count" and spec.frequency is None
-    units = ("record", "records") if is_table or spec.cluster else ("person", "people")
+    are_people = phrases.row_name(model) == "People" and spec.cluster is None
+    units = ("person", "people") if are_people else ("record", "records")
     text = f"{_DESIGNS[spec.design]} of {numbers.counted(model.n_used, *units)}"
     if model.spec.time is not None and model.family.outcome == "count":
         unit = model.data.unit(model.spec.time) or "units of person-time"
-        text += f" covering {numbers.number(float(model.sample.person_time.sum()))} {unit}"
+        text += f" covering {numbers.brief(float(model.sample.person_time.sum()))} {unit}"
+    if model.sample.cluster is not None:
+        clusters = numbers.count(len(model.sample.cluster.categories))
+        text += f" in {clusters} clusters ({mid_sentence(model.data.label(spec.roles['cluster']))})"
     if with_events and model.n_events is not None:
         text += (
             f", with {numbers.counted(model.n_events, 'event')} ({phrases.outcome_phrase(model)})"
@@ -125,16 +134,18 @@ def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
     if not labels:
         return "Nothing: the groups are compared as they were found."
     text = f"The comparison is between people alike in {listed(labels, 15)}."
-    lead = leading_row(model.exposure_effects)
+    lead = leading_row(phrases.rescaled(model, model.exposure_effects))
     if lead is None or not with_crude:
         return text
-    crude = crude_of(bench, model.spec).effects.estimate[lead.Index]
+    crude = phrases.rescaled(model, crude_of(bench, model.spec).effects).estimate[lead.Index]
     if abs(crude - lead.estimate) >= _MATERIAL_CHANGE * abs(lead.estimate):
-        write = effect_format(model.measure, crude, lead.estimate)
+        measure = phrases.rescaled_measure(model)
+        write = effect_format(measure, crude, lead.estimate)
         which = ", ".join(filter(None, [lead.comparison, lead.within]))
+        reversal = (crude - measure.null) * (lead.estimate - measure.null) < 0
         text += (
-            f" Adjusting changed the {model.measure.name} ({which}) from {write(crude)} to "
-            f"{write(lead.estimate)}."
+            f" Adjusting changed the {measure.name} ({which}) from {write(crude)} to "
+            f"{write(lead.estimate)}{', which reverses its direction' * bool(reversal)}."
         )
     return text
 
@@ -147,6 +158,10 @@ def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
     return WITHHELD if finding is None else finding.sentence
 
 
-def _certainty(bench: Workbench, model: FittedModel, answer: Finding, guard: Guard) -> list[str]:
-    problems = [notice.message for notice in answer.notices]
-    return [_OTHER_EXPLANATIONS.get(model.spec.design, _OBSERVED), *problems]
+def _certainty(bench: Workbench, spec: ModelSpec, answer: Finding, guard: Guard) -> list[str]:
+    checks = [guard.text(notice.message) for notice in open_problems(bench, spec)]
+    # A warning from the fit itself must not stand beside "no problem".
+    if checks or all(notice.level == "info" for notice in answer.notices):
+        checks.insert(0, summary_sentence(diagnosis_of(bench, spec)))
+    remarks = [notice.message for notice in answer.notices]
+    return [_OTHER_EXPLANATIONS.get(spec.design, _OBSERVED), *checks, *remarks]

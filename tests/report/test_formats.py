@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import epidash as ed
 from epidash.present import tables
 from epidash.present.charts import Chart
+from epidash.present.findings.diagnostics import open_problems
 from epidash.present.findings.effect import Answer, Estimates
 from epidash.present.text import printable
 from epidash.present.workbench import Workbench
@@ -69,6 +70,13 @@ def test_page_one_gives_absolute_figures_and_an_icon_array():
         (103, 1000),
         (56, 1000),
     ]
+
+
+def test_page_one_names_every_open_problem():
+    project = example_project("colon-cancer")
+    problems = open_problems(Workbench(project.data), project.question)
+    certainty = " ".join(briefing_document(project).page_one[-1].lines)
+    assert problems and all(problem.message in certainty for problem in problems)
 
 
 def test_a_case_control_study_gets_no_absolute_risk():

@@ -56,6 +56,15 @@ def test_studies_that_differ_in_a_small_cell_have_the_same_briefing(place, size,
     assert without_digest(with_cell(small)) == without_digest(with_cell(small + 1))
 
 
+def test_table_one_does_not_give_back_a_few_events_as_a_mean():
+    def with_events(count):
+        visits = [count] + [0] * 39 + [2] * 40
+        frame = pd.DataFrame({"exposed": np.repeat([1, 0], 40), "ill": visits})
+        return Project(data=ed.Dataset(frame), question=SPEC.replace(family="poisson"))
+
+    assert without_digest(with_events(3)) == without_digest(with_events(4))
+
+
 def test_the_author_is_told_what_was_hidden(tmp_path):
     project = study([3, 40, 20, 50])
     document = briefing_document(project)
