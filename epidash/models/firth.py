@@ -1,5 +1,6 @@
 """Firth's penalised logistic likelihood, and the intervals and tests that come from its profile."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from epidash.models.maximiser import (
     with_information,
 )
 from epidash.models.solving import Estimate, Problem
+from epidash.notices import InputError
 
 _MOST_STEPS = 100
 # With few data, other summits are sought after adding these multiples of the estimates.
@@ -61,12 +63,15 @@ class Penalised:
 
         With few data the penalty can raise several ridges, so each origin is then tried.
         """
-        tops = [
-            self._climb(origin, directions) for origin in origins[: None if self.is_small else 1]
-        ]
-        return max(
-            ((top, self.evaluate(top)) for top in tops), key=lambda pair: pair[1].log_likelihood
-        )
+        tops = []
+        for origin in origins[: None if self.is_small else 1]:
+            # A far origin may lie where the information is lost to rounding.
+            with suppress(InputError):
+                top = self._climb(origin, directions)
+                tops.append((top, self.evaluate(top)))
+        if not tops:
+            raise not_settled()
+        return max(tops, key=lambda pair: pair[1].log_likelihood)
 
     def _climb(self, origin: Floats, directions: Floats) -> Floats:
         def evaluate(moves: Floats) -> Evaluation:
@@ -76,7 +81,7 @@ class Penalised:
         still = np.zeros(directions.shape[1])
         first = evaluate(still)
         if not np.isfinite(first.log_likelihood):
-            return origin
+            raise not_settled()
         if np.linalg.eigvalsh(first.information).min(initial=np.inf) <= 1e-6 * self._total_variance:
             first = first._replace(information=np.eye(len(still)) * self._total_variance)
         return origin + directions @ maximise(evaluate, still, first).params

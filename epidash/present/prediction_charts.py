@@ -34,7 +34,7 @@ def visit_lines(title: str, rows: pd.DataFrame, x_title: str, y_title: str) -> C
     x = alt.X("x:O", title=x_title, sort=list(frame.x.unique()), axis=alt.Axis(labelAngle=0))
     if (times := pd.to_numeric(frame.x, errors="coerce")).notna().all():
         frame = frame.assign(x=times)
-        axis = alt.Axis(values=times.unique().tolist(), format="~g")
+        axis = alt.Axis(values=times.unique().tolist(), format=".10~g")
         x = alt.X(
             "x:Q", title=x_title, axis=axis, scale=alt.Scale(zero=False, nice=False, padding=20)
         )

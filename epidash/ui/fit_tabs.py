@@ -2,21 +2,17 @@
 
 from collections.abc import Callable
 
-import streamlit as st
-
 from epidash.models.families import family_for
 from epidash.models.remedies import Offer
 from epidash.models.result import FittedModel
 from epidash.models.scales import has_two_scales, other_scale
-from epidash.models.survival import default_horizon, longest_follow_up
 from epidash.models.variables import Continuous
 from epidash.present.findings.effect import AbsoluteFigures, DoseResponse, Estimates
 from epidash.present.findings.model_details import ModelDetails, TermTests
 from epidash.present.findings.predictions import MeansOverTime, PredictedProbabilities
 from epidash.present.findings.scales import RatioOrDifference
-from epidash.present.phrases import axis_title
-from epidash.ui import state
-from epidash.ui.display import literal, show
+from epidash.ui.display import show
+from epidash.ui.horizon import choose_horizon
 from epidash.ui.offers import offer_button
 
 Tabs = dict[str, Callable[[], object]]
@@ -55,18 +51,5 @@ def _two_scales(model: FittedModel) -> None:
 
 
 def _absolute_figures(model: FittedModel) -> None:
-    horizon = None
-    if model.family.outcome == "survival" and not model.family.no_absolute:
-        time = model.spec.roles["time"]
-        horizon = st.number_input(
-            f"Risk by this time: {literal(axis_title(model.data, time))}",
-            min_value=0.0,
-            value=default_horizon(model),
-            format="%g",
-            step=1.0,
-            help=f"Follow-up lasts until {longest_follow_up(model):g}.",
-            key=state.widget_key("horizon", time),
-            persist_state="session",
-            width=280,
-        )
+    horizon = None if model.family.no_absolute else choose_horizon(model)
     show(AbsoluteFigures(spec=model.spec, horizon=horizon))

@@ -91,7 +91,7 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
     with st.expander("Units, shapes and interactions"):
         spec = term_options(data, spec, current)
     if family.supports("cluster"):
-        with st.expander("Clusters and repeated measures"):
+        with st.expander("Clusters and repeated measures", expanded=bool(was.get("cluster"))):
             spec = spec.replace(**_cluster_fields(data, family, spec, was))
     with st.expander("Counted rows and errors"):
         spec = spec.replace(**_further_fields(data, family, spec, was))

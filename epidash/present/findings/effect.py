@@ -5,7 +5,6 @@ from typing import ClassVar
 import pandas as pd
 
 from epidash.models.cells import count_cells, level_counts
-from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.crude import Crude, crude_effects
 from epidash.models.curves import dose_response, survival_curves
 from epidash.models.effects import baseline_value, value_text
@@ -55,9 +54,7 @@ class Answer(ModelTopic):
             counts=model.counts,
             sentence=answer_sentence(model, absolute),
             figures=key_figures(model, absolute),
-            charts=(forest_plot(title, rows, measure),)
-            if rows[ESTIMATE_COLUMNS].notna().any(axis=None)
-            else (),
+            charts=(forest_plot(title, rows, measure),) if rows.estimate.notna().any() else (),
             notices=notices,
             method=model_method(model),
         )

@@ -23,7 +23,8 @@ class PredictedProbabilities(ModelTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         model = bench.model(self.spec)
-        rows, outcome = predicted_probabilities(model), model.data.label(self.spec.outcome)
+        rows = _named(model, predicted_probabilities(model))
+        outcome = model.data.label(self.spec.outcome)
         title = f"Predicted probability of each level of {mid_sentence(outcome)}"
         percentages = rows.assign(**{name: rows[name] * 100 for name in ESTIMATE_COLUMNS})
         note = "What the model expects if everyone had that exposure and kept their other values."
@@ -42,7 +43,7 @@ class MeansOverTime(ModelTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         model = bench.model(self.spec)
-        rows, visit = means_over_time(model), self.spec.roles["visit"]
+        rows, visit = _named(model, means_over_time(model)), self.spec.roles["visit"]
         scale = phrases.absolute_scale(model, standardised(bench, self.spec))
         rows[[*ESTIMATE_COLUMNS, "observed"]] *= scale.factor
         x_title, unit = phrases.axis_title(model.data, visit), scale.suffix.strip()
@@ -66,6 +67,12 @@ class MeansOverTime(ModelTopic):
         )
 
 
+def _named(model: FittedModel, rows: pd.DataFrame) -> pd.DataFrame:
+    exposure = model.spec.predictors[0]
+    names = (phrases.group_name(model.data, exposure, level) for level in rows.level)
+    return rows.assign(level=list(map(capitalised, names)))
+
+
 def _shape_notices(model: FittedModel, visit: str) -> tuple[Notice, ...]:
     name, exposure = quoted(model.data.label(visit)), model.spec.predictors[0]
     if visit not in model.design.variables:
@@ -86,14 +93,8 @@ def _by_group(
     model: FittedModel, rows: pd.DataFrame, key: str, heading: str, title: str, note: str = ""
 ) -> Table:
     """A row for each value of `key`, and a column for each exposure group."""
-    exposure, confidence = model.spec.predictors[0], model.spec.confidence
     groups = (
-        tables.interval_column(
-            capitalised(phrases.group_name(model.data, exposure, level)),
-            part,
-            confidence,
-            numbers.brief,
-        )
+        tables.interval_column(level, part, model.spec.confidence, numbers.brief)
         for level, part in rows.groupby("level", sort=False)
     )
     return Table(
