@@ -18,7 +18,7 @@ def excess_measures(groups: JointGroups, risks: Averages, reference: int) -> pd.
     places, unit = groups.places, np.eye(groups.places.size)
     base_stratum, base_exposure = divmod(reference, places.shape[1])
     known = np.nan_to_num(risks.values, nan=1)
-    ratios = risks.combine(np.log(known / known[reference]), (unit - unit[reference]) / known)
+    ratios = risks.combine(np.log(known / known[reference]), (unit - unit[reference]) / known, True)
     risks = risks.withholding(is_wild(ratios).to_numpy())
     found = []
     for stratum, exposure in product(*map(range, places.shape)):

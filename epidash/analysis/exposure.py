@@ -26,8 +26,7 @@ from epidash.models.variables import Category
 from epidash.notices import InputError
 
 Role = Literal["confounder", "mediator", "consequence"]
-# On the log scale: a 95% interval that spans a factor of more than a million says nothing.
-_WIDEST_ERROR = 3.5
+_WILD = 1e6
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,8 @@ def standardised_ratio(model: FittedModel, contrast: Contrast) -> pd.DataFrame:
     """The ratio of the two groups' standardised outcomes, with its interval."""
     means = average_outcomes(model, _settings(model, contrast), among=members(model, contrast))
     slopes = np.array([[1, -1]]) / np.nan_to_num(means.values, nan=1)
-    return means.combine(np.log(means.values[:1] / means.values[1]), slopes, True)
+    log_ratio = np.log(means.values[:1] / means.values[1])
+    return without_wild_ratios(means.combine(log_ratio, slopes, exponentiate=True))
 
 
 def why_no_risks(model: FittedModel) -> str | None:
@@ -186,8 +186,9 @@ def outcome_sd(sample: Sample) -> float:
 
 
 def is_wild(ratios: pd.DataFrame) -> pd.Series:
-    """Finite, but resting on next to nothing."""
-    return ratios.std_error > _WIDEST_ERROR
+    """Finite, but resting on next to nothing: the ratio, or its interval, spans a million."""
+    is_extreme = (ratios.estimate > _WILD) | (ratios.estimate < 1 / _WILD)
+    return is_extreme | (ratios.conf_high > _WILD * ratios.conf_low)
 
 
 def without_wild_ratios(ratios: pd.DataFrame) -> pd.DataFrame:

@@ -105,6 +105,7 @@ class Strata(ContrastTopic):
             tables=tuple(found),
             notices=result.notices,
             method=_METHODS.get(model.family.outcome, _RATE_METHOD)
+            + " Numbers are cut into equally full bands, within which some confounding can remain."
             + " The exposure was split at its median." * result.is_split,
         )
 
@@ -127,7 +128,7 @@ def _sentence(model: FittedModel, result: Stratified, place: int, units: Units, 
     pooled, crude = (units.scaled(rows).iloc[place] for rows in (result.pooled, result.crude))
     by = words.labels(model, result.by)
     if math.isnan(pooled.estimate):
-        return f"The strata of {by} are too thin to give a pooled {measure.name}."
+        return f"Every stratum of {by} has an empty cell, so there is no pooled {measure.name}."
     write = effect_format(measure, pooled.estimate, pooled.conf_low, pooled.conf_high)
     limits = numbers.span(pooled.conf_low, pooled.conf_high, write)
     if not math.isnan(pooled.conf_low):
