@@ -43,8 +43,7 @@ def upload_control() -> None:
     preparation = state.project().preparation
     if preparation.steps or preparation.reading not in (None, ReadOptions()):
         st.checkbox(
-            "Repeat my steps on it",
-            value=bool(preparation.steps),
+            "Repeat my steps on the next file",
             key=state.widget_key("repeat"),
             help="For a later file from the same study. Your answers about columns are used too.",
         )
@@ -76,7 +75,7 @@ def _open(file: _File, layout: ReadOptions | None = None) -> None:
             else:
                 opened = preparing.with_file(project, preparation.replay(file.content, file.name))
     except InputError as error:
-        advice = " To open the file as it is, untick “Repeat my steps on it”." * _repeats()
+        advice = " To open the file as it is, untick “Repeat my steps”." * _repeats()
         st.session_state["data-refused"] = _File(file.content, file.name, error=f"{error}{advice}")
         return
     state.start(opened, file.name)

@@ -5,6 +5,8 @@ from epidash.ui.step_forms import STEP_FORMS
 from tests.pages.driver import App
 from tests.support import INPUTS
 
+REPEAT = "Repeat my steps on the next file"
+
 
 def test_it_opens_on_the_heart_disease_example():
     assert "Heart disease (WCGS) is open, with 3,154 rows" in App().text
@@ -83,8 +85,8 @@ def test_an_untouched_form_adds_a_step_or_says_what_it_lacks(kind):
 def test_steps_are_repeated_on_a_later_file_that_fits():
     app = adding(App().upload("week1.csv", b"age,ill\n30,Y\n50,N\n"), "Cut into bands")
     app.set("Cut points", "40").set("Name of the new column", "band").click("Add this step")
-    app.upload("week2.csv", b"age,ill\n30,Y\n50,N\n40,Y\n")
+    app.set(REPEAT, True).upload("week2.csv", b"age,ill\n30,Y\n50,N\n40,Y\n")
     assert list(app.project.data.frame.band) == ["<40", "≥40", "≥40"]
-    app.upload("other.csv", b"years,ill\n30,Y\n50,N\n")
+    app.set(REPEAT, True).upload("other.csv", b"years,ill\n30,Y\n50,N\n")
     assert ("no column called “age”" in app.text, app.project.data.name) == (True, "week2.csv")
-    assert app.set("Repeat my steps on it", False).project.data.name == "other.csv"
+    assert app.set(REPEAT, False).project.data.name == "other.csv"
