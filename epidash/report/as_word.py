@@ -165,6 +165,7 @@ class _Writer:
             room = Pt(TEXT_WIDTH / count - 6)
             scale = min(room / picture.width, _TALLEST_PICTURE / picture.height)
             picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
+            picture._inline.attrib.update({"distL": "0", "distR": "0"})
             picture._inline.docPr.set("descr", printable(chart.alt))
         self._gap()
 

@@ -3,7 +3,7 @@
 #let small(body) = text(0.85em, grey, body)
 
 #set document(title: data.title)
-#set text(font: "Liberation Sans", size: 9.5pt, fill: rgb("#1b2430"), lang: "en")
+#set text(font: "Liberation Sans", size: 9pt, fill: rgb("#1b2430"), lang: "en")
 #set par(leading: 0.55em, spacing: 0.9em)
 #set page(
   paper: "a4",

@@ -24,10 +24,17 @@ FULL_WIDTH = round(TEXT_WIDTH / 0.75)
 _MOST_SECONDS = 60
 _INK = "#1B2430"
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
+# Paper has no tooltip to finish a label that is cut short, so a long one takes two lines.
+_SPACE = "lastindexof(slice(datum.label, 0, max(42, length(datum.label) / 2)), ' ')"
+_WRAPPED = (
+    f"length(datum.label) > 42 && {_SPACE} > 0 ? "
+    f"[slice(datum.label, 0, {_SPACE}), slice(datum.label, {_SPACE} + 1)] : datum.label"
+)
 _CONFIG = {
     "font": f"{FAMILY}, Arial, sans-serif",
     "view": {"stroke": None, "continuousHeight": 250},
     "axis": {**_TEXT, "gridColor": "#E6E9ED", "domainColor": "#AAB1BA", "tickColor": "#AAB1BA"},
+    "axisYDiscrete": {"labelExpr": _WRAPPED},
     "legend": _TEXT,
     "header": _TEXT,
     "aria": False,
