@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from epidash.present.findings.diagnostics import Checklist, diagnosis_of, summary_sentence
+from epidash.present.findings.diagnostics import diagnosis_of, summary_sentence
 from epidash.ui import check_panels, state, widgets
-from epidash.ui.display import paragraph, show
+from epidash.ui.display import paragraph
 
 model = state.current_model()
 spec = model.spec
@@ -21,6 +21,6 @@ widgets.lazy_tabs(
         "Residuals": lambda: check_panels.residual_panel(model),
         "Goodness of fit": lambda: check_panels.goodness_panel(spec),
         "Influential rows": lambda: check_panels.influence_panel(spec),
-        "All checks": lambda: show(Checklist(spec=spec)),
+        "All checks": lambda: check_panels.table_panel(spec),
     },
 )

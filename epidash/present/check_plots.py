@@ -83,6 +83,7 @@ def _cut_points(residuals: Residuals, check: Check) -> Drawn:
 def _spread(residuals: Residuals, _: Check) -> Drawn:
     along = fitted_axis(residuals)
     means = binned_means(residuals.model.sample, residuals.pearson**2, along.values)
+    means["low"] = means.low.clip(lower=0)
     title = "Scatter of the outcome in bins, which should stay near one"
     drawn = point_plot(title, along.title, "Variance, over that expected", means, level=1)
     return Drawn((drawn,), tuple(means.people))

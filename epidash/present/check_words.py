@@ -5,6 +5,7 @@ from math import isnan
 
 from epidash.analysis.diagnostics.verdicts import Check
 from epidash.present import numbers
+from epidash.present.text import capitalised, mid_sentence
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ WORDS = {
     ),
     "calibration": Words(
         "Calibration",
-        "Events misplaced",
+        "Gaps, as a share of events",
         "The fitted risks do not match what happened in some groups of people.",
         "There is no clear sign that fitted and observed risks differ much.",
         "The Hosmer-Lemeshow test in up to ten groups of fitted risk, with tied risks kept "
@@ -146,8 +147,8 @@ WORDS = {
     ),
     "table_fit": Words(
         "Fit to the groups",
-        "Events misplaced",
-        "The model does not reproduce the events in each group: about {size} are misplaced.",
+        "Gaps, as a share of events",
+        "The model does not reproduce each group's events: the gaps come to {size} of them.",
         "There is no clear sign that the model misses the events in any group by much.",
         "Pearson's χ² and the deviance over the combinations of predictors, where every group "
         "expects at least one event and four in five expect five.",
@@ -235,4 +236,5 @@ def check_sentence(check: Check) -> str:
 def _filled(template: str, check: Check) -> str:
     words = WORDS[check.kind]
     values = {name: write(check.figures[name]) for name, (_, write) in words.figures.items()}
-    return template.format(subject=check.subject, size=words.write(check.size), **values)
+    subject = mid_sentence(check.subject) if check.subject else ""
+    return capitalised(template.format(subject=subject, size=words.write(check.size), **values))

@@ -44,7 +44,10 @@ def point_plot(
         frames["guide"] = pd.DataFrame({"y": [level]})
         layers = [guide.mark_rule(color=charts.GREY, strokeDash=[4, 3]).encode(y=y)]
     if points is not None:
-        dots = charts.layer("points").mark_circle(color=charts.PALETTE[0], size=26, opacity=0.45)
+        size, opacity = (70, 0.9) if len(points) < 60 else (26, 0.45)
+        dots = charts.layer("points").mark_circle(
+            color=charts.PALETTE[0], size=size, opacity=opacity
+        )
         layers.append(dots.encode(x=x, y=y, tooltip=tooltip))
     if means is not None:
         frames["means"] = means[["x", "y", "low", "high"]]

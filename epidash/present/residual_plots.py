@@ -68,7 +68,12 @@ def binned_plot(residuals: Residuals, along: Axis) -> Drawn:
     means = binned_means(model.sample, residuals.response, along.values, residuals.variance)
     title = f"Mean {name} in bins, ± 2 standard errors: most bars should cross zero"
     drawn = point_plot(title, along.title, "Observed less expected", means, level=0)
-    return Drawn((drawn,), tuple(means.people))
+    counts = list(means.people)
+    if along.values is residuals.fitted and model.family.outcome != "continuous":
+        # The two axes add up to each bin's observed mean.
+        events = ((means.x + means.y) * means.people).round()
+        counts += [*events, *(means.people - events if residuals.is_yes_no else ())]
+    return Drawn((drawn,), tuple(counts))
 
 
 def against_fitted(residuals: Residuals) -> Drawn:

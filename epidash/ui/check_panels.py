@@ -12,9 +12,9 @@ from epidash.models.spec import ModelSpec
 from epidash.present.check_words import WORDS
 from epidash.present.diagnostic_charts import SELECTION
 from epidash.present.findings import residuals
-from epidash.present.findings.diagnostics import CheckDetail, RemedyEffect, diagnosis_of
+from epidash.present.findings.diagnostics import CheckDetail, Checklist, RemedyEffect, diagnosis_of
 from epidash.ui import state, widgets
-from epidash.ui.display import explained, literal, paragraph, show
+from epidash.ui.display import explained, literal, paragraph, show, show_finding
 
 _MARKS: dict[Verdict, str] = {
     "problem": ":red-badge[Problem]",
@@ -59,6 +59,12 @@ def remedy_panel(spec: ModelSpec) -> None:
             if st.button("Go back", help="Both models stay in the history on the Fit page."):
                 state.ask(effect.before)
                 st.rerun()
+
+
+def table_panel(spec: ModelSpec) -> None:
+    """The page already leads with this finding's sentence."""
+    topic = Checklist(spec=spec)
+    show_finding(topic.answer(state.bench()).model_copy(update={"sentence": ""}), topic)
 
 
 def residual_panel(model: FittedModel) -> None:

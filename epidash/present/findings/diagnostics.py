@@ -8,7 +8,7 @@ import pandas as pd
 from epidash.analysis.diagnostics.checklist import Diagnosis, diagnose
 from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.analysis.diagnostics.support import inflation_table
-from epidash.analysis.diagnostics.verdicts import VERDICTS, Check
+from epidash.analysis.diagnostics.verdicts import LOOK_P, VERDICTS, Check
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Notice, listed
@@ -48,7 +48,8 @@ def summary_sentence(diagnosis: Diagnosis) -> str:
     def named(checks: tuple[Check, ...]) -> str:
         return listed(list(dict.fromkeys(mid_sentence(WORDS[c.kind].title) for c in checks)), 4)
 
-    problems, looks = diagnosis.problems, diagnosis.with_verdict("worth a look")
+    problems, kinds = diagnosis.problems, {check.kind for check in diagnosis.problems}
+    looks = tuple(c for c in diagnosis.with_verdict("worth a look") if c.kind not in kinds)
     first = "The checks found no problem with this model, which is reassuring but not proof."
     if problems:
         first = f"The checks found {numbers.counted(len(problems), 'problem')}: {named(problems)}."
@@ -170,7 +171,8 @@ def _figures(check: Check) -> tuple[Figure, ...]:
     words = WORDS[check.kind]
     if check.verdict == "not applicable" or isnan(check.size):
         return ()
-    figures = [Figure(label=words.size_name, value=words.write(check.size))]
+    chance = "Could be chance" if check.test and check.test.p_value >= LOOK_P else ""
+    figures = [Figure(label=words.size_name, value=words.write(check.size), detail=chance)]
     figures += [
         Figure(label=label, value=write(check.figures[name]))
         for name, (label, write) in words.figures.items()
