@@ -36,12 +36,13 @@ class Growth:
 
 
 def early_days(series: CaseCounts) -> tuple[int, int]:
-    """From the first case until counts reach half their peak, or to the end if they still rise."""
+    """From the first case until counts reach half their peak, or all days if no rise has ended."""
     smooth = pd.Series(series.counts).rolling(3, center=True, min_periods=1).mean().to_numpy()
-    end = len(smooth) - 1
+    high, end = smooth >= smooth.max() / 2, len(smooth) - 1
     first = min(int((series.counts > 0).argmax()), end + 1 - FEWEST_COUNTS)
-    last = end if smooth.argmax() >= _STILL_RISING * end else (smooth >= smooth.max() / 2).argmax()
-    return int(series.days[first]), int(series.days[max(last, first + FEWEST_COUNTS - 1)])
+    is_still_rising = high[-1] and smooth.argmax() >= _STILL_RISING * end
+    last = end if high[0] or is_still_rising else max(high.argmax(), first + FEWEST_COUNTS - 1)
+    return int(series.days[first]), int(series.days[last])
 
 
 def growth_rate(series: CaseCounts, days: tuple[int, int] | None = None) -> Growth:

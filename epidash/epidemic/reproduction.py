@@ -14,6 +14,7 @@ from epidash.notices import InputError, Request
 PRIOR_MEAN = PRIOR_SD = 5
 THIN = 12
 RECENT_DAYS = 3
+_UNDER_WAY = 5
 
 
 class SerialInterval(Request):
@@ -56,9 +57,10 @@ class SerialInterval(Request):
 def estimate_rt(
     series: CaseCounts, serial_interval: SerialInterval, window: int = 7
 ) -> pd.DataFrame:
-    """day, cases, estimate, conf_low, conf_high, thin and latest, for the window ending each day.
+    """day, cases, estimate, conf_low, conf_high and three marks, for the window ending each day.
 
-    `window` is in days. The estimate is NaN where the earlier cases cannot support one.
+    The marks are `thin`, `latest`, and `early`: soon after a start in mid-outbreak, when unseen
+    cases are still infectious. `window` is in days. NaN means that too few were infectious.
     """
     if series.meaning != "new_cases":
         raise InputError(
@@ -89,6 +91,8 @@ def estimate_rt(
             "conf_low": special.gammaincinv(shape, 0.025) * scale,
             "conf_high": special.gammaincinv(shape, 0.975) * scale,
             "thin": cases < THIN,
+            "early": (counts[0] >= _UNDER_WAY)
+            & (days - width * series.step < 2 * serial_interval.average),
             "latest": days > series.last_day - RECENT_DAYS,
         }
     )

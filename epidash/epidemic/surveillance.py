@@ -16,6 +16,7 @@ from epidash.notices import InputError, Notice, Request, quoted
 Meaning = Literal["new_cases", "currently_ill"]
 FEWEST_COUNTS = 4
 _LONG_RISE = 10
+_MOST_LEADING_ZEROS = 7
 
 
 class CountSpec(Request):
@@ -53,15 +54,15 @@ def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
     data = as_dataset(data)
     dated = column_kind(data.column(spec.time)) == "date"
     times = as_dates(data, spec.time).dt.normalize() if dated else _numbered(data, spec.time)
+    time_name = quoted(data.label(spec.time))
     undated = int(times.isna().sum())
     if undated == len(times):
-        raise InputError(f"{quoted(data.label(spec.time))} is empty.", column=spec.time)
-    step = 7 if spec.weekly and not dated else 1
+        raise InputError(f"{time_name} is empty.", column=spec.time)
     if spec.count is None:
-        counts = _line_list(times, spec)
+        counts, spacing = _line_list(times, spec), 1
     else:
         counts, spacing = _table(data, spec, spec.count, times)
-        step = max(step, spacing)
+    step = 7 if spec.weekly and not dated else spacing
     if not FEWEST_COUNTS <= len(counts) <= MOST_DAYS // step:
         raise InputError(
             f"The counts cover {len(counts):,} {'weeks' if step == 7 else 'days'}, but between "
@@ -71,15 +72,23 @@ def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
         raise InputError("Every count is zero, so there is no outbreak to describe.")
     notices = []
     if undated:
-        message = f"Rows without {quoted(data.label(spec.time))} are left out: {undated:,}."
+        message = f"Rows without {time_name} are left out: {undated:,}."
         notices.append(Notice(code="undated", message=message, column=spec.time))
     if len(counts) >= _LONG_RISE and (np.diff(counts) >= 0).all():
         message = "The counts never fall. If they are running totals, use their differences."
         notices.append(Notice(code="cumulative", message=message, column=spec.count))
-    # A week's new cases are dated by its first day.
-    lead = pd.Timedelta(days=step if spec.meaning == "currently_ill" else 1)
-    start = (times.min() - lead).date() if dated else None
-    return CaseCounts(counts, spec.meaning, step, start, tuple(notices))
+    # No rate of growth explains a long run of zeros, so the clock starts shortly before a case.
+    skipped = max(int((counts > 0).argmax()) - _MOST_LEADING_ZEROS, 0)
+    if dated:
+        # A week's new cases are dated by its first day.
+        lead = step if spec.meaning == "currently_ill" else 1
+        start = (times.min() + pd.Timedelta(days=skipped * step - lead)).date()
+    else:
+        start, first = None, times.min() + skipped * spacing
+        if first != spacing:
+            message = f"Here day {step} is the count where {time_name} is {first:g}."
+            notices.append(Notice(code="renumbered", level="info", message=message))
+    return CaseCounts(counts[skipped:], spec.meaning, step, start, tuple(notices))
 
 
 def _numbered(data: Dataset, column: str) -> pd.Series:

@@ -5,7 +5,7 @@ def test_compare_responses_and_see_the_model(screen):
     screen.visit("simulate").reads("about 79,700 of 100,000")
     chart = screen.page.get_by_test_id("stVegaLiteChart").first
     expect(chart.locator(".mark-line path")).to_have_count(4)
-    screen.page.get_by_role("slider", name="R0", exact=True).press("ArrowRight")
+    screen.page.get_by_role("slider", name="R0").first.press("ArrowRight")
     screen.reads("2.05 (range")
     screen.choose("Chart", "People in hospital")
     expect(chart).to_contain_text("Capacity")
@@ -20,8 +20,8 @@ def test_fit_the_boarding_school_and_test_a_measure_that_is_lifted(screen):
     screen.reads("3.764").reads("1.669").reads("0.4435").reads("but 512 are known")
     screen.click("Use this fit for the scenarios").reads("about 744 of 763").tab("Options")
     cut = screen.page.get_by_role("slider", name="Contacts cut by")
-    for _ in range(35):
-        cut.press("ArrowRight")
+    for key in ["PageUp"] * 3 + ["ArrowRight"] * 5:
+        cut.press(key)
     screen.reads("75% fewer contacts from day 3, lifted on day 10")
     screen.reads("“Distancing” rebounds after lifting on day 10, to about 225 infectious on day 14")
 

@@ -165,6 +165,22 @@ def test_rt_is_withheld_where_only_the_prior_would_speak():
     assert estimate_rt(CaseCounts(counts, "new_cases"), FLU_INTERVAL).estimate[-5:-1].isna().all()
 
 
+def test_rt_marks_the_windows_that_unseen_cases_inflate():
+    rows = estimate_rt(CaseCounts(np.full(40, 200.0), "new_cases"), SerialInterval(mean=4, sd=2))
+    assert rows.estimate[0] > 1.5
+    assert rows.estimate[~rows.early].tolist() == pytest.approx([1] * (~rows.early).sum(), abs=0.02)
+
+
+def test_months_without_a_case_do_not_disturb_the_fit():
+    cases = [0] * 200 + SCHOOL.counts.tolist()
+    frame = pd.DataFrame({"day": range(1, len(cases) + 1), "cases": cases})
+    series = case_counts(frame, DAILY.replace(meaning="currently_ill"))
+    fit = fit_outbreak(series, Assumptions(population=763, method="least_squares"))
+    assert fit.estimates.estimate.r0 == pytest.approx(3.930, abs=0.01)
+    assert "where “day” is 194" in fit.notices[0].message
+    assert growth_rate(series).days == (8, 12)
+
+
 def test_a_line_list_gives_the_same_counts():
     days = ed.load_example("flu-2009").frame
     cases = pd.DataFrame({"onset": [*days.date.repeat(days.cases)[::-1], pd.NaT]})

@@ -27,7 +27,12 @@ from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
 
 MEANINGS = {"new_cases": "New cases", "currently_ill": "People currently ill"}
-_MARKS = (f"Latest, and under {THIN} cases", f"Under {THIN} cases", "Latest: may be incomplete")
+_MARKS = (
+    f"Latest, and under {THIN} cases",
+    f"Under {THIN} cases",
+    "Latest: may be incomplete",
+    "Early: too high, as earlier cases are unseen",
+)
 
 
 class CountsTopic(Topic):
@@ -98,7 +103,7 @@ class ReproductionOverTime(CountsTopic):
         known = rows.dropna()
         if known.empty:
             raise InputError("The counts are too few, or cover too short a time, to estimate Rt.")
-        marks = np.select([rows.thin & rows.latest, rows.thin, rows.latest], _MARKS, "")
+        marks = np.select([rows.thin & rows.latest, rows.thin, rows.latest, rows.early], _MARKS, "")
         marked = rows.assign(series=marks)[marks != ""].dropna()
         columns = (
             tables.text_column(
@@ -135,12 +140,9 @@ class ReproductionOverTime(CountsTopic):
 
 def _rt_sentence(series: CaseCounts, known: pd.DataFrame) -> str:
     """Speaks only of windows that carry no mark."""
-    sound = known[~known.thin & ~known.latest]
+    sound = known[~(known.thin | known.latest | known.early)]
     if sound.empty:
-        return (
-            "Every window is too recent or has too few cases to say whether the outbreak is "
-            "growing."
-        )
+        return "No window is reliable enough to say whether the outbreak is growing."
     last = sound.iloc[-1]
     verdict = "growing" if last.conf_low > 1 else "neither clearly growing nor clearly shrinking"
     if last.conf_high < 1:
