@@ -64,7 +64,7 @@ with left, st.container(key="controls"):
         persist_state="session",
     )
     form = st.container()
-    scenario_panels.restore_button()
+    scenario_panels.restore_button("restore-study")
 
 with answer, explained():
     (fit_to_data if part == FIT else compare_scenarios)(form)

@@ -83,13 +83,15 @@ def dataset_panel(plan: Plan) -> None:
     )
     if state.project().data.simulated:
         st.success(literal(f"The current data are {state.project().data.name}."))
+        restore_button("restore-beside-data")
 
 
-def restore_button() -> None:
+def restore_button(key: str) -> None:
     project = state.project()
     if project.set_aside:
         st.button(
             literal(f"Restore {project.set_aside.data.name}"),
+            key,
             on_click=lambda: state.update(state.project().without_simulated_data(), True),
         )
 
