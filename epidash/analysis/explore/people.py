@@ -88,6 +88,9 @@ class People:
     def name(self, column: str) -> str:
         return quoted(self.data.label(column))
 
+    def raw(self, column: str) -> pd.Series:
+        return self.data.column(column).iloc[self._rows]
+
     def values(self, column: str) -> Values:
         """Levels for categories and for 0/1 columns, and otherwise numbers."""
         focus = self.focus
@@ -122,7 +125,9 @@ class People:
         """Whether its values are few enough to set side by side."""
         if self._split is not None and column == self.focus.outcome:
             return True
-        values = self.data.column(column).iloc[self._rows]
+        values = self.raw(column)
+        if isinstance(values.dtype, pd.CategoricalDtype) and len(values.cat.categories) <= most:
+            return True
         # The first rows settle it for almost every measurement.
         return bool(values.head(5_000).nunique() <= most and values.nunique() <= most)
 
@@ -136,7 +141,11 @@ class People:
             )
         levels = self.levels(column)
         if not len(levels.categories):
-            raise InputError(f"{self.name(column)} is empty.", code="no_rows", column=column)
+            raise InputError(
+                f"{self.name(column)} is empty. Choose another column.",
+                code="no_rows",
+                column=column,
+            )
         return levels
 
     def dates(self, column: str) -> pd.Series:
@@ -161,12 +170,31 @@ class People:
             events, event = code_outcome(self.data, spec, "survival")
         return events[self._rows], event
 
+    def person_time(self) -> Floats:
+        """Each person's time at risk; one unit each where there is no time."""
+        time, entry = self.focus.time, self.focus.entry
+        if time is None:
+            return np.ones(len(self.count))
+        at_risk = self.numbers(time) - (0.0 if entry is None else self.numbers(entry))
+        if (at_risk < 0).any():
+            raise InputError(
+                f"{self.name(time)} gives a negative time at risk, such as "
+                f"{np.nanmin(at_risk):g}. If that is a code for unknown, set it to missing.",
+                code="negative_time",
+                column=time,
+            )
+        return at_risk
+
     def complete(self, columns: Mapping[str, Values]) -> tuple[Flags, tuple[Notice, ...]]:
         """The rows that have all these values, and every notice about who is left out."""
         gaps = {
             column: values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values)
             for column, values in columns.items()
         }
+        return self.without(gaps)
+
+    def without(self, gaps: Mapping[str, Flags]) -> tuple[Flags, tuple[Notice, ...]]:
+        """As `complete`, from the rows that are missing in each column."""
         keep = ~np.logical_or.reduce([np.zeros(len(self.count), bool), *gaps.values()])
         if keep.all():
             return keep, self.notices

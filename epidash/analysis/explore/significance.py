@@ -73,14 +73,27 @@ def fisher_test(table: Floats) -> Significance:
         return Significance(method)
     if counts.shape == (2, 2):
         return Significance(method, float(stats.fisher_exact(counts).pvalue))
-    draws = stats.MonteCarloMethod(n_resamples=_RANDOM_TABLES, rng=np.random.default_rng(0))
-    return Significance(f"{method}, simulated", stats.fisher_exact(counts, method=draws).pvalue)
+    # SciPy's own simulated test raises once the counts are large.
+    tables = stats.random_table(counts.sum(axis=1), counts.sum(axis=0))
+    drawn = tables.rvs(_RANDOM_TABLES, random_state=np.random.default_rng(0))
+    rarity = (special.gammaln(drawn + 1) - special.gammaln(counts + 1)).sum(axis=(1, 2))
+    as_rare = int((rarity > -1e-7).sum())
+    return Significance(f"{method}, simulated", (1 + as_rare) / (1 + len(drawn)))
 
 
 def association_test(table: Floats) -> Significance:
     """Chi-squared, or Fisher's where an expected count is under five."""
     table = _occupied(table)
     return fisher_test(table) if table.size and _expected(table).min() < 5 else pearson_test(table)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Tests that could not be made stay NaN, and do not count."""
+    made, adjusted = ~np.isnan(p_values), p_values.copy()
+    order = np.flatnonzero(made)[np.argsort(p_values[made])]
+    # statsmodels' multipletests runs the garbage collector, which takes longer than a whole view.
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
 def _occupied(table: Floats) -> Floats:

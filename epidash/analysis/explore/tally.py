@@ -88,3 +88,11 @@ def cross_count(variables: Sequence[pd.Categorical], count: Floats) -> Floats:
 
 def one_group(size: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(size, np.int8), ["Everyone"], validate=False)
+
+
+def round_steps(low: float, high: float, least: float) -> Floats:
+    """Round numbers at least `least` apart, from below `low` to above `high`."""
+    power = math.floor(math.log10(least))
+    width = next(step for lead in (1, 2, 5, 10) if (step := lead * 10.0**power) >= least)
+    steps = np.arange(math.floor(low / width) - 1, math.floor(high / width) + 3, dtype=float)
+    return np.round(steps * width, max(0, -power)).astype(float)

@@ -1,0 +1,213 @@
+"""Two variables: a line through two measurements, boxes by group, or two categories crossed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from epidash.analysis.explore.people import Focus, People
+from epidash.analysis.explore.significance import (
+    Significance,
+    association_test,
+    kruskal_test,
+    welch_test,
+)
+from epidash.analysis.explore.tally import Tally, cross_count, tally
+from epidash.datasets.columns import Floats, without_unused
+from epidash.datasets.dataset import Dataset
+from epidash.notices import InputError, Notice
+
+SMOOTHER_SPAN = 0.5
+_GRID = 61
+_MOST_POINTS = 4_500
+_DENSITY_BINS = 60
+_SMOOTHER_BINS = 4_096
+_FEWEST_TO_SMOOTH = 8
+_MOST_OUTLIERS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    n: float
+    coefficients: pd.DataFrame
+    """`intercept` and `slope`: estimate, conf_low, conf_high, p_value."""
+    r_squared: float
+    residual_sd: float
+    curve: pd.DataFrame
+    """x, estimate, conf_low, conf_high, predict_low, predict_high, smooth."""
+    points: pd.DataFrame
+    """x, y and people. Nearby points are pooled when there are too many to draw."""
+    pooled: bool
+    notices: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    groups: pd.DataFrame
+    """`group`, `subgroup`, a Tally's summary, and `whisker_low` and `whisker_high`."""
+    outliers: pd.DataFrame
+    """The most extreme values beyond the whiskers."""
+    tests: tuple[Significance, ...]
+    notices: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Crossed:
+    table: pd.DataFrame
+    test: Significance
+    notices: tuple[Notice, ...]
+
+
+def straight_line(data: Dataset | pd.DataFrame, x: str, y: str, focus: Focus | None = None) -> Line:
+    people = People(data, focus)
+    xs, ys = people.numbers(x), people.numbers(y)
+    keep, notices = people.complete({x: xs, y: ys})
+    xs, ys, count = xs[keep], ys[keep], people.count[keep]
+    for column, values in ((x, xs), (y, ys)):
+        require_spread(people, column, values)
+    if (n := float(count.sum())) < 3:
+        raise InputError("A line needs at least three people with both values.")
+    mean_x, mean_y = count @ xs / n, count @ ys / n
+    across, up = xs - mean_x, ys - mean_y
+    spread = count @ across**2
+    slope = (count * across) @ up / spread
+    squares = count @ (up - slope * across) ** 2
+    sd = math.sqrt(squares / (n - 2))
+    reach = special.stdtrit(n - 2, (1 + people.focus.confidence) / 2)
+
+    def error_at(at: Floats, more: float = 0) -> Floats:
+        return sd * np.sqrt(more + 1 / n + (at - mean_x) ** 2 / spread)
+
+    estimate = np.array([mean_y - slope * mean_x, slope])
+    error = np.append(error_at(np.zeros(1)), sd / math.sqrt(spread))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p_value = 2 * special.stdtr(n - 2, -np.abs(estimate / error))
+    coefficients = _with_limits(estimate, reach * error).assign(p_value=p_value)
+    grid = np.linspace(xs.min(), xs.max(), _GRID)
+    fitted, wide = mean_y + slope * (grid - mean_x), reach * error_at(grid, 1)
+    curve = _with_limits(fitted, reach * error_at(grid)).assign(
+        x=grid,
+        predict_low=fitted - wide,
+        predict_high=fitted + wide,
+        smooth=_smooth(xs, ys, count, grid),
+    )
+    pooled = len(xs) > _MOST_POINTS
+    return Line(
+        n=n,
+        coefficients=coefficients.set_axis(["intercept", "slope"]),
+        r_squared=float(1 - squares / (count @ up**2)),
+        residual_sd=sd,
+        curve=curve,
+        points=_density(xs, ys, count)
+        if pooled
+        else pd.DataFrame({"x": xs, "y": ys, "people": count}),
+        pooled=pooled,
+        notices=notices + people.dependence(),
+    )
+
+
+def boxes(
+    data: Dataset | pd.DataFrame, column: str, by: Sequence[str], focus: Focus | None = None
+) -> Boxes:
+    """A measurement by one or two groupings. The tests compare all the boxes."""
+    people = People(data, focus)
+    values, groupings = people.numbers(column), {name: people.groups(name) for name in by}
+    if len(groupings) not in (1, 2):
+        raise InputError("Boxes are drawn by one or two groupings.")
+    keep, notices = people.complete({**groupings, column: values})
+    cell = np.zeros(len(values), np.int16)
+    for levels in groupings.values():
+        cell = cell * len(levels.categories) + levels.codes
+    cell[~keep] = -1
+    tallies: dict[tuple[str, ...], Tally] = {}
+    for code, names in enumerate(product(*(levels.categories for levels in groupings.values()))):
+        if (members := np.flatnonzero(cell == code)).size:
+            tallies[(*names, "")[:2]] = tally(values[members], people.count[members])
+    rows, outliers = [], []
+    for (group, subgroup), found in tallies.items():
+        q1, median, q3 = found.quantiles(0.25, 0.5, 0.75)
+        inside = (found.values >= q1 - 1.5 * (q3 - q1)) & (found.values <= q3 + 1.5 * (q3 - q1))
+        low, high = found.values[inside][[0, -1]]
+        named = {"group": group, "subgroup": subgroup}
+        rows.append(named | found.summary() | {"whisker_low": low, "whisker_high": high})
+        beyond = found.values[~inside]
+        furthest = beyond[np.argsort(-np.abs(beyond - median))[:_MOST_OUTLIERS]]
+        outliers += [(group, subgroup, value) for value in furthest]
+    parts, pooled = list(tallies.values()), tally(values[keep], people.count[keep])
+    return Boxes(
+        pd.DataFrame(rows),
+        pd.DataFrame(outliers, columns=["group", "subgroup", "value"]),
+        (welch_test(parts), kruskal_test(parts, pooled)),
+        notices + people.dependence(),
+    )
+
+
+def crossed(
+    data: Dataset | pd.DataFrame, rows: str, columns: str, focus: Focus | None = None
+) -> Crossed:
+    people = People(data, focus)
+    down, along = people.groups(rows), people.groups(columns)
+    keep, notices = people.complete({rows: down, columns: along})
+    down, along = without_unused(down[keep]), without_unused(along[keep])
+    table = cross_count([down, along], people.count[keep])
+    frame = pd.DataFrame(table, down.categories, along.categories)
+    return Crossed(frame, association_test(table), notices + people.dependence())
+
+
+def require_spread(people: People, column: str, values: Floats) -> None:
+    if values.min() == values.max():
+        raise InputError(
+            f"{people.name(column)} is {values[0]:g} in every row in use, so nothing can vary with "
+            "it. Choose another column.",
+            code="constant",
+            column=column,
+        )
+
+
+def _with_limits(estimate: Floats, margin: Floats) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"estimate": estimate, "conf_low": estimate - margin, "conf_high": estimate + margin}
+    )
+
+
+def _smooth(xs: Floats, ys: Floats, count: Floats, grid: Floats) -> Floats:
+    """Local lines with tricube weights, as R's loess of degree 1.
+
+    statsmodels' lowess takes no counts. Here equal values of x are pooled, which changes nothing,
+    and so are close neighbours when there are thousands.
+    """
+    distinct = np.unique(xs)
+    if len(distinct) < _FEWEST_TO_SMOOTH:
+        return np.full(len(grid), np.nan)
+    starts = distinct[:: math.ceil(len(distinct) / _SMOOTHER_BINS)]
+    index = starts.searchsorted(xs, "right") - 1
+    weight = np.bincount(index, count)
+    at, level = (np.bincount(index, count * values) / weight for values in (xs, ys))
+    nearest, smooth = math.floor(SMOOTHER_SPAN * weight.sum()), np.full(len(grid), np.nan)
+    for position, centre in enumerate(grid):
+        distance = np.abs(at - centre)
+        order = np.argsort(distance, kind="stable")
+        radius = distance[order[np.cumsum(weight[order]).searchsorted(nearest)]]
+        near = distance < radius * (1 - 1e-9)
+        if near.sum() > 1:
+            local = weight[near] * (1 - (distance[near] / radius) ** 3) ** 3
+            smooth[position] = np.polyfit(at[near] - centre, level[near], 1, w=np.sqrt(local))[1]
+    return smooth
+
+
+def _density(xs: Floats, ys: Floats, count: Floats) -> pd.DataFrame:
+    """The people in each occupied square of a grid, placed at their mean."""
+    column, row = (
+        ((values - values.min()) * ((_DENSITY_BINS - 0.001) / np.ptp(values))).astype(np.intp)
+        for values in (xs, ys)
+    )
+    index = column * _DENSITY_BINS + row
+    people, x, y = (np.bincount(index, part) for part in (count, count * xs, count * ys))
+    used = people > 0
+    return pd.DataFrame(
+        {"x": x[used] / people[used], "y": y[used] / people[used], "people": people[used]}
+    )

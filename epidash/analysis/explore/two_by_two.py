@@ -1,0 +1,184 @@
+"""One group against the reference: ratios, differences, attributable fractions and tests."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from epidash.analysis.explore.occurrence import Basis, Occurrence, Outcomes
+from epidash.analysis.explore.people import Focus
+from epidash.analysis.explore.significance import Significance, fisher_test, holm, pearson_test
+from epidash.datasets.dataset import Dataset
+from epidash.models.crude import sparse_interval
+from epidash.models.families import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
+from epidash.notices import InputError, Notice, quoted
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    conf_low: float
+    conf_high: float
+    method: str = "Wald"
+
+
+@dataclass(frozen=True, eq=False)
+class TwoByTwo:
+    groups: pd.DataFrame
+    """Two rows of an Occurrence's groups: the exposed, and then the reference."""
+    ratio: Estimate
+    """Of risks, rates or odds, as the design allows."""
+    odds_ratio: Estimate | None
+    difference: Estimate | None
+    population_ratio: Estimate
+    """The two groups together against the reference alone."""
+    tests: tuple[Significance, ...]
+    """The exact test first."""
+
+    @property
+    def fractions(self) -> tuple[Estimate, Estimate]:
+        """Among the exposed and among everyone: attributable, or prevented if the ratio is < 1."""
+
+        def fraction(ratio: Estimate) -> Estimate:
+            estimate, low, high = ratio[:3]
+            if self.ratio.estimate < 1:
+                return Estimate(1 - estimate, 1 - high, 1 - low, ratio.method)
+            estimate, low, high = (1 - _divided(1, value) for value in (estimate, low, high))
+            return Estimate(estimate, low, high, ratio.method)
+
+        return fraction(self.ratio), fraction(self.population_ratio)
+
+
+@dataclass(frozen=True, eq=False)
+class AttackRates:
+    basis: Basis
+    event: str | None
+    rows: pd.DataFrame
+    """A row for each level against its reference, the highest ratio first."""
+    notices: tuple[Notice, ...]
+
+
+def two_by_two(found: Occurrence, level: str | None = None) -> TwoByTwo:
+    """`level` is the exposed group; by default the last that is not the reference."""
+    others = found.groups.index.drop(found.reference)
+    if level is not None and level not in others:
+        raise InputError(f"There is no group {quoted(level)} to compare with the reference.")
+    groups = found.groups.loc[[others[-1] if level is None else level, found.reference]]
+    compare = _rates if found.basis == "rate" else _risks
+    return compare(groups, found)
+
+
+def attack_rates(
+    data: Dataset | pd.DataFrame, exposures: Sequence[str], focus: Focus
+) -> AttackRates:
+    """Each exposure keeps everyone for whom it is known."""
+    outcomes, rows = Outcomes(data, focus), []
+    notices = [*outcomes.notices]
+    for column in dict.fromkeys(exposures):
+        try:
+            found = outcomes.by(column)
+        except InputError as error:
+            if error.code not in ("constant", "no_rows"):
+                raise
+            notices.append(Notice(code="not_compared", message=str(error), column=column))
+            continue
+        notices += [notice for notice in found.notices if notice.code != "missing"]
+        for level in found.groups.index.drop(found.reference):
+            table = two_by_two(found, level)
+            exposed, base = (group for _, group in table.groups.iterrows())
+            rows.append(
+                {"column": column, "level": level, "reference": found.reference}
+                | exposed.drop("score").to_dict()
+                | base.drop("score").add_prefix("base_").to_dict()
+                | table.ratio._asdict()
+                | {"share_of_cases": _divided(exposed.events, found.groups.events.sum())}
+                | {"p_value": table.tests[0].p_value}
+            )
+    if not rows:
+        raise InputError(
+            "Choose at least one exposure that differs between people.", code="no_question"
+        )
+    frame = pd.DataFrame(rows).sort_values("estimate", ascending=False, kind="stable")
+    frame = frame.assign(p_holm=holm(frame.p_value.to_numpy())).reset_index(drop=True)
+    return AttackRates(outcomes.basis, outcomes.event, frame, tuple(dict.fromkeys(notices)))
+
+
+def _risks(groups: pd.DataFrame, found: Occurrence) -> TwoByTwo:
+    from statsmodels.stats.contingency_tables import Table2x2
+    from statsmodels.stats.proportion import confint_proportions_2indep
+
+    table = np.column_stack([groups.events, groups.people - groups.events])
+    (a, b), (c, d) = table.tolist()
+    counts, alpha = (round(a), round(a + b), round(c), round(c + d)), 1 - found.confidence
+    points = {
+        RISK_RATIO: _divided(a * (c + d), c * (a + b)),
+        ODDS_RATIO: _divided(a * d, b * c),
+        RISK_DIFFERENCE: a / (a + b) - c / (c + d),
+    }
+    if table.all():
+        wald = Table2x2(table, shift_zeros=False)
+        limits = (
+            wald.riskratio_confint(alpha),
+            wald.oddsratio_confint(alpha),
+            confint_proportions_2indep(*counts, method="wald", compare="diff", alpha=alpha),
+        )
+        intervals = [("Wald", pair) for pair in limits]
+    else:
+        intervals = [sparse_interval(measure, *counts, found.confidence) for measure in points]
+    ratio, odds, difference = (
+        Estimate(point, low, high, method)
+        for point, (method, (low, high)) in zip(points.values(), intervals, strict=True)
+    )
+    tests = (fisher_test(table), pearson_test(table))
+    if found.basis == "odds":
+        # The controls stand for the population, which holds while the outcome is rare.
+        overall = _divided(d * (a + c), c * (b + d))
+        variance = _divided(a, c * (a + c)) + _divided(b, d * (b + d))
+        return TwoByTwo(groups, odds, odds, None, _log_wald(overall, variance, alpha), tests)
+    total = a + b + c + d
+    overall = _divided((a + c) * (c + d), total * c)
+    variance = _divided(b + (1 - _divided(1, overall)) * (a + d), total * c)
+    return TwoByTwo(groups, ratio, odds, difference, _log_wald(overall, variance, alpha), tests)
+
+
+def _rates(groups: pd.DataFrame, found: Occurrence) -> TwoByTwo:
+    from scipy.stats import binomtest
+
+    (a, c), (time, base_time) = groups.events.tolist(), groups.at_risk.tolist()
+    alpha, method = 1 - found.confidence, "Exact binomial test"
+    point, gap = _divided(a * base_time, c * time), a / time - c / base_time
+    exact = binomtest(round(a), round(a + c), time / (time + base_time)) if a + c else None
+    if a and c:
+        ratio = _log_wald(point, 1 / a + 1 / c, alpha)
+        margin = special.ndtri(1 - alpha / 2) * math.sqrt(a / time**2 + c / base_time**2)
+        difference = Estimate(gap, gap - margin, gap + margin)
+    else:
+        shares = (0, 1) if exact is None else exact.proportion_ci(found.confidence)
+        low, high = (_divided(share * base_time, (1 - share) * time) for share in shares)
+        ratio = Estimate(point, low, high, "exact")
+        (rate, low, high), (base, base_low, base_high) = found.estimates.loc[groups.index].values
+        difference = Estimate(
+            gap,
+            gap - math.hypot(rate - low, base_high - base),
+            gap + math.hypot(high - rate, base - base_low),
+            "built from exact limits (MOVER)",
+        )
+    overall = _divided((a + c) * base_time, c * (time + base_time))
+    population = _log_wald(overall, _divided(a, c * (a + c)), alpha)
+    test = Significance(method) if exact is None else Significance(method, float(exact.pvalue))
+    return TwoByTwo(groups, ratio, None, difference, population, (test,))
+
+
+def _log_wald(ratio: float, variance: float, alpha: float) -> Estimate:
+    """Withheld where an empty cell leaves no variance to go by."""
+    if not (0 < ratio < math.inf and 1e-15 < variance < math.inf):
+        return Estimate(ratio, math.nan, math.nan)
+    factor = math.exp(special.ndtri(1 - alpha / 2) * math.sqrt(variance))
+    return Estimate(ratio, ratio / factor, ratio * factor)
+
+
+def _divided(top: float, bottom: float) -> float:
+    return top / bottom if bottom else math.inf if top > 0 else math.nan
