@@ -1,10 +1,17 @@
 """What the findings of the Explore page share: their request, and some ways of writing."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 
 from epidash.analysis.explore.people import Focus
-from epidash.present import numbers
+from epidash.analysis.explore.significance import Significance
+from epidash.datasets.columns import is_yes
+from epidash.datasets.dataset import Dataset
+from epidash.present import numbers, phrases, tables
 from epidash.present.finding import Topic
+from epidash.present.tables import Table
+from epidash.present.text import mid_sentence
 
 
 class FocusTopic(Topic):
@@ -14,6 +21,52 @@ class FocusTopic(Topic):
     def who(self) -> str:
         """A row that holds a count of events need not be a person."""
         return "rows" if self.focus.outcome_is_count else "people"
+
+    def outcome_words(self, data: Dataset, event: str | None) -> str:
+        label = mid_sentence(data.label(str(self.focus.outcome)))
+        return label if event is None or is_yes(event) else f"{label} = {event}"
+
+    def interval_words(self, low: float, high: float, write: numbers.Format = numbers.brief) -> str:
+        if math.isnan(low):
+            return "interval withheld"
+        return f"{numbers.confidence_label(self.focus.confidence)} {numbers.span(low, high, write)}"
+
+
+def p_words(test: Significance) -> str:
+    """`p = 0.012` or `p < 0.001`."""
+    if math.isnan(test.p_value):
+        return "no test is possible"
+    text = numbers.p_value(test.p_value)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def tests_table(*tests: Significance, note: str = "") -> Table:
+    columns = (
+        tables.text_column("Test", (test.method for test in tests)),
+        tables.number_column("Statistic", (test.statistic for test in tests)),
+        tables.number_column("df", (test.df for test in tests), numbers.count),
+        tables.p_column(test.p_value for test in tests),
+    )
+    return Table(title="Tests", columns=columns, note=note)
+
+
+def group_words(data: Dataset, column: str, level: str) -> str:
+    """As `phrases.group_name`, but a range reads `age 39 to 41`."""
+    name = phrases.group_name(data, column, level)
+    return name.replace(f"= {level}", level) if " to " in level else name
+
+
+def level_name(data: Dataset, column: str, level: str) -> str:
+    """For a heading or a legend, where `Yes` needs its column."""
+    speaks_for_itself = phrases.group_name(data, column, level) == level
+    return level if speaks_for_itself else f"{data.label(column)}: {level}"
+
+
+def distinct_labels(data: Dataset, columns: Iterable[str]) -> dict[str, str]:
+    """A chart would merge columns with the same label, so those get their names too."""
+    labels = {column: data.label(column) for column in columns}
+    uses = Counter(labels.values())
+    return {c: label if uses[label] == 1 else f"{label} ({c})" for c, label in labels.items()}
 
 
 def share_text(share: float) -> str:

@@ -11,7 +11,7 @@ from epidash.datasets.dataset import Dataset
 from epidash.models.spec import ModelSpec
 from epidash.notices import listed
 from epidash.present import numbers, phrases, tables
-from epidash.present.explore_words import FocusTopic, share_text, to_spread
+from epidash.present.explore_words import FocusTopic, level_name, share_text, to_spread
 from epidash.present.finding import Finding
 from epidash.present.tables import Column, Table
 from epidash.present.text import mid_sentence
@@ -63,7 +63,7 @@ class TableOne(FocusTopic):
         lines = [_Line(self.who.capitalize(), [{"n": size} for size in result.sizes])]
         lines += [line for row in result.rows for line in _lines(data, row, result)]
         title = "Characteristics" + ("" if by is None else f" by {mid_sentence(data.label(by))}")
-        names = ["Everyone", *(_heading(data, by or "", group) for group in result.groups)]
+        names = ["Everyone", *(level_name(data, by or "", group) for group in result.groups)]
         shown = [tables.text_column("Characteristic", (line.label for line in lines))]
         shown += [_column(name, [x.cells[i] for x in lines]) for i, name in enumerate(names)]
         note = "Percentages are of those with a value."
@@ -129,11 +129,6 @@ class TableOne(FocusTopic):
             f"Among {size}, the groups differ most in {listed(uneven[:3])} (standardised "
             f"difference above {_IMBALANCE})."
         )
-
-
-def _heading(data: Dataset, column: str, level: str) -> str:
-    speaks_for_itself = phrases.group_name(data, column, level) == level
-    return level if speaks_for_itself else f"{data.label(column)}: {level}"
 
 
 def _counts(row: Characteristic) -> list[float]:

@@ -1,0 +1,65 @@
+"""Each view of the Explore page, from a dataset to its finished sentence, tables and chart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.cohort import MEASUREMENTS, cohort
+from benchmarks.timing import Result, best_time
+from epidash.analysis.explore.people import Focus
+from epidash.datasets.dataset import Dataset
+from epidash.present.finding import Topic
+from epidash.present.findings.explore.correlation import CorrelationMatrix
+from epidash.present.findings.explore.epidemic_curve import CasesOverTime
+from epidash.present.findings.explore.kaplan_meier import SurvivalCurves
+from epidash.present.findings.explore.loglinear import LogLinearModels
+from epidash.present.findings.explore.occurrence import RiskByLevel
+from epidash.present.findings.explore.overview import MissingValues, Overview
+from epidash.present.findings.explore.pairs import BoxPlot, CrossTable, Scatter
+from epidash.present.findings.explore.two_by_two import AttackRateTable, TwoByTwoTable
+from epidash.present.findings.table_one import TableOne
+from epidash.present.workbench import Workbench
+
+ROWS = 1_000_000
+
+
+def twenty_columns() -> Dataset:
+    frame, random = cohort(ROWS), np.random.default_rng(2)
+    frame["onset"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.gamma(9, 20, ROWS), "D")
+    frame["smoker"] = pd.Categorical.from_codes(random.integers(-1, 2, ROWS), ["No", "Yes"])
+    frame["vaccinated"] = random.integers(0, 2, ROWS)
+    for column in ("x2", "x5"):
+        frame[column] = frame[column].mask(random.random(ROWS) < 0.05)
+    return Dataset(frame)
+
+
+def views(data: Dataset) -> dict[str, Topic]:
+    focus, timed = Focus(outcome="ill", design="cohort"), Focus(outcome="died", time="days")
+    described, measured = tuple(data.frame.columns.drop("onset")), tuple(MEASUREMENTS[:8])
+    categories = ("exposed", "sex", "region", "smoker", "vaccinated")
+    return {
+        "overview": Overview(focus=focus),
+        "missing values": MissingValues(focus=focus),
+        "Table 1 with tests": TableOne(focus=focus, columns=described, by="exposed", tests=True),
+        "scatter": Scatter(x="x1", y="level"),
+        "box plots": BoxPlot(column="level", by=("region", "sex")),
+        "two categories": CrossTable(x="region", y="smoker"),
+        "risk by dose": RiskByLevel(focus=focus, exposure="x1"),
+        "Pearson, 8 columns": CorrelationMatrix(columns=measured),
+        "Spearman, 8 columns": CorrelationMatrix(columns=measured, method="spearman"),
+        "partial correlation": CorrelationMatrix(columns=measured, given=("x9", "region")),
+        "2×2 table": TwoByTwoTable(focus=focus, exposure="exposed"),
+        "person-time table": TwoByTwoTable(focus=timed, exposure="exposed"),
+        "attack rates": AttackRateTable(focus=focus, exposures=categories),
+        "epidemic curve": CasesOverTime(date="onset", period="day", by="sex"),
+        "Kaplan-Meier": SurvivalCurves(focus=timed, by="region"),
+        "log-linear, 5 columns": LogLinearModels(columns=categories),
+    }
+
+
+def run() -> Iterator[Result]:
+    data = twenty_columns()
+    for name, topic in views(data).items():
+        seconds = best_time(lambda topic=topic: topic.compute(Workbench(data)))
+        yield Result(f"Explore: {name}", ROWS, seconds, most_seconds=1)

@@ -1,0 +1,229 @@
+"""Charts of distributions and of pairs of variables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from epidash.analysis.explore.overview import Profile
+from epidash.analysis.explore.pairs import Boxes, Line
+from epidash.present import charts
+from epidash.present.charts import PALETTE, Chart
+from epidash.present.explore_words import share_text
+
+_LINE_PARTS = ["Least-squares line", "Confidence band", "Prediction band", "Smoother"]
+_DIVERGING = [PALETTE[0], "#F2F2F2", PALETTE[3]]
+
+
+def tooltips(**titles: str) -> list[alt.Tooltip]:
+    """For fields that hold text."""
+    return [alt.Tooltip(f"{field}:N", title=title) for field, title in titles.items()]
+
+
+def number_tooltips(**titles: str) -> list[alt.Tooltip]:
+    return [alt.Tooltip(f"{f}:Q", title=title, format=",.6~r") for f, title in titles.items()]
+
+
+def in_order(field: str, names: list[str], channel: Any, title: str | None = None) -> Any:
+    """An axis of names that keeps their order."""
+    angle = -35 if channel is alt.X and sum(map(len, names)) + 2 * len(names) > 110 else 0
+    axis = alt.Axis(
+        labelAngle=angle,
+        labelLimit=220,
+        ticks=False,
+        labelPadding=6,
+        labelOverlap=False,
+        labelFlush=False,
+    )
+    return channel(f"{field}:N", scale=alt.Scale(domain=names), title=title, axis=axis)
+
+
+def coloured(field: str, names: list[str]) -> alt.Color:
+    return alt.Color(f"{field}:N", scale=charts.series_scale(names), legend=charts.legend(names))
+
+
+def distributions(
+    titles: Mapping[str, str], profiles: list[Profile], total: float, who: str
+) -> Chart:
+    panels, frames = [], {}
+    for index, found in enumerate(profiles):
+        base = charts.layer(name := f"column{index}")
+        frames[name], tips = found.bins, number_tooltips(people=who)
+        if found.kind == "category":
+            shares = (found.bins.people / (total - found.missing)).map(share_text)
+            frames[name] = found.bins.assign(text=found.bins.level.str[:22] + ": " + shares)
+            rows = base.encode(
+                y=alt.Y("level:N", scale=alt.Scale(domain=list(found.bins.level)), axis=None),
+                tooltip=[*tooltips(level="Level"), *tips],
+            )
+            whole = alt.Scale(domain=[0, total - found.missing], nice=False)
+            panel = alt.layer(
+                rows.mark_bar(color=PALETTE[5], opacity=0.5).encode(
+                    x=alt.X("people:Q", scale=whole, axis=None)
+                ),
+                rows.mark_text(align="left", color=charts.INK, fontSize=12).encode(
+                    x=alt.value(4), text="text:N"
+                ),
+            )
+        else:
+            is_date = found.kind == "date"
+            panel = base.mark_rect(color=PALETTE[0]).encode(
+                x=alt.X(
+                    f"low:{'T' if is_date else 'Q'}",
+                    scale=alt.Scale(type="utc") if is_date else alt.Scale(zero=False, nice=False),
+                    axis=alt.Axis(title=None, tickCount=3, grid=False, labelFlush=True),
+                ),
+                x2="high",
+                y=alt.Y("people:Q", axis=None),
+                y2=alt.datum(0),
+                tooltip=tips if is_date else number_tooltips(low="From", high="Below") + tips,
+            )
+        title = alt.Title(
+            titles[found.column],
+            fontSize=13,
+            fontWeight="normal",
+            limit=185,
+            offset=4,
+            frame="bounds",
+        )
+        height = max(56, 14 * len(found.bins) * (found.kind == "category"))
+        panels.append(panel.properties(title=title, width=190, height=height))
+    drawing = alt.concat(*panels, columns=4, spacing=22)
+    named = ", ".join(titles[found.column] for found in profiles)
+    return charts.chart("Distributions", f"The distribution of {named}.", drawing, **frames)
+
+
+def share_bars(title: str, rows: pd.DataFrame, x_title: str) -> Chart:
+    """`rows` has label, series, share and text."""
+    labels, series = list(rows.label.unique()), list(rows.series.unique())
+    base = charts.layer().encode(
+        y=in_order("label", labels, alt.Y),
+        yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
+        x=alt.X("share:Q", title=x_title, axis=alt.Axis(format="~%", tickCount=6)),
+        tooltip=tooltips(label="Column", series="Group", text=x_title),
+    )
+    drawing = alt.layer(
+        base.mark_bar().encode(color=coloured("series", series)),
+        base.mark_text(align="left", dx=5, color=charts.INK).encode(text="text:N"),
+    ).properties(height=80 + 45 * (len(series) > 1) + len(labels) * (14 + 18 * len(series)))
+    spoken = "; ".join(f"{r.label}, {r.series}: {r.text}" for r in rows.head(8).itertuples())
+    return charts.chart(title, f"{x_title}. {spoken}.", drawing, rows=rows)
+
+
+def stacked_shares(title: str, table: pd.DataFrame, y_title: str) -> Chart:
+    """A bar for each row of a table of counts, split by its columns."""
+    rows = table.rename_axis(index="label", columns="series").stack().reset_index(name="people")
+    series = list(table.columns)
+    rows["order"] = rows.series.map(series.index)
+    drawing = (
+        charts.layer()
+        .mark_bar()
+        .encode(
+            y=in_order("label", list(table.index), alt.Y, y_title),
+            x=alt.X("people:Q", stack="normalize", title="Share", axis=alt.Axis(tickCount=5)),
+            color=coloured("series", series),
+            order="order:Q",
+            tooltip=[*tooltips(label="Group", series="Level"), *number_tooltips(people="Count")],
+        )
+        .properties(height=130 + 36 * len(table))
+    )
+    return charts.chart(title, f"Stacked bars of {title}.", drawing, rows=rows)
+
+
+def scatter_plot(title: str, line: Line, x_title: str, y_title: str, points: bool) -> Chart:
+    free = alt.Scale(zero=False)
+    x = alt.X("x:Q", title=x_title, scale=free, axis=alt.Axis(tickCount=8))
+    colours = (PALETTE[0], PALETTE[5], "#B9C6D2", PALETTE[3])
+    colour = alt.Color(
+        "part:N", scale=charts.series_scale(_LINE_PARTS, colours), legend=charts.legend(_LINE_PARTS)
+    )
+    fitted, confidence, prediction, smoother = (
+        charts.layer("curve").transform_calculate(part=f"'{part}'").encode(x=x, color=colour)
+        for part in _LINE_PARTS
+    )
+    dots = charts.layer("points").mark_circle(color=charts.GREY, opacity=0.5, size=28)
+    dots = dots.encode(x=x, y="y:Q", tooltip=number_tooltips(x=x_title, y=y_title, people="Count"))
+    if line.points.people.max() > 1:
+        dots = dots.encode(size=alt.Size("people:Q", scale=alt.Scale(range=[8, 160]), legend=None))
+    y = alt.Y("estimate:Q", title=y_title, scale=free)
+    layers = [
+        prediction.mark_area(opacity=0.25).encode(y="predict_low:Q", y2="predict_high:Q"),
+        *[dots] * points,
+        confidence.mark_area(opacity=0.45).encode(y="conf_low:Q", y2="conf_high:Q"),
+        fitted.mark_line(strokeWidth=2.5).encode(
+            y=y, tooltip=number_tooltips(x=x_title, estimate=y_title)
+        ),
+        smoother.mark_line(strokeWidth=2.5, strokeDash=[7, 4]).encode(y="smooth:Q"),
+    ]
+    frames = {"curve": line.curve} | ({"points": line.points} if points else {})
+    alt_text = f"{y_title} against {x_title}, with the least-squares line and a smoother."
+    return charts.chart(title, alt_text, alt.layer(*layers).properties(height=370), **frames)
+
+
+def box_plot(title: str, found: Boxes, x_title: str, y_title: str, points: bool) -> Chart:
+    rows = found.groups.drop(columns=["lowest", "highest"])
+    names, series = list(rows.group.unique()), list(rows.subgroup.unique())
+    placed = {
+        "x": in_order("group", names, alt.X, x_title),
+        "xOffset": alt.XOffset("subgroup:N", scale=alt.Scale(domain=series)),
+    }
+    base = charts.layer().encode(**placed)
+    colour, width = coloured("subgroup", series), min(70, 480 / (len(names) * len(series)))
+    tips = [
+        *tooltips(group=x_title),
+        *number_tooltips(n="Count", q3="Upper quartile", median="Median", q1="Lower quartile"),
+    ]
+    layers = [
+        base.mark_rule(strokeWidth=1.5).encode(
+            y="whisker_low:Q", y2="whisker_high:Q", color=colour
+        ),
+        base.mark_bar(size=width).encode(
+            y=alt.Y("q1:Q", title=y_title, scale=alt.Scale(zero=False)),
+            y2="q3:Q",
+            color=colour,
+            tooltip=tips,
+        ),
+        base.mark_tick(size=width, thickness=2.5, color=charts.INK).encode(y="median:Q"),
+    ]
+    frames = {"rows": rows}
+    if points and len(found.outliers):
+        dots = charts.layer("outliers").mark_circle(size=24).encode(**placed)
+        layers.append(
+            dots.encode(y="value:Q", color=colour, tooltip=number_tooltips(value=y_title))
+        )
+        frames["outliers"] = found.outliers
+    drawing = alt.layer(*layers).properties(height=370)
+    return charts.chart(title, f"Box plots of {y_title} by {x_title}.", drawing, **frames)
+
+
+def level_plot(title: str, rows: pd.DataFrame, x_title: str, y_title: str) -> Chart:
+    """`rows` has label, text, estimate, conf_low and conf_high."""
+    base = charts.layer().encode(
+        x=in_order("label", list(rows.label), alt.X, x_title),
+        tooltip=tooltips(label=x_title, text=y_title),
+    )
+    y = alt.Y("estimate:Q", title=y_title, axis=alt.Axis(tickCount=6))
+    drawing = alt.layer(
+        base.mark_point(filled=True, size=130, opacity=1, color=PALETTE[0]).encode(y=y),
+        base.mark_rule(strokeWidth=2.5, color=PALETTE[0]).encode(y="conf_low:Q", y2="conf_high:Q"),
+    ).properties(height=290)
+    spoken = "; ".join(f"{row.label}: {row.text}" for row in rows.itertuples())
+    return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=rows)
+
+
+def heat_map(title: str, cells: pd.DataFrame, name: str, limit: float) -> Chart:
+    """`cells` has row, column, value, text and detail. Colours run from −`limit` to `limit`."""
+    down, along = list(cells.row.unique()), list(cells.column.unique())
+    base = charts.layer().encode(
+        x=in_order("column", along, alt.X),
+        y=in_order("row", down, alt.Y),
+        tooltip=tooltips(row="Row", column="Column", detail=name),
+    )
+    scale = alt.Scale(domain=[-limit, 0, limit], range=_DIVERGING, clamp=True, interpolate="rgb")
+    colour = alt.Color("value:Q", scale=scale, legend=alt.Legend(title=name, gradientLength=110))
+    layers = [base.mark_rect(stroke=charts.GREY, strokeWidth=0.3).encode(color=colour)]
+    if len(along) <= 16:
+        layers.append(base.mark_text(color="#111111", fontSize=13).encode(text="text:N"))
+    drawing = alt.layer(*layers).properties(height=max(190, 100 + 30 * len(down)))
+    return charts.chart(title, f"Heat map. {title}.", drawing, rows=cells)

@@ -1,0 +1,129 @@
+"""Controls that start from the question, and keep their value until the question changes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from epidash.analysis.explore.people import Focus
+from epidash.datasets.columns import ColumnKind, is_yes
+from epidash.models.suggest import outcome_kinds
+from epidash.notices import InputError
+from epidash.present.phrases import DESIGN_NAMES
+from epidash.ui import state, widgets
+
+T = TypeVar("T")
+
+_KIND_NAMES = {
+    "binary": "Yes or no",
+    "count": "A count of events",
+    "continuous": "A measurement",
+    "trials": "Events out of a number of people",
+}
+
+
+def kept(*parts: object) -> dict[str, Any]:
+    """The key has the starting value among its parts, so a change of question resets it."""
+    return {"key": state.widget_key("explore", *parts), "persist_state": "session"}
+
+
+def column(view: str, label: str, among: list[str], start: str | None, **extra: Any) -> str | None:
+    return widgets.choose_column(label, among, start, **kept(view, label, start), **extra)
+
+
+def needed_column(view: str, label: str, among: list[str], *starts: str | None) -> str:
+    """Starts on the first of `starts` that is on offer, and else on the first column."""
+    if not among:
+        raise InputError(f"These data have no column to use as “{label}”.", code="unsupported")
+    start = next((c for c in starts if c in among), among[0])
+    labels = widgets.column_labels(state.project().data)
+    return option(view, label, {c: labels[c] for c in among}, start)
+
+
+def columns(
+    view: str, label: str, among: list[str], start: Iterable[str], **extra: Any
+) -> tuple[str, ...]:
+    start = list(dict.fromkeys(start))
+    return tuple(widgets.choose_columns(label, among, start, **kept(view, label, start), **extra))
+
+
+def option(view: str, label: str, options: Mapping[T, str], start: T | None = None) -> T:
+    return widgets.choose(label, options, start, **kept(view, label, start))
+
+
+def usable(focus: Focus, *kinds: ColumnKind, besides: Iterable[str | None] = ()) -> list[str]:
+    """Numbers and categories unless `kinds` are given, without the columns that count people."""
+    taken = [focus.frequency, focus.trials, *besides]
+    return widgets.columns_of(state.project().data, *kinds or ("number", "category"), besides=taken)
+
+
+def groupings(focus: Focus, most: int, besides: Iterable[str | None] = ()) -> list[str]:
+    """The columns with at most `most` values in their first rows."""
+    bench = state.bench()
+
+    def sizes() -> dict[str, int]:
+        return {name: values.head(20_000).nunique() for name, values in bench.data.frame.items()}
+
+    found = bench.cached("distinct values in the first rows", sizes)
+    split = focus.outcome if focus.trials else None
+    return [c for c in usable(focus, besides=besides) if found[c] <= most or c == split]
+
+
+def focus_form() -> Focus:
+    """The design, the outcome and the counted rows, which every view shares."""
+    data, question = state.project().data, state.project().question
+    was = Focus() if question is None else Focus.of(question)
+    design = widgets.choose_optional(
+        "Study design", DESIGN_NAMES, was.design, **kept("design", was.design), placeholder="Choose"
+    )
+    among = widgets.columns_of(data, "number", "category")
+    outcome = column("focus", "Outcome", among, was.outcome, placeholder="None")
+    if outcome != was.outcome:
+        # Without its events, a row of trials still stands for that many people.
+        was = was.replace(
+            outcome=outcome, event=None, outcome_is_count=False, time=None, entry=None
+        )
+        was = was.replace(frequency=was.frequency or was.trials, trials=None)
+    focus = was.replace(design=design, **({} if outcome is None else _outcome_fields(outcome, was)))
+    frequency = column(
+        "focus",
+        "Count of people",
+        widgets.columns_of(data, "number", besides=[outcome, focus.time, focus.trials]),
+        was.frequency,
+        placeholder="None: a row is one person",
+        help="For a table in which each row stands for several people.",
+    )
+    return focus.replace(frequency=frequency, entry=was.entry if focus.time == was.time else None)
+
+
+def _outcome_fields(outcome: str, was: Focus) -> dict[str, Any]:
+    data, question = state.project().data, state.project().question
+    possible = state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
+    kinds = [
+        kind for kind in (*possible, *["trials"] * ("count" in possible)) if kind in _KIND_NAMES
+    ]
+    kind = kinds[0] if kinds else "binary"
+    if len(kinds) > 1:
+        start = "trials" if was.trials else "count" if was.outcome_is_count else None
+        if start is None and question is not None and question.outcome == outcome:
+            start = "binary" if was.event or kind == "binary" else "continuous"
+        kind = option(outcome, "The outcome is", {k: _KIND_NAMES[k] for k in kinds}, start)
+    fields: dict[str, Any] = {"event": None, "time": None, "trials": None}
+    fields["outcome_is_count"] = kind == "count"
+    numeric = widgets.columns_of(data, "number", besides=[outcome])
+    if kind == "trials":
+        return fields | {"trials": needed_column(outcome, "Out of", numeric, was.trials)}
+    if kind == "continuous":
+        return fields
+    left, right = st.columns([2, 3]) if kind == "binary" else (None, st.container())
+    if left is not None:
+        levels = {level: level for level in widgets.levels_of(data, outcome)}
+        event = was.event or next(filter(is_yes, levels), None)
+        with left:
+            fields["event"] = widgets.choose_optional(
+                "Event", levels, event, **kept("event", outcome, event), placeholder="Choose"
+            )
+    with right:
+        label = "Follow-up time" if kind == "binary" else "Person-time"
+        fields["time"] = column(outcome, label, numeric, was.time, placeholder="Same for all")
+    return fields

@@ -1,0 +1,223 @@
+"""Each view draws its controls and returns the topic that they ask for."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+from epidash.analysis.explore.correlation import Method
+from epidash.analysis.explore.occurrence import occurrence
+from epidash.analysis.explore.people import MOST_GROUPS, Focus
+from epidash.analysis.explore.table_one import MOST_LEVELS, Average
+from epidash.analysis.periods import Period
+from epidash.datasets.columns import is_yes_no
+from epidash.models.families import family_named
+from epidash.notices import InputError
+from epidash.present.finding import Topic
+from epidash.present.findings.explore.correlation import CorrelationMatrix
+from epidash.present.findings.explore.epidemic_curve import PERIOD_NAMES, CasesOverTime
+from epidash.present.findings.explore.kaplan_meier import SurvivalCurves
+from epidash.present.findings.explore.loglinear import LogLinearModels
+from epidash.present.findings.explore.overview import MissingValues, Overview
+from epidash.present.findings.explore.pairs import BoxPlot, Scatter, pair_topic
+from epidash.present.findings.explore.two_by_two import AttackRateTable, TwoByTwoTable
+from epidash.present.findings.table_one import TableOne
+from epidash.ui import state, widgets
+from epidash.ui.explore import controls
+from epidash.ui.explore.controls import groupings, kept, usable
+
+_AVERAGES: dict[Average, str] = {
+    "auto": "Median if skewed, else mean",
+    "mean": "Mean (SD)",
+    "median": "Median (IQR)",
+}
+_METHODS: dict[Method, str] = {"pearson": "Pearson: straight line", "spearman": "Spearman: ranks"}
+_MOST_TO_START = 20
+
+
+def overview(focus: Focus) -> Topic:
+    among = usable(focus, "number", "category", "date")
+    chosen = controls.columns("overview", "Columns", among, (), placeholder="All")
+    return Overview(focus=focus, columns=chosen)
+
+
+def missing_values(focus: Focus) -> Topic:
+    return MissingValues(focus=focus)
+
+
+def table_one(focus: Focus) -> Topic:
+    start = focus.outcome if focus.design == "case_control" else _exposure()
+    offered = groupings(focus, MOST_GROUPS)
+    start = next((c for c in (start, focus.outcome) if c in offered), None)
+    by = controls.column("table one", "Groups", offered, start, placeholder="None")
+    describable = {*usable(focus, "number"), *groupings(focus, MOST_LEVELS)}
+    among = [column for column in usable(focus) if column in describable]
+    asked = _predictors() if len(_predictors()) > 1 else _settled(among)[:_MOST_TO_START]
+    chosen = controls.columns("table one", "Describe", among, asked)
+    average = controls.option("table one", "Measurements", _AVERAGES)
+    tests = st.toggle("Add tests", **kept("tests"))
+    return TableOne(focus=focus, columns=chosen, by=by, average=average, tests=tests)
+
+
+def two_variables(focus: Focus) -> Topic:
+    bench = state.bench()
+    y = controls.needed_column("pair", "Show", usable(focus), focus.outcome)
+    x = controls.needed_column("pair", "Against", usable(focus, besides=[y]), _exposure())
+    topic = bench.cached(("pair", x, y, focus), lambda: pair_topic(bench.data, x, y, focus))
+    if isinstance(topic, BoxPlot):
+        among = groupings(focus, MOST_GROUPS, besides=[x, y])
+        if second := controls.column("pair", "Split by", among, None, placeholder="Nothing"):
+            topic = topic.replace(by=(*topic.by, second))
+    if isinstance(topic, BoxPlot | Scatter):
+        reason = "A chart that shows individuals cannot go in a briefing."
+        return topic.replace(
+            points=st.toggle("Show individuals", True, help=reason, **kept("points"))
+        )
+    return topic
+
+
+def correlation(focus: Focus) -> Topic:
+    numeric = usable(focus, "number", besides=[focus.outcome if focus.trials else None])
+    chosen = controls.columns("correlation", "Measurements", numeric, _settled(numeric)[:8])
+    method = controls.option("correlation", "Method", _METHODS)
+    among = list(dict.fromkeys([*numeric, *groupings(focus, MOST_GROUPS)]))
+    given = controls.columns(
+        "correlation",
+        "Holding equal",
+        among,
+        (),
+        placeholder="Nothing",
+        help="For partial correlations.",
+    )
+    return CorrelationMatrix(focus=focus, columns=chosen, method=method, given=given)
+
+
+def two_by_two(focus: Focus) -> Topic:
+    _require_events(focus)
+    bench, among = state.bench(), usable(focus, besides=[focus.outcome, focus.time])
+    exposure = controls.needed_column("2x2", "Exposure", among, _exposure(), *groupings(focus, 2))
+    asked = focus.reference.get(exposure)
+    plain = focus.replace(reference={})
+    found = bench.cached(
+        ("groups", exposure, plain), lambda: occurrence(bench.data, exposure, plain)
+    )
+    levels = {level: level for level in found.groups.index}
+    reference = controls.option(f"2x2 {exposure}", "Compared with", levels, asked)
+    del levels[reference]
+    level = None
+    if len(levels) > 1:
+        level = controls.option(f"2x2 {exposure}", "Exposed group", levels, list(levels)[-1])
+    focus = focus.replace(reference={exposure: reference})
+    return TwoByTwoTable(focus=focus, exposure=exposure, level=level)
+
+
+def attack_rates(focus: Focus) -> Topic:
+    _require_events(focus)
+    data, among = state.project().data, groupings(focus, MOST_GROUPS, [focus.outcome, focus.time])
+    two_level = _settled([column for column in groupings(focus, 2) if column in among])
+    start = [c for c in two_level if c == _exposure() or is_yes_no(widgets.levels_of(data, c))]
+    start = start or two_level or _settled(among)
+    chosen = controls.columns("attack", "Exposures", among, start[: 3 * _MOST_TO_START])
+    return AttackRateTable(focus=focus, exposures=chosen)
+
+
+def epidemic_curve(focus: Focus) -> Topic:
+    if not (dates := usable(focus, "date")):
+        raise InputError(
+            "An epidemic curve needs a column of dates, and these data have none. The Data page "
+            "can set a column's type, or join a date and a time.",
+            code="unsupported",
+        )
+    date = controls.needed_column("curve", "Date", dates)
+    period: Period | None = widgets.choose_optional(
+        "Count by", PERIOD_NAMES, None, **kept("period"), placeholder="To suit the time span"
+    )
+    among = groupings(focus, MOST_GROUPS, [focus.outcome])
+    by = controls.column("curve", "Colour by", among, None, placeholder="Nothing")
+    if not _has_events(focus):
+        focus = focus.replace(outcome=None)
+    return CasesOverTime(focus=focus, date=date, period=period, by=by)
+
+
+def survival(focus: Focus) -> Topic:
+    _require_events(focus)
+    question = state.project().question
+    among = groupings(focus, MOST_GROUPS, [focus.outcome, focus.time])
+    by = controls.column("survival", "Groups", among, _exposure(), placeholder="None")
+    is_survival = question is not None and family_named(question.family).outcome == "survival"
+    strata = controls.column(
+        "survival",
+        "Stratify the test by",
+        usable(focus, besides=[focus.outcome, focus.time, by]),
+        question.strata if question and is_survival else None,
+        placeholder="Nothing",
+    )
+    horizon = st.number_input(
+        "Restricted mean up to",
+        min_value=0.0,
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder="Automatic",
+        **kept("horizon", focus.time),
+    )
+    return SurvivalCurves(focus=focus, by=by, strata=strata, horizon=horizon)
+
+
+def log_linear(focus: Focus) -> Topic:
+    among = groupings(focus, MOST_GROUPS)
+    likeliest = dict.fromkeys([focus.outcome, *_predictors(), *usable(focus, "category"), *among])
+    start = [column for column in likeliest if column and column in among]
+    chosen = controls.columns(
+        "log-linear", "Categories", among, _settled(start)[:3], max_selections=5
+    )
+    topic = LogLinearModels(focus=focus, columns=chosen)
+    names = dict(enumerate(topic.model_names(state.bench())))
+    return topic.replace(residuals_of=controls.option(f"{chosen}", "Residuals of", names))
+
+
+class View(NamedTuple):
+    controls: Callable[[Focus], Topic]
+    leads_with_outcome: bool = False
+
+
+VIEWS = {
+    "Overview": View(overview),
+    "Missing values": View(missing_values),
+    "Table 1": View(table_one),
+    "Two variables": View(two_variables),
+    "Correlation": View(correlation),
+    "2×2 table": View(two_by_two, True),
+    "Attack rates": View(attack_rates, True),
+    "Epidemic curve": View(epidemic_curve),
+    "Survival": View(survival, True),
+    "Log-linear": View(log_linear),
+}
+
+
+def _exposure() -> str | None:
+    question = state.project().question
+    return None if question is None else question.exposure
+
+
+def _predictors() -> list[str]:
+    question = state.project().question
+    return [] if question is None else list(question.predictors)
+
+
+def _settled(columns: list[str]) -> list[str]:
+    """A column with an open question is not one to start on."""
+    asked = {n.column for n in state.project().data.notices if n.level == "question"}
+    return [column for column in columns if column not in asked]
+
+
+def _has_events(focus: Focus) -> bool:
+    return focus.outcome_is_count or (focus.event or focus.trials) is not None
+
+
+def _require_events(focus: Focus) -> None:
+    if not _has_events(focus):
+        raise InputError(
+            "This view counts events. Choose an outcome, and the level that is the event.",
+            code="no_question",
+        )

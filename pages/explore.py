@@ -1,0 +1,37 @@
+"""Describe the data, and compare groups without a model."""
+
+import streamlit as st
+
+from epidash.notices import InputError
+from epidash.ui.display import explained, show
+from epidash.ui.explore.controls import focus_form
+from epidash.ui.explore.views import VIEWS
+
+name = st.segmented_control(
+    "View",
+    list(VIEWS),
+    default="Overview",
+    required=True,
+    key="explore-view",
+    persist_state="session",
+    label_visibility="collapsed",
+    width="stretch",
+)
+view = VIEWS[name]
+form, answer = st.columns([3, 8], gap="medium")
+try:
+    with form, st.container(key="controls"):
+        if view.leads_with_outcome:
+            shared, own = st.container(), st.container()
+        else:
+            own, shared = st.container(), st.expander("Design, outcome and counted rows")
+        with shared:
+            focus = focus_form()
+        with own:
+            topic = view.controls(focus)
+except InputError:
+    with answer, explained():
+        raise
+else:
+    with answer:
+        show(topic)
