@@ -64,7 +64,7 @@
     columns: b.shares.map(share => share * 1fr),
     align: b.columns.map(c => if c.kind == "text" { left } else { right }),
     stroke: (_, _) => (bottom: rule),
-    inset: (x: 0.35em, y: 0.45em),
+    inset: (x: 0.35em, y: 0.4em),
     ..if headings.any(h => h != "") {
       (table.header(..headings.map(h => table.cell(stroke: (bottom: 0.6pt + grey), strong(h)))),)
     },

@@ -22,6 +22,7 @@ from epidash.report.fonts import FAMILY, Glyphs, font_folders
 FULL_WIDTH = round(TEXT_WIDTH / 0.75)
 """Pixels."""
 _MOST_SECONDS = 60
+_LEGEND_CHARACTERS = 76
 _INK = "#1B2430"
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
 # Paper has no tooltip to finish a label that is cut short, so a long one takes two lines.
@@ -35,6 +36,7 @@ _CONFIG = {
     "view": {"stroke": None, "continuousHeight": 250},
     "axis": {**_TEXT, "gridColor": "#E6E9ED", "domainColor": "#AAB1BA", "tickColor": "#AAB1BA"},
     "axisYDiscrete": {"labelExpr": _WRAPPED},
+    "axisXDiscrete": {"labelOverlap": "greedy", "labelSeparation": 6},
     "legend": _TEXT,
     "header": _TEXT,
     "aria": False,
@@ -62,12 +64,22 @@ def titled(chart: Chart) -> Chart:
 
 
 def _request(chart: Chart, width: int, fit: Callable[[str], str], as_png: bool) -> str:
-    spec: dict[str, Any] = rewritten(json.loads(chart.spec), lambda t: _INK if t == INK else fit(t))
+    spec: dict[str, Any] = json.loads(chart.spec, object_hook=_with_narrow_legend)
+    spec = rewritten(spec, lambda text: _INK if text == INK else fit(text))
     if "mark" in spec or "layer" in spec:
         spec |= {"width": width, "autosize": {"type": "fit", "contains": "padding"}}
         if not isinstance(spec.get("height"), int | float):
             spec["autosize"]["type"] = "fit-x"
     return json.dumps({"spec": spec | {"config": _CONFIG, "background": "white"}, "as_png": as_png})
+
+
+def _with_narrow_legend(node: dict[str, Any]) -> dict[str, Any]:
+    """Paper is narrower than the screen, so long names take fewer to a line."""
+    match node:
+        case {"legend": {"columns": int(most)} as legend, "scale": {"domain": [_, *_] as names}}:
+            longest = max(len(str(name)) for name in names)
+            legend["columns"] = max(1, min(most, _LEGEND_CHARACTERS // (longest + 5)))
+    return node
 
 
 @lru_cache(maxsize=48)
