@@ -1,13 +1,14 @@
 """People and events in each combination of some categories."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from epidash.datasets.columns import Floats, Integers, is_zero_one
-from epidash.models.sample import Sample
+from epidash.datasets.columns import Floats, Integers, as_levels, is_zero_one
+from epidash.models.sample import Sample, Values
 from epidash.models.spec import ModelSpec
 
 
@@ -18,6 +19,17 @@ def sum_by(index: Integers, values: Floats, size: int = 0) -> Floats:
 
 def is_categorical(sample: Sample, columns: Sequence[str]) -> bool:
     return all(isinstance(sample.predictors[column], pd.Categorical) for column in columns)
+
+
+def with_two_values_as_levels(sample: Sample) -> Sample:
+    """A number that takes only two values, such as 1 and 2, makes two groups as a category does."""
+
+    def grouped(values: Values) -> Values:
+        if isinstance(values, pd.Categorical) or len(np.unique(values[:64])) > 2:
+            return values
+        return as_levels(pd.Series(values)) if len(pd.unique(values)) == 2 else values
+
+    return replace(sample, predictors={c: grouped(v) for c, v in sample.predictors.items()})
 
 
 def cell_index(sample: Sample, columns: Sequence[str]) -> Integers:
@@ -53,6 +65,7 @@ def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
     """The people, events and non-events in each group that the exposure's effect compares."""
     exposure = spec.exposure
     compared = [] if exposure is None else [exposure, *spec.modifiers(exposure)]
+    sample = with_two_values_as_levels(sample)
     groups = [column for column in compared if is_categorical(sample, [column])]
     cells = count_cells(sample, groups)
     counts = [cells.people]

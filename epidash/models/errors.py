@@ -9,7 +9,7 @@ from scipy import special
 
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
-from epidash.models.cells import cell_index, count_cells, is_categorical
+from epidash.models.cells import cell_index, count_cells, is_categorical, with_two_values_as_levels
 from epidash.models.design import Design
 from epidash.models.families import Family
 from epidash.models.glm import RowLikelihood, weighted_gram
@@ -222,7 +222,7 @@ def _cluster_convention(solution: Solution, notices: list[Notice]) -> tuple[str,
 
 def _untrusted_directions(solution: Solution, notices: list[Notice]) -> Floats | None:
     """A sandwich sees no variation in a group with one outcome, one person or one cluster."""
-    sample, design = solution.sample, solution.design
+    sample, design = with_two_values_as_levels(solution.sample), solution.design
     units = np.arange(len(sample)) if sample.cluster is None else sample.cluster.codes
     shifts = []
     for term in (term for term in design.terms if is_categorical(sample, term)):

@@ -102,7 +102,7 @@ def solve(independent: Solution) -> tuple[Solution, Errors]:
             offset=None if likelihood.offset is None else likelihood.offset[order],
         ).fit(
             _MOST_STEPS,
-            1e-8 * len(sample),
+            1e-8 * float(np.abs(outcome / unit).sum()),
             (maximum.params - origin) @ basis,
             ddof_scale=0,
         )

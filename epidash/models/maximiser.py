@@ -17,9 +17,13 @@ from epidash.notices import InputError
 _MOST_STEPS = 200
 _MOST_HALVINGS = 80
 _STEP_TOLERANCE = 1e-8
+_SHORT_STEP = 1e-3
 _ROUNDING = 1e-11
 _ALIASED = 1e-11
 _VANISHED_INFORMATION = 1e-10
+# Flat directions are followed well past that, or they would hold each other just above it.
+_NO_INFORMATION = 1e-13
+_FURTHER_STEPS = 8
 _VANISHED_SCORE = 1e-8
 
 
@@ -74,26 +78,32 @@ def maximise(
     if start is not None and _is_higher(warm := _quietly(evaluate, start), at_null, 0.0):
         params, current = start, warm
 
+    settled_steps = 0
     for _ in range(_MOST_STEPS):
         curvature, rotation = np.linalg.eigh(whitening.T @ current.information @ whitening)
         directions = whitening @ rotation
         slope = directions.T @ current.score
         flat = np.abs(curvature) < _VANISHED_INFORMATION
-        moving = ~flat | (np.abs(slope) > _VANISHED_SCORE)
+        rising = np.abs(slope) > _VANISHED_SCORE
+        moving = rising | (np.abs(curvature) > _NO_INFORMATION)
         distance = np.where(moving, slope / np.maximum(np.abs(curvature), 1e-15), 0.0)
         step = directions @ distance
-        if np.linalg.norm(distance) <= _STEP_TOLERANCE * np.sqrt(magnitude):
+        settled = np.linalg.norm(distance[rising | ~flat]) <= _STEP_TOLERANCE * np.sqrt(magnitude)
+        settled_steps += settled
+        if settled and (settled_steps > _FURTHER_STEPS or not (flat & moving).any()):
             finite = directions[:, ~flat]
             return Maximum(
-                params=params + step,
+                params=params + directions[:, ~flat] @ distance[~flat],
                 log_likelihood=current.log_likelihood,
                 inverse_information=(finite / curvature[~flat]) @ finite.T,
                 aliased=axes[:, ~distinct],
                 divergent=np.linalg.qr(directions[:, flat]).Q,
             )
+        # With large counts, rounding in the likelihood can hide what a short step gains.
+        slack = np.inf if np.linalg.norm(distance) < _SHORT_STEP else _ROUNDING * magnitude
         for _ in range(_MOST_HALVINGS):
             trial = _quietly(evaluate, params + step)
-            if _is_higher(trial, current, _ROUNDING * magnitude):
+            if _is_higher(trial, current, slack):
                 params, current = params + step, trial
                 break
             step = step / 2

@@ -15,6 +15,7 @@ _SET = re.compile(r"(match(ed)?[ _.]?)?(set|pair|match|stratum)([ _.]?id)?", re.
 # For a family and what it met, the family that copes.
 _BETTER = {
     ("logistic", "separation"): "firth",
+    ("logistic", "no_convergence"): "firth",
     ("logistic", "few_events"): "firth",
     ("risk_ratio", "separation"): "firth",
     ("log_binomial", "separation"): "firth",

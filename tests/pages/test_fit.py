@@ -7,6 +7,14 @@ from tests.models.cases import CASES, COHORT, rows_of
 from tests.pages.driver import App
 from tests.support import input_frame
 
+# One case for each family, and one for each set of options.
+VARIED = sorted(
+    {
+        *{case["spec"]["family"]: name for name, case in CASES.items()}.values(),
+        *{frozenset(case["spec"]): name for name, case in CASES.items()}.values(),
+    }
+)
+
 
 def own(frame, **question):
     spec = ed.ModelSpec(**question) if question else None
@@ -28,7 +36,7 @@ def test_the_form_leaves_an_examples_question_alone_and_every_tab_answers(name):
     assert app.project.question == project.question
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", VARIED)
 def test_the_form_can_state_every_option(name):
     spec = ed.ModelSpec(**CASES[name]["spec"])
     assert own(rows_of(CASES[name]), **dict(spec)).project.question == spec

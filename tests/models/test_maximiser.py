@@ -1,0 +1,56 @@
+"""Awkward data still give the right answer, or say exactly what cannot be estimated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+
+import epidash as ed
+from tests.models.cases import COHORT
+from tests.support import codes
+
+
+@pytest.mark.parametrize("family", ["logistic", "risk_ratio"])
+def test_an_effect_is_withheld_just_when_a_linear_programme_finds_it_infinite(family):
+    spec = ed.ModelSpec(
+        family=family, outcome="ill", exposure="exposed", covariates=["age", "group"]
+    )
+    verdicts = []
+    for seed in range(60):
+        rows = COHORT.sample(12, random_state=seed)
+        matrix = pd.get_dummies(rows[["exposed", "age", "group"]], dtype=float).to_numpy()
+        if rows.ill.nunique() < 2 or np.linalg.matrix_rank(matrix) < 5:
+            continue
+        ill = rows.ill.to_numpy() == 1
+        # Directions in which the likelihood never falls.
+        bounds = [matrix[~ill], -matrix[ill], *[matrix[ill]] * (family == "risk_ratio")]
+        cone = {
+            "A_ub": np.vstack(bounds),
+            "b_ub": np.zeros(sum(map(len, bounds))),
+            "bounds": (-1, 1),
+        }
+        infinite = any(linprog(sign * np.eye(5)[0], **cone).fun < -1e-7 for sign in (-1, 1))
+        try:
+            model = ed.fit(rows, spec)
+        except ed.InputError as refusal:
+            assert refusal.code == "determines_outcome"
+        else:
+            assert np.isnan(model.exposure_effects.estimate[0]) == infinite, seed
+            verdicts.append(infinite)
+    assert 10 < sum(verdicts) < len(verdicts) - 10
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_large_counts(seed):
+    counts = np.random.default_rng(seed).poisson(160_000, 30)
+    rows = pd.DataFrame({"cases": counts, "exposed": [0, 1] * 15})
+    model = ed.fit(rows, ed.ModelSpec(family="poisson", outcome="cases", exposure="exposed"))
+    assert model.effects.estimate[0] == pytest.approx(counts[1::2].sum() / counts[::2].sum(), 1e-9)
+
+
+def test_an_exposure_coded_1_and_2_gets_no_falsely_narrow_interval():
+    rows = pd.DataFrame({"exposed": [2] * 5 + [1] * 200, "ill": [1] * 25 + [0] * 180})
+    model = ed.fit(rows, ed.ModelSpec(family="risk_ratio", outcome="ill", exposure="exposed"))
+    assert "interval_withheld" in codes(model)
+    assert model.effects.conf_low.isna().all()
+    assert 5 in model.counts
