@@ -106,7 +106,7 @@ def _bars(title: str, found: EpidemicCurve, rows: pd.DataFrame, x_title: str) ->
     )
     drawing = (
         charts.layer()
-        .mark_rect(stroke="white", strokeWidth=0.6 if len(edges) < 150 else 0)
+        .mark_rect(x2Offset=-1 if len(edges) < 150 else 0)
         .encode(
             x=alt.X("start:Q", title=x_title, scale=alt.Scale(zero=False, nice=False), axis=axis),
             x2="end",

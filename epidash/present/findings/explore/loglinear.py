@@ -15,6 +15,7 @@ from epidash.present.tables import Table
 from epidash.present.text import capitalised, mid_sentence
 from epidash.present.workbench import Workbench
 
+_MOST_CELLS_IN_ONE_STRIP = 48
 _NAMES = {
     "independence": "Independence",
     "joint": "Joint independence",
@@ -143,7 +144,7 @@ def _residual_map(data: Dataset, title: str, found: LogLinear, model: LogLinearM
     names = [
         [level_name(data, *pair) for pair in zip(columns, key, strict=True)] for key in cells.index
     ]
-    along = 1 if len(columns) < 4 else 2
+    along = 2 if len(columns) > 2 and len(cells) > _MOST_CELLS_IN_ONE_STRIP else 1
     rows = (
         cells[[]]
         .reset_index(drop=True)
