@@ -107,7 +107,6 @@ def test_intervals_cover_the_truth_in_overdispersed_counts(days, step, changes, 
         fits.append(fit.estimates.loc[truth.index])
     assert len(fits) >= 0.85 * runs
     coverage = np.mean([truth.between(f.conf_low, f.conf_high) for f in fits], axis=0)
-    print(days, step, len(fits), coverage)
     assert coverage.min() >= 0.9
     assert np.median([f.estimate for f in fits], axis=0) == pytest.approx(
         truth.to_numpy(), rel=0.05
