@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from streamlit.proto.Alert_pb2 import Alert
@@ -18,7 +18,7 @@ from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_N
 from websockets.sync.client import connect
 
 import epidash as ed
-from benchmarks.cohort import cohort
+from benchmarks.cohort import MEASUREMENTS, cohort
 from benchmarks.timing import Result, best_time
 from epidash.project.record import Project, example_project
 from epidash.project.store.database import Database
@@ -31,6 +31,7 @@ CLICKS = 15
 PAUSE_SECONDS = (1, 5)
 EXAMPLES = ("heart-disease", "birth-weight", "colon-cancer", "british-doctors")
 _WAIT_SECONDS = 120
+_MOST_CLICKS_BESIDE = 300
 
 
 class User:
@@ -97,29 +98,54 @@ class User:
                 return time.perf_counter() - start
 
 
-def team(replicas: int) -> Result:
+@contextmanager
+def signed_in(projects: list[Project], replicas: int) -> Iterator[list[User]]:
+    """A user for each project, on servers that have already imported what their pages need."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as parts:
         urls = [parts.enter_context(_replica(folder)) for _ in range(replicas)]
         database, users = Database(f"sqlite:///{Path(folder, 'projects.db')}"), []
-        for number in range(USERS):
-            address, example = f"user{number}@health.example", EXAMPLES[number // 2 % len(EXAMPLES)]
-            Projects(database, address).create(example_project(example), example)
+        for number, project in enumerate(projects):
+            address = f"user{number}@health.example"
+            Projects(database, address).create(project, "Mine")
             users.append(User(urls[number % replicas], address, number))
             parts.callback(users[-1].socket.close)
             users[-1].open()
-        # A server that has been up for a while has imported what its pages need.
         for user in users[:replicas]:
             for title in list(user.pages):
                 user.open(title)
-        with ThreadPoolExecutor(USERS) as pool:
-            times = [seconds for own in pool.map(User.work, users) for seconds in own]
+        yield users
     errors = [error for user in users for error in user.errors]
     assert not errors, errors
+
+
+def team(replicas: int) -> Result:
+    projects = [example_project(EXAMPLES[number // 2 % len(EXAMPLES)]) for number in range(USERS)]
+    with signed_in(projects, replicas) as users, ThreadPoolExecutor(USERS) as pool:
+        times = [seconds for own in pool.map(User.work, users) for seconds in own]
+    pace = f"a click every {statistics.mean(PAUSE_SECONDS)} s each"
+    return _clicks(f"{USERS} users, {pace}, replicas: {replicas}", projects[0], times)
+
+
+def beside_a_long_job(rows: int) -> Result:
+    question = ed.ModelSpec(
+        family="cox", outcome="died", time="days", exposure="exposed", covariates=MEASUREMENTS
+    )
+    large = Project(data=ed.Dataset(cohort(rows)), question=question)
+    projects, times = [example_project(EXAMPLES[0]), large], []
+    with signed_in(projects, 1) as (light, heavy), ThreadPoolExecutor(1) as pool:
+        job = pool.submit(lambda: [heavy.open("Fit"), *(heavy.adjust() for _ in range(3))])
+        while not job.done() and len(times) < _MOST_CLICKS_BESIDE:
+            times.append(light.adjust())
+            time.sleep(0.1)
+        job.result()
+    return _clicks(f"One user, while another fits Cox models to {rows:,} rows", projects[0], times)
+
+
+def _clicks(job: str, project: Project, times: list[float]) -> Result:
     return Result(
-        f"{USERS} users, a click every {statistics.mean(PAUSE_SECONDS)} s each, "
-        f"{replicas} replica{'s' * (replicas > 1)}: 95% of clicks within",
-        len(ed.load_example(EXAMPLES[0]).frame),
-        statistics.quantiles(times, n=20)[-1],
+        f"{job}; 95% of clicks within",
+        len(project.data.frame),
+        statistics.quantiles(times, n=20, method="inclusive")[-1],
         most_seconds=1,
         note=f"median {statistics.median(times):.2f} s, no error in {len(times)} clicks",
     )
@@ -145,3 +171,4 @@ def run() -> Iterator[Result]:
     yield from saving(1_000_000)
     for replicas in (1, 2):
         yield team(replicas)
+    yield beside_a_long_job(1_000_000)

@@ -1,7 +1,7 @@
 """The saved projects, their files, next week's data, and sharing."""
 
+import re
 from functools import partial
-from pathlib import PurePath
 
 import streamlit as st
 
@@ -33,7 +33,8 @@ def file_controls(name: str) -> None:
     upload = st.file_uploader("Open a project file", ["epidash"], key=state.widget_key("project"))
     if upload is not None:
         with explained():
-            state.start(read_project(upload), PurePath(upload.name).stem)
+            # A download's name ends in a random token.
+            state.start(read_project(upload), re.sub(r"(-[0-9a-f]{16})?\.\w+$", "", upload.name))
             st.rerun()
 
 

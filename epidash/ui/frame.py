@@ -24,9 +24,10 @@ def run_page(page: StreamlitPage) -> None:
         page.run()
     bar.html(_question_bar() + _address_script(page), unsafe_allow_javascript=True)
     if warning := state.autosave().warning:
-        bar.warning(literal(warning), icon=":material/warning:")
+        row = bar.container(horizontal=True, vertical_alignment="center")
+        row.warning(literal(warning), icon=":material/warning:")
         if state.autosave().unsaved is None:
-            bar.button("Dismiss", on_click=state.autosave().dismiss_warning)
+            row.button("Dismiss", on_click=state.autosave().dismiss_warning)
 
 
 def _address_script(page: StreamlitPage) -> str:
@@ -37,6 +38,8 @@ def _address_script(page: StreamlitPage) -> str:
     saved = state.autosave().saved
     if saved is None:
         return ""
+    if st.query_params.get("project", saved.id) != saved.id:
+        st.query_params["project"] = saved.id  # Streamlit's page keeps its own copy of the address.
     script = 'history.replaceState(history.state, "", document.currentScript.dataset.address)'
     return f'<script data-address="/{page.url_path}?project={saved.id}">{script}</script>'
 

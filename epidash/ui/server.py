@@ -76,8 +76,10 @@ async def _life(_: object) -> AsyncIterator[None]:
 
 
 async def _free_closed_sessions() -> None:
-    """Streamlit drops a closed session, with its data, only when it next counts its sessions."""
+    """Streamlit drops a closed session, with its data, only when another one closes."""
+    manager: Any = Runtime.instance()._session_mgr
     while True:
         await asyncio.sleep(_TIDY_SECONDS)
-        Runtime.instance()._session_mgr.num_sessions()
+        with manager._storage_lock:
+            manager._session_storage._cache.expire()
         gc.collect()

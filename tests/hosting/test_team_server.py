@@ -1,8 +1,10 @@
 """Chromium, through nginx with the shipped configuration, to two replicas on one PostgreSQL."""
 
+import re
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +12,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from epidash.project.archive import read_project
-from tests.browser.driver import Screen, chromium, free_port, serving
+from tests.browser.driver import Screen, chromium, free_port, running, serving
 from tests.hosting.parts import deployed_site, nginx, provider, team_settings
 from tests.support import ROOT
 
@@ -178,15 +180,25 @@ def test_a_proxy_that_hides_every_trace_still_shows_no_local_project(browser, tm
         page.close()
 
 
-def test_a_reload_and_a_restart_return_to_the_work(browser, tmp_path):
-    env = {"EPIDASH_DATA_DIR": str(tmp_path)}
-    with serving(env=env) as url:
-        screen = Screen(browser, url).visit("fit").choose("Exposure", "Smoking")
-        asked = screen.page.locator(".bar").inner_text()
-        screen.page.reload()
-        expect(screen.page.locator(".bar")).to_have_text(asked, use_inner_text=True)
-        screen.context.close()
-    with serving(env=env) as url:
-        screen = Screen(browser, url).visit()
-        assert screen.page.locator(".bar").inner_text() == asked and "by smoking" in asked
-        screen.context.close()
+def test_a_reload_and_a_restart_return_each_tab_to_its_own_work(browser, tmp_path):
+    port, env = free_port(), {"EPIDASH_DATA_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "epidash", "--no-browser", "--port", str(port)]
+    path = tmp_path / "other.csv"
+    path.write_bytes((ROOT / "data" / "birth-weight.csv").read_bytes())
+    with running(command, port, env=env) as url:
+        first = Screen(browser, url).visit("fit").choose("Exposure", "Smoking")
+        second = Screen(browser, url).visit().reads("by smoking")
+        second.page.reload()
+        second.reads("by smoking").settle().upload(path)
+        expect(second.page).not_to_have_url(re.compile(urlsplit(first.page.url).query))
+        first.page.reload()
+        first.reads("by smoking").settle()
+    with running(command, port, env=env):
+        for screen, name in ((first, "Heart disease (WCGS)"), (second, "other.csv")):
+            expect(screen.page.get_by_test_id("stApp")).to_have_attribute(
+                "data-test-connection-state", "CONNECTED"
+            )
+            screen.settle().go("Projects").reads(f"“{name}” is open").reads("You have 2 projects")
+        first.reads("by smoking")
+        for screen in (first, second):
+            screen.context.close()
