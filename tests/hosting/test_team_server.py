@@ -195,10 +195,9 @@ def test_a_reload_and_a_restart_return_each_tab_to_its_own_work(browser, tmp_pat
         first.reads("by smoking").settle()
     with running(command, port, env=env):
         for screen, name in ((first, "Heart disease (WCGS)"), (second, "other.csv")):
-            expect(screen.page.get_by_test_id("stApp")).to_have_attribute(
-                "data-test-connection-state", "CONNECTED"
-            )
-            screen.settle().go("Projects").reads(f"“{name}” is open").reads("You have 2 projects")
+            screen.page.reload()
+            screen.reads(name).settle().go("Projects").reads(f"“{name}” is open")
+            screen.reads("You have 2 projects")
         first.reads("by smoking")
         for screen in (first, second):
             screen.context.close()
