@@ -1,24 +1,6 @@
-"""Regression modelling for epidemiology. docs/api.md describes these names."""
+"""Regression modelling for epidemiology. docs/api.md describes the names in __init__.pyi."""
 
-from epidash.datasets.dataset import Dataset
-from epidash.datasets.reading import read_table
-from epidash.models.fitting import fit
-from epidash.models.result import FittedModel
-from epidash.models.spec import ModelSpec
-from epidash.models.standardise import standardise
-from epidash.models.term_tests import term_tests
-from epidash.notices import InputError, Notice
-from epidash.project.examples import load_example
+import lazy_loader
 
-__all__ = [
-    "Dataset",
-    "FittedModel",
-    "InputError",
-    "ModelSpec",
-    "Notice",
-    "fit",
-    "load_example",
-    "read_table",
-    "standardise",
-    "term_tests",
-]
+# Each name is imported on first use, so that the command and a small script start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,6 +7,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
+from epidash.analysis.explore.significance import holm
 from epidash.analysis.exposure import require_exposure, require_one_effect
 from epidash.analysis.interaction import Interaction, assess_interaction
 from epidash.models.result import FittedModel
@@ -38,19 +39,10 @@ def screen_modifiers(model: FittedModel) -> Screen:
         {
             "modifier": list(found),
             "p_value": own,
-            "p_holm": _holm(own),
+            "p_holm": holm(own),
             "additive_p_value": additive,
-            "additive_p_holm": _holm(additive),
+            "additive_p_holm": holm(additive),
         }
     )
     clear = tests[tests.p_holm < 1 - model.spec.confidence].sort_values("p_value")
     return Screen(tests, found, tuple(clear.modifier), tuple(notices))
-
-
-def _holm(p_values: np.ndarray) -> np.ndarray:
-    from statsmodels.stats.multitest import multipletests
-
-    adjusted, tested = p_values.copy(), np.isfinite(p_values)
-    if tested.any():
-        adjusted[tested] = multipletests(p_values[tested], method="holm")[1]
-    return adjusted

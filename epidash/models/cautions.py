@@ -11,10 +11,17 @@ from epidash.notices import Notice, quoted
 
 _FEW_EVENTS_EACH = 5
 _MANY_DROPPED = 0.1
+_SELECTED = Notice(
+    code="selected",
+    level="info",
+    message="These terms were chosen from the data. The intervals and p-values ignore that "
+    "selection, so they look more certain than they are.",
+)
 
 
 def cautions(solution: Solution, rows: RowCount) -> list[Notice]:
     notices = [*_few_events(solution), *_many_missing(solution, rows)]
+    notices += [_SELECTED] * bool(solution.spec.selected_from)
     return [*notices, _matched_sets(solution)] if solution.family.matched else notices
 
 

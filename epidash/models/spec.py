@@ -54,6 +54,8 @@ class ModelSpec(Request):
     visit: str | None = None
     complete_on: tuple[str, ...] = ()
     """Further columns that must not be missing, so that two models share their rows."""
+    selected_from: tuple[str, ...] = ()
+    """The candidates, where the terms were chosen by looking at these data."""
 
     errors: ErrorKind | None = None
     confidence: float = Field(default=0.95, ge=0.5, lt=1)

@@ -107,10 +107,11 @@ class SurvivalAverager:
             values.append(-self.weights @ np.expm1(-hazard))
             gradients.append(gradient)
             by_jump.append(per_jump)
-        covariance = self._covariance(np.array(gradients), np.array(by_jump))
+        covariance = self.covariance(np.array(gradients), np.array(by_jump))
         return Averages(self.model.inference, np.array(values), np.array(gradients), covariance)
 
-    def _covariance(self, gradients: Floats, by_jump: Floats) -> Floats:
+    def covariance(self, gradients: Floats, by_jump: Floats) -> Floats:
+        """Of functions with these derivatives in the parameters and in the baseline's jumps."""
         model, sets = self.model, self.sets
         if self.scores is None:
             from_baseline = (by_jump * self.hazard_variance) @ by_jump.T

@@ -78,7 +78,7 @@ def effect_axis(values: list[float], is_ratio: bool) -> tuple[alt.Scale, alt.Axi
         leads = (1, 1.5, 2, 3, 5, 7) if high / low < 12 else (1, 2, 5) if high / low < 500 else (1,)
         ticks = [float(d * lead) for d in decades for lead in leads if low <= d * lead <= high]
     scale = alt.Scale(type="log", domain=[low, high], nice=False)
-    return scale, alt.Axis(values=ticks, format=",~g", labelOverlap="greedy")
+    return scale, alt.Axis(values=ticks, format=",~r", labelOverlap="greedy")
 
 
 def _printable(node: Any) -> Any:

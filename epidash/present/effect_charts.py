@@ -75,7 +75,7 @@ def band_plot(
     y_title: str,
     measure: Measure | None = None,
     steps: bool = False,
-    y_format: str = ",~g",
+    y_format: str = ",~f",
 ) -> Chart:
     """`curves` has x, series, estimate, conf_low, conf_high. A measure adds its null line."""
     frame = curves[["x", "series", "estimate", "conf_low", "conf_high"]]

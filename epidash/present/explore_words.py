@@ -1,8 +1,6 @@
 """What the findings of the Explore page share: their request, and some ways of writing."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
 
 from epidash.analysis.explore.people import Focus
 from epidash.analysis.explore.significance import Significance
@@ -60,13 +58,6 @@ def level_name(data: Dataset, column: str, level: str) -> str:
     """For a heading or a legend, where `Yes` needs its column."""
     speaks_for_itself = phrases.group_name(data, column, level) == level
     return level if speaks_for_itself else f"{data.label(column)}: {level}"
-
-
-def distinct_labels(data: Dataset, columns: Iterable[str]) -> dict[str, str]:
-    """A chart would merge columns with the same label, so those get their names too."""
-    labels = {column: data.label(column) for column in columns}
-    uses = Counter(labels.values())
-    return {c: label if uses[label] == 1 else f"{label} ({c})" for c, label in labels.items()}
 
 
 def share_text(share: float) -> str:

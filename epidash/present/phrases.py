@@ -1,6 +1,8 @@
 """The words for a model's outcome, groups and scales, shared by every sentence about it."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -108,6 +110,13 @@ def question_phrase(data: Dataset, spec: ModelSpec) -> str:
         return f"{outcome}, predicted from {listed(labels, 4)}" if labels else outcome
     adjusted = f", adjusted for {listed(labels, 4)}" if labels else ""
     return f"{outcome} by {mid_sentence(data.label(spec.exposure))}{adjusted}"
+
+
+def distinct_labels(data: Dataset, columns: Iterable[str]) -> dict[str, str]:
+    """Charts and widgets merge equal labels, so those get their column's name too."""
+    labels = {column: data.label(column) for column in columns}
+    uses = Counter(labels.values())
+    return {c: label if uses[label] == 1 else f"{label} ({c})" for c, label in labels.items()}
 
 
 def axis_title(data: Dataset, column: str) -> str:

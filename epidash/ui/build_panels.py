@@ -32,10 +32,13 @@ def kept(name: str, question: ModelSpec) -> dict[str, Any]:
 
 def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
     """The question with every candidate in it. For prediction, the exposure is one of them."""
-    data, given = state.project().data, question.covariates if explain else question.predictors
+    data = state.project().data
+    # Validating a selected model as if its terms had been fixed in advance would flatter it.
+    given = [*question.selected_from, *(question.covariates if explain else question.predictors)]
+    given = list(dict.fromkeys(given))
     besides = [*question.roles.values(), question.exposure if explain else None]
     columns = widgets.columns_of(data, "number", "category", besides=besides)
-    options = kept(f"candidates {explain} {given}", question)
+    options = kept(f"candidates {sorted(given)} {explain}", question)
     chosen = widgets.choose_columns(
         "Candidates",
         columns,
@@ -43,9 +46,12 @@ def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
         **options,
         help="Only things that are known before the outcome.",
     )
-    codes = [c for c in chosen if c not in question.predictors and may_be_codes(data, c)]
+    known = (*question.predictors, *question.selected_from)
+    codes = [column for column in chosen if column not in known and may_be_codes(data, column)]
     spec = question if explain else question.replace(exposure=None, periods=())
-    return spec.adjusted_for(chosen).replace(categorical=(*question.categorical, *codes))
+    return spec.adjusted_for(chosen).replace(
+        categorical=(*question.categorical, *codes), selected_from=(), complete_on=()
+    )
 
 
 def purposeful_settings(spec: ModelSpec) -> Purposeful:

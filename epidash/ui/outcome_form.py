@@ -16,7 +16,7 @@ from epidash.ui.state import widget_key
 
 Fields = dict[str, Any]
 
-_KIND_NAMES = {
+KIND_NAMES = {
     "binary": "Yes or no",
     "count": "A count of events",
     "continuous": "A measurement",
@@ -31,7 +31,7 @@ def outcome_fields(data: Dataset, outcome: str, was: Fields) -> tuple[OutcomeKin
     possible = state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
     before = stated_kind(data, was)
     options = [*possible, *["trials"] * ("count" in possible), *filter(None, [before])]
-    names = {option: _KIND_NAMES[option] for option in options}
+    names = {option: KIND_NAMES[option] for option in options}
     kind: Any = options[0]
     if len(names) > 1:
         kind = widgets.choose("The outcome is", names, before, widget_key("kind", outcome))

@@ -189,7 +189,12 @@ def _cluster_fields(data: Dataset, family: Family, spec: ModelSpec, was: Fields)
 
 
 def _further_fields(data: Dataset, family: Family, spec: ModelSpec, was: Fields) -> Fields:
-    fields: Fields = {"complete_on": [c for c in was.get("complete_on", ()) if c in data.frame]}
+    fields: Fields = {}
+    before = {was.get(role) for role in ("outcome", "exposure")} | {*was.get("covariates", ())}
+    # What a selection left behind goes as soon as the user chooses other terms.
+    if before == {spec.outcome, spec.exposure, *spec.covariates}:
+        for name in ("complete_on", "selected_from"):
+            fields[name] = [column for column in was[name] if column in data.frame]
     for role in ("frequency", "entry", "strata", "weights"):
         if family.supports(role) and role not in family.required:
             fields[role] = _column(data, role, spec, was)

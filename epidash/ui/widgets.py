@@ -1,6 +1,5 @@
 """Widgets for choosing columns and options, and tabs that compute only when opened."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -9,6 +8,7 @@ import streamlit as st
 from epidash.datasets.columns import ColumnKind, as_levels, column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.models.variables import MOST_LEVELS
+from epidash.present.phrases import distinct_labels
 from epidash.project.location import APP_ROOT
 from epidash.ui import state
 from epidash.ui.display import explained
@@ -17,10 +17,7 @@ T = TypeVar("T")
 
 
 def column_labels(data: Dataset) -> dict[str, str]:
-    """Streamlit tells options apart by their text, so equal labels get their column's name."""
-    labels = {column: data.label(column) for column in data.frame.columns}
-    uses = Counter(labels.values())
-    return {c: label if uses[label] == 1 else f"{label} ({c})" for c, label in labels.items()}
+    return distinct_labels(data, data.frame.columns)
 
 
 def columns_of(data: Dataset, *kinds: ColumnKind, besides: Iterable[str | None] = ()) -> list[str]:

@@ -11,6 +11,14 @@ def test_it_opens_on_a_purposeful_selection():
     assert "Kept: linked to the outcome" in text
 
 
+def test_a_selected_model_says_so_on_every_page_until_its_terms_are_changed():
+    app = App("build", example_project("birth-weight")).set("Candidates", OTHERS)
+    app.click("Use this model").go("fit")
+    assert "2.402 (1.095 to 5.267)" in app.text
+    assert "ignore that selection" in app.text
+    assert "ignore that selection" not in app.set("Adjust for", ["age"]).text
+
+
 def test_the_calculator_flags_extrapolation_and_predicts_for_a_file():
     app = App("build", example_project("birth-weight"))
     app.open_tab("explain-tab", "Calculator").widget("Mother\\'s weight \\(lb\\)").set_value(400.0)

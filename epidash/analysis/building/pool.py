@@ -87,14 +87,14 @@ class Pool:
             return None
 
     def as_question(self, spec: ModelSpec) -> ModelSpec:
-        """A spec that gives the same fit on its own: same rows, same errors."""
+        """A spec that gives the same fit on its own: same rows, same errors, marked as selected."""
         full = self.full
         in_order = [column for column in full.spec.covariates if column in spec.covariates]
         spec = spec.replace(covariates=in_order, complete_on=())
         gaps = [column for column in full.rows.missing if column not in spec.columns]
         is_default = spec.errors == full.family.errors[0] and "scaled" not in full.family.errors
         errors = full.spec.errors if is_default or spec.cluster else spec.errors
-        return spec.replace(complete_on=gaps, errors=errors).within(spec.columns)
+        return spec.replace(complete_on=gaps, errors=errors, selected_from=full.spec.covariates)
 
 
 def can_bend(model: FittedModel, column: str) -> bool:

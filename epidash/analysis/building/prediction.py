@@ -156,7 +156,7 @@ def _cox_log_hazard(
             drift = per_jump @ averager.hazard_drift
             # The coefficients, and the log of the baseline, as the parts of one vector.
             by_jump = np.vstack([np.zeros((width, len(jumps))), per_jump])
-            joint = averager._covariance(np.vstack([np.eye(width), -drift]), by_jump)
+            joint = averager.covariance(np.vstack([np.eye(width), -drift]), by_jump)
             padded = np.column_stack([rows[here], np.ones(here.sum())])
             variances[here] = np.einsum("ij,ij->i", padded @ joint, padded)
             logs[here] = np.log(baseline) + rows[here] @ model.maximum.params

@@ -40,14 +40,14 @@ class Selection:
 
 def select_terms(full: FittedModel, strategy: Strategy | None = None) -> Selection:
     """Choose among the model's covariates. An exposure, if there is one, always stays."""
-    pool = Pool.of(full)
-    found = search(pool, strategy or Strategy())
+    pool, strategy = Pool.of(full), strategy or Strategy()
+    if strategy.direction == "none":
+        return Selection(full.spec, ())
+    found = search(pool, strategy)
     return Selection(pool.as_question(found.spec), found.steps)
 
 
 def search(pool: Pool, strategy: Strategy) -> Selection:
-    if strategy.direction == "none":
-        return Selection(pool.start, ())
     check_strategy(pool.full, strategy)
     backward = strategy.direction == "backward"
     current = pool.fit(pool.start if backward else pool.start.adjusted_for(()))

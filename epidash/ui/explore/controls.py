@@ -11,15 +11,9 @@ from epidash.models.suggest import outcome_kinds
 from epidash.notices import InputError
 from epidash.present.phrases import DESIGN_NAMES
 from epidash.ui import state, widgets
+from epidash.ui.outcome_form import KIND_NAMES
 
 T = TypeVar("T")
-
-_KIND_NAMES = {
-    "binary": "Yes or no",
-    "count": "A count of events",
-    "continuous": "A measurement",
-    "trials": "Events out of a number of people",
-}
 
 
 def kept(*parts: object) -> dict[str, Any]:
@@ -100,14 +94,16 @@ def _outcome_fields(outcome: str, was: Focus) -> dict[str, Any]:
     data, question = state.project().data, state.project().question
     possible = state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
     kinds = [
-        kind for kind in (*possible, *["trials"] * ("count" in possible)) if kind in _KIND_NAMES
+        kind
+        for kind in (*possible, *["trials"] * ("count" in possible))
+        if kind not in ("ordinal", "nominal")
     ]
     kind = kinds[0] if kinds else "binary"
     if len(kinds) > 1:
         start = "trials" if was.trials else "count" if was.outcome_is_count else None
         if start is None and question is not None and question.outcome == outcome:
             start = "binary" if was.event or kind == "binary" else "continuous"
-        kind = option(outcome, "The outcome is", {k: _KIND_NAMES[k] for k in kinds}, start)
+        kind = option(outcome, "The outcome is", {k: KIND_NAMES[k] for k in kinds}, start)
     fields: dict[str, Any] = {"event": None, "time": None, "trials": None}
     fields["outcome_is_count"] = kind == "count"
     numeric = widgets.columns_of(data, "number", besides=[outcome])

@@ -9,8 +9,9 @@ from epidash.analysis.explore.correlation import Method, correlations
 from epidash.notices import InputError, listed
 from epidash.present import numbers, tables
 from epidash.present.explore_charts import heat_map
-from epidash.present.explore_words import FocusTopic, distinct_labels
+from epidash.present.explore_words import FocusTopic
 from epidash.present.finding import Finding
+from epidash.present.phrases import distinct_labels
 from epidash.present.tables import Table
 from epidash.present.text import capitalised, mid_sentence
 from epidash.present.workbench import Workbench

@@ -12,12 +12,12 @@ from epidash.present import numbers, phrases, tables
 from epidash.present.explore_charts import distributions, share_bars
 from epidash.present.explore_words import (
     FocusTopic,
-    distinct_labels,
     level_name,
     share_text,
     to_spread,
 )
 from epidash.present.finding import Finding
+from epidash.present.phrases import distinct_labels
 from epidash.present.tables import Table
 from epidash.present.text import mid_sentence
 from epidash.present.workbench import Workbench

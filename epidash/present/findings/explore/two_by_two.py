@@ -11,9 +11,10 @@ from epidash.datasets.columns import is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
 from epidash.present import numbers, phrases, tables
 from epidash.present.effect_charts import effect_format, forest_plot
-from epidash.present.explore_words import distinct_labels, group_words, share_text, tests_table
+from epidash.present.explore_words import group_words, share_text, tests_table
 from epidash.present.finding import Figure, Finding
 from epidash.present.findings.explore.occurrence import LIMITS, OccurrenceTopic, Scale
+from epidash.present.phrases import distinct_labels
 from epidash.present.tables import Column, Table
 from epidash.present.text import capitalised, mid_sentence
 from epidash.present.workbench import Workbench
