@@ -46,3 +46,5 @@ def test_the_defaults_are_private():
     config = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())
     assert config["server"]["address"] == "127.0.0.1"
     assert config["browser"]["gatherUsageStats"] is False
+    # Unset, Streamlit would ask an outside site for the address of a server on every interface.
+    assert config["browser"]["serverAddress"] == "127.0.0.1"
