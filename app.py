@@ -31,7 +31,6 @@ def main() -> None:
     pages = [
         st.Page(PAGES / f"{title.lower()}.py", title=title, default=title == "Data")
         for title in TITLES
-        if (PAGES / f"{title.lower()}.py").exists()
     ]
     run_page(st.navigation(pages, position="top"))
 

@@ -1,7 +1,6 @@
 """Counts, rates or measurements over time, and what changed at an intervention."""
 
 from collections.abc import Callable
-from datetime import date
 
 import streamlit as st
 
@@ -13,14 +12,13 @@ from epidash.present.findings.trends import (
     TrendEstimates,
     TrendProjection,
 )
-from epidash.present.workbench import Workbench
-from epidash.project.examples import load_example
+from epidash.project.bundled import example_bench
+from epidash.project.examples import example_named
 from epidash.ui import state, widgets
 from epidash.ui.display import paragraph, show, show_finding
 from epidash.ui.trend_form import trend_form
 
 EXAMPLE = "seat-belts"
-LAW = TrendSpec(time="month", outcome="drivers_killed", intervention=date(1983, 1, 31))
 
 
 def projection(spec: TrendSpec) -> None:
@@ -39,8 +37,8 @@ times = state.bench().cached("time columns", lambda: time_columns(data))
 form, answer = st.columns([3, 8], gap="medium")
 if times:
     with form, st.container(key="controls"):
-        spec = trend_form(data, times, st.session_state.get("trend", LAW))
-        st.session_state["trend"] = spec
+        spec = trend_form(data, times, state.project().trend)
+        state.update(state.project().replace(trend=spec))
     with answer:
         if show(TrendAnswer(trend=spec)):
             tabs: dict[str, Callable[[], object]] = {
@@ -58,4 +56,6 @@ else:
         )
         st.button("Open the seat-belt example", on_click=state.open_example, args=(EXAMPLE,))
     with answer:
-        show_finding(TrendAnswer(trend=LAW).answer(Workbench(load_example(EXAMPLE))))
+        law = example_named(EXAMPLE).trend
+        assert law is not None
+        show_finding(TrendAnswer(trend=law).answer(example_bench(EXAMPLE)))

@@ -5,6 +5,7 @@ from functools import cache
 
 import pandas as pd
 
+from epidash.analysis.series import TrendSpec
 from epidash.datasets.dataset import ColumnInfo, Dataset
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Record, listed, quoted
@@ -24,6 +25,7 @@ class Example(Record):
     source: str
     columns: dict[str, ExampleColumn]
     question: ModelSpec | None = None
+    trend: TrendSpec | None = None
 
 
 @cache

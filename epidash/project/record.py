@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, InstanceOf
 
 from epidash.analysis.comparison import ModelSummary, summarise
+from epidash.analysis.series import TrendSpec
 from epidash.datasets.dataset import Dataset
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
@@ -29,6 +30,7 @@ class Study(Record):
     """The data before any preparation, where they differ from `data`."""
     preparation: Preparation = Preparation()
     question: ModelSpec | None = None
+    trend: TrendSpec | None = None
     roles: CausalRoles = CausalRoles()
 
 
@@ -105,4 +107,5 @@ class Project(Study):
 
 
 def example_project(name: str) -> Project:
-    return Project(data=load_example(name), question=example_named(name).question)
+    example = example_named(name)
+    return Project(data=load_example(name), question=example.question, trend=example.trend)

@@ -7,13 +7,14 @@ from pathlib import Path
 from epidash.datasets.editing import Filter
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, quoted
-from epidash.present.finding import Finding
+from epidash.present.finding import Finding, Topic
+from epidash.present.findings.trends import TrendAnswer
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import STEP_EFFECT
 from epidash.project.record import Project
 from epidash.report.appendix import model_appendix, provenance, versions
 from epidash.report.as_html import as_html
-from epidash.report.briefing import Briefing, Pin
+from epidash.report.briefing import Briefing, Pin, pin_of
 from epidash.report.document import Block, Document, Heading, Paragraph, Point, finding_blocks
 from epidash.report.formats import checked_ending, missing_glyphs, rendered
 from epidash.report.leading import data_page, leading_page, scenario_page
@@ -62,6 +63,8 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     guard = Guard(briefing.suppress and not data.public)
     question = project.question if briefing.subject == "question" else None
     pins = briefing.pins
+    if question is None and project.trend and briefing.subject in ("question", "trend"):
+        pins = _led_by(TrendAnswer(trend=project.trend), briefing, bench)
     further: list[Block] = []
     banner = _SIMULATED * (data.simulated or any(pin.simulated for pin in pins))
     if question is not None:
@@ -101,6 +104,16 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
         rest=tuple(further),
         hidden=tuple(dict.fromkeys(guard.hidden)),
     )
+
+
+def _led_by(topic: Topic, briefing: Briefing, bench: Workbench) -> tuple[Pin, ...]:
+    """The pins with this topic first, unless it has no answer and was not asked for by name."""
+    try:
+        return (pin_of(topic, bench), *(pin for pin in briefing.pins if not pin.is_of(topic)))
+    except InputError:
+        if briefing.subject == topic.kind:
+            raise
+        return briefing.pins
 
 
 def _shown(

@@ -8,7 +8,7 @@ from epidash.present.workbench import Workbench
 
 MOST_PINS = 40
 
-Subject = Literal["question", "scenarios", "pins"]
+Subject = Literal["question", "trend", "scenarios", "pins"]
 
 
 class Pin(Record):

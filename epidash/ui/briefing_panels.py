@@ -18,6 +18,7 @@ from epidash.ui.downloads import download_button
 
 _SUBJECTS: dict[Subject, str] = {
     "question": "The question",
+    "trend": "The trend over time",
     "scenarios": "The outbreak scenarios",
     "pins": "The first pinned result",
 }
@@ -95,8 +96,9 @@ def preview(document: Document) -> None:
             )
     _stale_pins()
     project = state.project()
-    has_question = project.question is not None and project.briefing.subject == "question"
-    if not (has_question or project.briefing.pins or project.briefing.subject == "scenarios"):
+    subject = project.briefing.subject
+    stated = {"question": project.question or project.trend, "trend": project.trend}
+    if not (stated.get(subject) or project.briefing.pins or subject == "scenarios"):
         st.info("To report a result, state a question on the Fit page, or pin one from any page.")
     if document.hidden:
         items = "".join(f"\n- {literal(what)}" for what in document.hidden)

@@ -10,7 +10,9 @@ from epidash.present import numbers, phrases
 from epidash.present.text import printable
 from epidash.ui import state
 from epidash.ui.display import explained, literal
+from epidash.ui.problems import problems_line
 
+_SHOW_THE_ESTIMATE = ("Fit", "Confounding", "Interaction", "Build")
 _STYLE = Path(__file__).with_name("style.css")
 
 
@@ -28,6 +30,9 @@ def run_page(page: StreamlitPage) -> None:
         row.warning(literal(warning), icon=":material/warning:")
         if state.autosave().unsaved is None:
             row.button("Dismiss", on_click=state.autosave().dismiss_warning)
+    if page.title in _SHOW_THE_ESTIMATE:
+        with bar:
+            problems_line()
 
 
 def _address_script(page: StreamlitPage) -> str:

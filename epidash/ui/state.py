@@ -113,7 +113,8 @@ def open_data(data: Dataset, question: ModelSpec | None = None) -> None:
 
 
 def open_example(name: str) -> None:
-    open_data(example_bench(name).data, example_named(name).question)
+    data, example = example_bench(name).data, example_named(name)
+    start(project().with_data(data, example.question).replace(trend=example.trend), data.name)
 
 
 def ask(question: ModelSpec) -> None:

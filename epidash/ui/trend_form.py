@@ -28,6 +28,8 @@ def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> Tr
         "Date", {c: labels[c] for c in times}, was.get("time"), widget_key("date")
     )
     free = widgets.columns_of(data, "number", besides=[time])
+    if current is None and free and data.frame[time].is_unique:
+        was["outcome"] = free[0]  # One row for each date is a series, not a line list.
 
     def column(label: str, role: str, placeholder: str, help_text: str | None = None) -> str | None:
         key = widget_key("trend", role)

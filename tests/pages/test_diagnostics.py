@@ -1,9 +1,11 @@
 import pytest
 
 from epidash.datasets.dataset import as_dataset
+from epidash.models.spec import ModelSpec
 from epidash.project.record import Project, example_project
 from tests.analysis.test_diagnostics_simulated import FAMILIES, cohort, planted, question
 from tests.pages.driver import App
+from tests.support import input_frame
 
 TABS = ("Checklist", "Residuals", "Goodness of fit", "Influential rows", "All checks")
 
@@ -69,3 +71,10 @@ def test_a_model_with_no_predictors_and_no_question_at_all():
     for tab in TABS:
         assert not app.open_tab("diagnostics-tab", tab).test.error
     assert "State a question" in page_for(cohort(40, 0), None).text
+
+
+def test_an_open_problem_shows_beside_the_estimate():
+    rows = input_frame("cohort").eval("level = level + (age - 50) ** 2 / 50")
+    app = page_for(rows, ModelSpec(family="linear", outcome="level", exposure="age")).go("fit")
+    assert any("Open problem" in link.proto.label for link in app.test.get("page_link"))
+    assert not any("Open problem" in link.proto.label for link in App("fit").test.get("page_link"))

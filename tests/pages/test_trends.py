@@ -21,3 +21,7 @@ def test_a_gap_is_asked_about():
     app = App("trends", Project(data=ed.Dataset(frame))).set("Series", "drivers_killed")
     assert "Say whether nothing happened then" in app.text
     assert "Underlying trend, per year" in app.set("Periods with no rows", "unknown").text
+
+
+def test_the_briefing_starts_from_the_trend():
+    assert "rate ratio 0.873" in App("briefing", example_project("seat-belts")).text
