@@ -20,9 +20,21 @@ from epidash.project.examples import examples
 from tests.browser.driver import Screen, chromium, serving
 from tests.pages.driver import App
 
-PAGES = ("data", "explore", "fit", "confounding", "interaction", "diagnostics", "build", "trends", "briefing")
+PAGES = (
+    "data",
+    "explore",
+    "fit",
+    "confounding",
+    "interaction",
+    "diagnostics",
+    "build",
+    "trends",
+    "briefing",
+)
 SIZES = ((10**3, 0), (10**5, 0), (10**6, 0), (10**3, 1_980), (10**5, 180))
-QUESTION = ed.ModelSpec(family="logistic", design="cohort", outcome="ill", exposure="exposed", covariates=COVARIATES)
+QUESTION = ed.ModelSpec(
+    family="logistic", design="cohort", outcome="ill", exposure="exposed", covariates=COVARIATES
+)
 
 
 def fresh_project(rows: int, spare_columns: int) -> ed.Project:
@@ -46,7 +58,9 @@ def pages(rows: int, spare_columns: int) -> Iterator[Result]:
     each = ", ".join(f"{page} {seconds:.2f}" for page, seconds in first.items())
     yield Result(f"First view of nine pages, {size}", rows, sum(first.values()), note=f"({each})")
     slowest = max(again, key=again.__getitem__)
-    yield Result(f"Return to the slowest page, {size}", rows, again[slowest], most_seconds=0.5, note=slowest)
+    yield Result(
+        f"Return to the slowest page, {size}", rows, again[slowest], most_seconds=0.5, note=slowest
+    )
 
 
 def example_clicks() -> Result:
@@ -57,7 +71,13 @@ def example_clicks() -> Result:
     slowest = max(times, key=times.__getitem__)
     note = f"{slowest}; median {np.median(list(times.values())):.3f} s"
     rows = len(ed.load_example(slowest).frame)
-    return Result("Open an example, or its Fit page: the slowest", rows, times[slowest], most_seconds=0.3, note=note)
+    return Result(
+        "Open an example, or its Fit page: the slowest",
+        rows,
+        times[slowest],
+        most_seconds=0.3,
+        note=note,
+    )
 
 
 def start_up() -> Result:
@@ -76,7 +96,12 @@ def command(rows: int, folder: Path) -> Result:
     saved.write_bytes(ed.project_file(project))
     fresh_project(rows, 0).data.frame.to_csv(newer, index=False)
     arguments = ["report", saved, "--data", newer, "--out", folder / "briefing.pdf"]
-    job = partial(subprocess.run, [sys.executable, "-m", "epidash", *arguments], check=True, capture_output=True)
+    job = partial(
+        subprocess.run,
+        [sys.executable, "-m", "epidash", *arguments],
+        check=True,
+        capture_output=True,
+    )
     return Result("`epidash report --data`: from a CSV file to a PDF", rows, best_time(job, 1))
 
 

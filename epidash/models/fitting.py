@@ -10,7 +10,7 @@ from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.models.cautions import cautions
 from epidash.models.checks import check_no_leak, check_spec
-from epidash.models.design import MOST_COLUMNS, Design, Term, build_design, terms_of
+from epidash.models.design import MOST_COLUMNS, Design, build_design, terms_of
 from epidash.models.errors import Solution, standard_errors
 from epidash.models.families import Family, family_for
 from epidash.models.identification import redundant_covariates, unidentified_terms
@@ -48,12 +48,12 @@ def refit(
         spec = spec.adjusted_for(tuple(covariates))
     if interactions is not None:
         spec = spec.replace(interactions=interactions)
-    terms, start = terms_of(spec), None
+    terms = terms_of(spec)
     if set(terms) <= set(model.design.terms):
         design = model.design.only(terms)
-        start = warm_start(model, terms)
     else:
         design = build_design(model.data, spec, model.sample, model.family.intercept)
+    start = warm_start(model, design)
     return fit_design(model.data, spec, model.sample, model.rows, design, start)
 
 
@@ -104,12 +104,22 @@ def estimate(
     return family_for(spec).solve(_problem(spec, sample, design, start))
 
 
-def warm_start(model: FittedModel, terms: Sequence[Term]) -> Floats | None:
-    """Where to start a fit of some of the model's terms, if its own estimates will do."""
-    maximum, design = model.maximum, model.design
-    if maximum.divergent.size or len(maximum.params) != len(design.scale):
+def warm_start(model: FittedModel, design: Design) -> Floats | None:
+    """Where to start a fit of other terms on the same rows, if the model's estimates will do."""
+    maximum, names = model.maximum, model.design.names()
+    if maximum.divergent.size or maximum.aliased.size or len(maximum.params) != len(names):
         return None
-    return maximum.params[design.places(terms)]
+    wanted = design.names()
+    if len(set(names)) < len(names) or len(set(wanted)) < len(wanted):
+        return None
+    # The maximum of the likelihood's quadratic approximation, with the dropped columns at zero.
+    params, inverse = maximum.params, maximum.inverse_information
+    dropped = [place for place, name in enumerate(names) if name not in wanted]
+    if 2 * len(dropped) > len(names):
+        return None
+    shift = np.linalg.lstsq(inverse[np.ix_(dropped, dropped)], params[dropped])[0]
+    known = dict(zip(names, params - inverse[:, dropped] @ shift, strict=True))
+    return np.array([known.get(name, 0.0) for name in wanted])
 
 
 def _problem(spec: ModelSpec, sample: Sample, design: Design, start: Floats | None) -> Problem:

@@ -11,7 +11,7 @@ from epidash.datasets.columns import Floats
 from epidash.models.maximiser import Evaluation
 from epidash.models.sample import Sample
 
-_BLOCK_CELLS = 65_536
+_BLOCK_CELLS = 131_072
 
 
 class RowTerms(NamedTuple):
@@ -104,8 +104,11 @@ def poisson(sample: Sample, matrix: Floats) -> RowLikelihood:
 
 
 def log_factorials(sample: Sample) -> float:
-    several = np.flatnonzero(sample.outcome > 1)
-    return float(sample.people[several] @ special.gammaln(sample.outcome[several] + 1))
+    if (most := sample.outcome.max()) < len(sample):
+        # Counts repeat, so each value's factorial is worked out once.
+        people = np.bincount(sample.outcome.astype(np.intp), sample.people)
+        return float(people @ special.gammaln(np.arange(most + 1) + 1))
+    return float(sample.people @ special.gammaln(sample.outcome + 1))
 
 
 def _normal(outcome: Floats, linear: Floats) -> RowTerms:

@@ -14,7 +14,6 @@ from epidash.models.fitting import estimate, warm_start
 from epidash.models.identification import term_name
 from epidash.models.parameters import term_places
 from epidash.models.result import FittedModel
-from epidash.notices import InputError
 
 
 def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
@@ -27,14 +26,8 @@ def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
     if model.family.penalised:
         statistic, df = profile_of(model.likelihood, maximum).statistic(contrasts)
         return chi_squared_test("Penalised likelihood ratio", statistic, df)
-    kept = [term for term in design.terms if term not in terms]
-    start = warm_start(model, kept)
-    try:
-        smaller = estimate(model.spec, model.sample, design.only(kept), start).maximum
-    except InputError as error:
-        if error.code != "boundary":
-            raise
-        return model.inference.wald_test(contrasts)
+    kept = design.only([term for term in design.terms if term not in terms])
+    smaller = estimate(model.spec, model.sample, kept, warm_start(model, kept)).maximum
     gain = 2 * (maximum.log_likelihood - smaller.log_likelihood)
     df = maximum.rank - smaller.rank
     if model.family.least_squares:

@@ -9,7 +9,7 @@ import numpy as np
 from epidash.datasets.columns import Floats
 from epidash.models.contrasts import chi_squared_test
 from epidash.models.design import Design, Term, build_design, terms_of
-from epidash.models.fitting import fit_design
+from epidash.models.fitting import fit_design, warm_start
 from epidash.models.parameters import coefficient_rows
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
@@ -76,13 +76,16 @@ class Pool:
             return build_design(full.data, spec, self.sample, full.family.intercept)
         return self.design if terms == self.design.terms else self.design.only(terms)
 
-    def fit(self, spec: ModelSpec) -> FittedModel:
-        return fit_design(self.full.data, spec, self.sample, self.full.rows, self.design_for(spec))
+    def fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel:
+        """`near` is a similar model of the same rows, from which the fit starts."""
+        design = self.design_for(spec)
+        start = warm_start(near, design) if near else None
+        return fit_design(self.full.data, spec, self.sample, self.full.rows, design, start)
 
-    def try_fit(self, spec: ModelSpec) -> FittedModel | None:
+    def try_fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel | None:
         """None for a term that these rows cannot carry, which is then simply not taken."""
         try:
-            return self.fit(spec)
+            return self.fit(spec, near)
         except InputError:
             return None
 

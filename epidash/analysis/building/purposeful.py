@@ -66,6 +66,7 @@ class _Run:
     settings: Purposeful
     adjustments: Adjustments
     log: list[Decision] = field(default_factory=list)
+    latest: FittedModel | None = None
 
     def screen(self) -> ModelSpec:
         """Each candidate alone against the outcome."""
@@ -139,7 +140,9 @@ class _Run:
         return column in self.settings.locked or bool(self.pool.full.spec.modifiers(column))
 
     def p_for(self, move: Move, spec: ModelSpec) -> float:
-        before, after = self.pool.try_fit(spec), self.pool.try_fit(move.applied_to(spec))
+        if self.latest is None or self.latest.spec != spec:
+            self.latest = self.pool.try_fit(spec, self.pool.full)
+        before, after = self.latest, self.pool.try_fit(move.applied_to(spec), self.latest)
         if before is None or after is None:
             return nan
         return nested_p(after, before) if move.enlarges else nested_p(before, after)

@@ -82,7 +82,7 @@ def _best_move(
     best, found = (0.0, 0.0), None
     for move in _moves(pool, strategy, current):
         spec = move.applied_to(current.spec)
-        trial = None if _identity(spec) in seen else pool.try_fit(spec)
+        trial = None if _identity(spec) in seen else pool.try_fit(spec, current)
         if trial is None or (move.enlarges and _lost(trial) > _lost(current)):
             continue
         if strategy.criterion != "p":
