@@ -21,7 +21,7 @@ class Interruption:
 
     step: pd.Series
     slope: pd.Series | None
-    """The change in the yearly trend."""
+    """The change in the trend, per `Trend.pace`."""
     average: pd.Series
     """Over the whole time since, against the counterfactual."""
     observed: float
@@ -52,7 +52,8 @@ def interruption(trend: Trend) -> Interruption:
     else:
         average = trend.inference.contrast((rows[0] - rows[1]).mean(axis=0)).iloc[0]
     step = trend.change({"after": "1"}, {"after": "0"})
-    slope = trend.change({"since": 1.0}, {"since": 0.0}) if trend.spec.slope_change else None
+    pace = 1 / PERIODS_A_YEAR[trend.pace]
+    slope = trend.change({"since": pace}, {"since": 0.0}) if trend.spec.slope_change else None
     return Interruption(step, slope, average, observed, extra)
 
 

@@ -100,7 +100,7 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
             )
         values["outcome"] = 1.0
     period = spec.period or _natural_period(dates.dropna(), is_line_list=spec.outcome is None)
-    periods = pd.PeriodIndex(dates, freq=FREQUENCIES[period])
+    periods = pd.PeriodIndex(dates, freq=_frequency(period, dates))
     if (periods.max() - periods.min()).n >= MOST_PERIODS:
         raise InputError(
             f"The dates run from {periods.min()} to {periods.max()}, more than {MOST_PERIODS:,} "
@@ -161,6 +161,13 @@ def _natural_period(dates: pd.Series, is_line_list: bool) -> Period:
         spacing = max(spacing, 1 if span < 200 else 7 if span < 1_100 else 28)
     least: dict[Period, int] = {"year": 360, "quarter": 88, "month": 28, "week": 7, "day": 0}
     return next(period for period, fewest in least.items() if spacing >= fewest)
+
+
+def _frequency(period: Period, dates: pd.Series) -> str:
+    """Weeks start on Monday, unless every date falls on some other day of the week."""
+    if period != "week" or dates.dt.dayofweek.nunique() > 1:
+        return FREQUENCIES[period]
+    return f"W-{(dates.min() - pd.Timedelta(days=1)).day_name()[:3].upper()}"
 
 
 def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.PeriodIndex) -> pd.DataFrame:

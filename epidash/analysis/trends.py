@@ -1,12 +1,13 @@
-"""Regression over time: trend, season, lagged covariates and an intervention, with HAC errors."""
+"""Regression over time: trend, season, lagged covariates and an intervention."""
 
 from dataclasses import dataclass, replace
-from math import floor, inf
+from math import floor
 
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.series import PERIODS_A_YEAR, Series, TrendSpec, build_series
+from epidash.analysis.serial_errors import autoregressive, newey_west
+from epidash.analysis.series import PERIODS_A_YEAR, Period, Series, TrendSpec, build_series
 from epidash.datasets.columns import Floats, as_levels
 from epidash.datasets.dataset import ColumnInfo, Dataset, as_dataset
 from epidash.models.contrasts import Inference
@@ -16,7 +17,7 @@ from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Notice
 
-SHORT_SERIES = 100
+SHORT_SERIES = 180
 FEWEST_EACH_SIDE = 6
 _SPARE_PERIODS = 8
 _MOST_KNOTS = 30
@@ -32,8 +33,9 @@ class Trend:
     """The outcome and the regressors, for every period."""
     model: FittedModel
     inference: Inference
-    """With Newey-West errors. The model's own are not to be shown."""
-    lag: int
+    """Allows for autocorrelation. The model's own is not to be shown."""
+    lag: int | None
+    """Of the Newey-West errors; None where the errors are autoregressive."""
     notices: tuple[Notice, ...]
 
     @property
@@ -58,11 +60,22 @@ class Trend:
         return compare(self.model, self.inference, [(new, old)]).iloc[0]
 
     @property
-    def yearly_change(self) -> pd.Series:
-        """From the first period to the last, per year, and as if there were no intervention."""
+    def pace(self) -> Period:
+        """The unit in which the trend is given: never a year, unless the series covers one."""
+        if len(self.series.values) >= floor(PERIODS_A_YEAR[self.series.period]):
+            return "year"
+        return "week" if self.series.period in ("day", "week") else self.series.period
+
+    @property
+    def with_autoregressive_errors(self) -> "Trend":
+        return replace(self, inference=autoregressive(self.model), lag=None)
+
+    @property
+    def underlying_change(self) -> pd.Series:
+        """From the first period to the last, per `pace`, and as if there were no intervention."""
         first, last = self.used.years.iloc[[0, -1]]
         rows = self.model.design.rows_at([{"years": last}, {"years": first}])
-        slope = (rows[0] - rows[1]) / (last - first)
+        slope = (rows[0] - rows[1]) / (last - first) / PERIODS_A_YEAR[self.pace]
         return self.inference.contrast(slope, self.model.measure.is_ratio).iloc[0]
 
     @property
@@ -152,7 +165,7 @@ def with_intervention(spec: TrendSpec, terms: pd.DataFrame, start: float) -> pd.
 def fit_terms(
     data: Dataset, spec: TrendSpec, series: Series, terms: pd.DataFrame, like: Trend | None = None
 ) -> Trend:
-    """`like` lends its lag and small-sample rule, so that the two fits can be compared."""
+    """`like` lends its kind of errors, so that the two fits can be compared."""
     predictors = [column for column in terms if column not in series.values]
     complete = terms.drop(columns="control", errors="ignore").dropna()
     _check_length(spec, series, complete, predictors)
@@ -170,27 +183,18 @@ def fit_terms(
     )
     categories = {c: as_levels(terms[c]) for c in predictors if terms[c].dtype == object}
     model = fit(Dataset(terms.assign(**categories), info=_labels(data, spec)), model_spec)
-    count = len(complete)
-    lag = like.lag if like else spec.autocorrelation_lag
-    lag = floor(4 * (count / 100) ** (2 / 9)) if lag is None else min(lag, count // 3)
-    is_short = (like.model.n_used if like else count) < SHORT_SERIES
-    covariance = _newey_west(model, lag) * (count / model.residual_df if is_short else 1)
-    df = min(model.residual_df, 1.5 * count / (lag + 1)) if is_short else inf
-    inference = replace(model.inference, covariance=covariance, df=df)
+    lag = like.lag if like else _lag(spec, len(complete))
+    inference = autoregressive(model) if lag is None else newey_west(model, lag)
     kept = (
         n for n in model.notices if n.code in ("separation", "redundant", "aliased", "many_missing")
     )
     return Trend(data, spec, series, terms, model, inference, lag, (*series.notices, *kept))
 
 
-def _newey_west(model: FittedModel, lag: int) -> Floats:
-    from statsmodels.stats.sandwich_covariance import S_hac_simple
-
-    # A period with no data contributes nothing, but keeps its neighbours apart.
-    scores = np.zeros((model.rows.total, len(model.maximum.params)))
-    scores[model.sample.positions] = model.likelihood.row_scores(model.maximum.params)
-    inverse = model.maximum.inverse_information
-    return inverse @ S_hac_simple(scores, nlags=lag) @ inverse
+def _lag(spec: TrendSpec, periods: int) -> int | None:
+    if spec.autocorrelation_lag is not None:
+        return min(spec.autocorrelation_lag, periods // 3)
+    return None if periods < SHORT_SERIES else floor(4 * (periods / 100) ** (2 / 9))
 
 
 def _labels(data: Dataset, spec: TrendSpec) -> dict[str, ColumnInfo]:

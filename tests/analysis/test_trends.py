@@ -3,12 +3,20 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 import epidash as ed
-from epidash.analysis.interruption import against_control, interruption, placebo_dates
+from epidash.analysis.interruption import (
+    against_control,
+    counterfactual,
+    interruption,
+    placebo_dates,
+)
 from epidash.analysis.projection import project_trend
 from epidash.analysis.series import TrendSpec, build_series
 from epidash.analysis.trends import fit_trend
+from epidash.present.findings.trends import TrendAnswer
+from epidash.present.workbench import Workbench
 from tests.support import as_in_r, as_printed, codes, limits, reference
 
 R = reference("trends")
@@ -22,7 +30,7 @@ def test_the_seat_belt_law():
     assert limits(change.step) == as_printed(0.8730, 0.8063, 0.9453)
     assert limits(change.step) == as_in_r(R["step"])
     assert limits(change.extra_events) == as_printed(-335.4, -553.9, -133.5)
-    assert limits(trend.yearly_change) == as_in_r(R["yearly"])
+    assert limits(trend.underlying_change) == as_in_r(R["yearly"])
     assert (trend.dispersion, trend.autocorrelation) == as_in_r(
         (R["dispersion"], R["autocorrelation"])
     )
@@ -42,7 +50,7 @@ def test_other_models_of_the_step(name, changes):
     assert limits(interruption(fit_trend(BELTS, LAW.replace(**changes))).step) == as_in_r(R[name])
 
 
-def test_slope_control_lags_and_a_short_series():
+def test_slope_control_and_lags():
     assert limits(interruption(fit_trend(BELTS, LAW.replace(slope_change=True))).slope) == as_in_r(
         R["slope"]
     )
@@ -50,7 +58,56 @@ def test_slope_control_lags_and_a_short_series():
     assert limits(against_control(controlled)) == as_in_r(R["control"])
     lagged = fit_trend(BELTS, LAW.replace(intervention=None, lags={"petrol_price": [0, 1]}))
     assert limits(lagged.covariate_effects.iloc[-1]) == as_in_r(R["lags"])
-    assert limits(interruption(fit_trend(BELTS.tail(60), LAW)).step) == as_in_r(R["short"])
+
+
+def test_autoregressive_errors():
+    recent = BELTS.tail(120).reset_index(drop=True)
+    trends = {
+        "short": fit_trend(recent, LAW),
+        "gaps": fit_trend(recent.drop(index=[4, 5, 39]), LAW.replace(gaps="unknown")),
+        "long": fit_trend(BELTS, LAW).with_autoregressive_errors,
+    }
+    for name, trend in trends.items():
+        assert limits(interruption(trend).step) == as_in_r(R[name])
+
+
+@pytest.mark.parametrize(
+    ("spacing", "periods", "runs"),
+    [
+        ("MS", 60, 150),
+        *(
+            pytest.param(*case, 1_000, marks=pytest.mark.validation)
+            for case in [("MS", 48), ("MS", 108), ("W", 156), ("D", 120)]
+        ),
+    ],
+)
+def test_the_interval_covers_no_change_in_autocorrelated_counts(spacing, periods, runs):
+    random, covered = np.random.default_rng(3), []
+    dates = pd.date_range("2010-01-01", periods=periods, freq=spacing)
+    spec = TrendSpec(time="date", outcome="cases", intervention=dates[-periods // 4].date())
+    for _ in range(runs):
+        drift = lfilter([0.13], [1, -0.5], random.normal(size=periods + 20))[20:]
+        rows = pd.DataFrame({"date": dates, "cases": random.poisson(100 * np.exp(drift))})
+        change = interruption(fit_trend(rows, spec)).average
+        covered.append(change.conf_low < 1 < change.conf_high)
+    assert 0.91 < np.mean(covered) < 0.985
+
+
+@pytest.mark.parametrize("first", pd.date_range("2020-01-05", periods=7))
+def test_the_week_dated_on_the_day_of_the_intervention_comes_after_it(first):
+    dates = pd.date_range(first, periods=40, freq="7D")
+    rows = pd.DataFrame({"week": dates, "cases": [99, 101] * 10 + [49, 51] * 10})
+    trend = fit_trend(rows, TrendSpec(time="week", outcome="cases", intervention=dates[20].date()))
+    assert counterfactual(trend).index[0].start_time == dates[20]
+    assert interruption(trend).observed == 1_000
+
+
+def test_a_series_shorter_than_a_year_is_not_extrapolated_to_one():
+    days = pd.date_range("2024-03-01", periods=60)
+    rows = pd.DataFrame({"day": days, "cases": np.round(1_000 * 1.5 ** (np.arange(60) / 7))})
+    topic = TrendAnswer(trend=TrendSpec(time="day", outcome="cases"))
+    finding = topic.answer(Workbench(ed.Dataset(rows)))
+    assert "50.0% higher each week" in finding.sentence and "no_season" in codes(finding)
 
 
 def test_placebo_dates():

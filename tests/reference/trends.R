@@ -4,12 +4,22 @@ library(sandwich)
 
 d <- transform(example("seat-belts"), t = (0:191) / 12, season = factor(rep(1:12, 16)), law = rep(0:1, c(169, 23)))
 d$since <- pmax(0, d$t - 169 / 12)
-limits <- function(fit, weights, back = exp, lag = 4, adjust = FALSE, df = Inf) {
+limits <- function(fit, weights, back = exp, V = NeweyWest(fit, lag = 4, prewhite = FALSE), df = Inf) {
   contrast <- replace(0 * coef(fit), names(weights), weights)
-  V <- NeweyWest(fit, lag = lag, prewhite = FALSE, adjust = adjust)
   back(sum(contrast * coef(fit)) + c(0, -1, 1) * qt(0.975, df) * sqrt(drop(contrast %*% V %*% contrast)))
 }
 count <- function(formula, rows = d) glm(formula, quasipoisson, rows, control = tight)
+autoregressive <- function(rows) {
+  fit <- count(drivers_killed ~ t + season + law, rows)
+  X <- model.matrix(fit) * sqrt(fitted(fit))
+  month <- round(12 * rows$t)
+  r <- residuals(fit, "pearson")
+  noise <- function(rho) nlme::gls(r ~ X - 1, data.frame(r, X = I(X), month), nlme::corAR1(rho, ~month, fixed = TRUE))
+  rho <- optimize(function(rho) logLik(noise(rho)), c(0, 0.99), maximum = TRUE, tol = 1e-9)$maximum
+  influence <- X %*% solve(crossprod(X))
+  V <- noise(rho)$sigma^2 * t(influence) %*% rho^abs(outer(month, month, "-")) %*% influence
+  limits(fit, c(law = 1), V = V, df = fit$df.residual / (1 + 2 / (1 - rho^2)))
+}
 
 plain <- count(drivers_killed ~ t + season + law)
 sloped <- count(drivers_killed ~ t + season + law + since)
@@ -30,7 +40,7 @@ save_reference(list(
   measurement = limits(lm(drivers_killed ~ t + season + law, d), c(law = 1), identity),
   control = limits(lm(log(front / rear) ~ t + season + law, d), c(law = 1)),
   lags = limits(lagged, c(petrol_price = 0.02, earlier_price = 0.02)),
-  short = limits(count(drivers_killed ~ t + season + law, tail(d, 60)), c(law = 1), lag = 3, adjust = TRUE, df = 22.5),
+  short = autoregressive(tail(d, 120)), gaps = autoregressive(tail(d, 120)[-c(5, 6, 40), ]), long = autoregressive(d),
   next_month = unname(predict(plain, data.frame(t = 16, season = factor(1, 1:12), law = 1), type = "response")),
   placebo = list(dates = ncol(placebo), clear = sum(placebo[2, ] > 1 | placebo[3, ] < 1), mean = mean(placebo[1, ]))
 ), "trends")

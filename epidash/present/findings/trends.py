@@ -1,6 +1,7 @@
 """Trends over time, and what changed at an intervention."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -13,7 +14,7 @@ from epidash.analysis.interruption import (
 )
 from epidash.analysis.projection import project_trend
 from epidash.analysis.series import TrendSpec
-from epidash.analysis.trends import SHORT_SERIES, Trend, fit_trend
+from epidash.analysis.trends import Trend, fit_trend, has_yearly_season
 from epidash.notices import Notice, listed
 from epidash.present import numbers, phrases, tables
 from epidash.present.effect_charts import effect_format
@@ -31,6 +32,7 @@ _SHAPES = {
     "flexible": "a spline trend",
 }
 _STRONG_AUTOCORRELATION = 0.6
+_CLEARLY_WIDER = 1.1
 _MANY_PLACEBOS = 0.15
 
 
@@ -71,12 +73,12 @@ class TrendEstimates(TrendTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         trend, spec = self.fitted(bench), self.trend
-        rows: dict[str, Any] = {"Underlying trend, per year": trend.yearly_change}
+        rows: dict[str, Any] = {f"Underlying trend, per {trend.pace}": trend.underlying_change}
         if spec.intervention is not None:
             change = interruption(trend)
             rows["Step at the intervention"] = change.step
             if change.slope is not None:
-                rows["Change in the trend, per year"] = change.slope
+                rows[f"Change in the trend, per {trend.pace}"] = change.slope
                 rows["Average since the intervention"] = change.average
             if spec.control is not None:
                 rows[f"Average, relative to {mid_sentence(bench.data.label(spec.control))}"] = (
@@ -221,7 +223,7 @@ def _figure(
 
 
 def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
-    row, (first, last) = trend.yearly_change, trend.used.index[[0, -1]]
+    row, (first, last) = trend.underlying_change, trend.used.index[[0, -1]]
     start, name = (
         f"From {_period(trend, first)} to {_period(trend, last)}",
         trend.model.measure.name,
@@ -229,8 +231,8 @@ def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
     size = Figure(
         label=f"{capitalised(trend.series.period)}s with data", value=numbers.count(len(trend.used))
     )
-    figures = (_figure(trend, f"{capitalised(name)} per year", row), size)
-    return _sentence(trend, start, row, "each year, on average"), figures
+    figures = (_figure(trend, f"{capitalised(name)} per {trend.pace}", row), size)
+    return _sentence(trend, start, row, f"each {trend.pace}, on average"), figures
 
 
 def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
@@ -252,14 +254,30 @@ def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
     )
 
 
-def _cautions(trend: Trend) -> list[Notice]:
-    if not trend.autocorrelation > _STRONG_AUTOCORRELATION:
-        return []
-    message = (
-        f"The series drifts in ways that the model misses (residuals correlate at "
-        f"{trend.autocorrelation:.2f}), so the intervals are likely too narrow. Try another trend."
-    )
-    return [Notice(code="autocorrelated", message=message)]
+def _headline(trend: Trend) -> pd.Series:
+    if trend.spec.intervention is None:
+        return trend.underlying_change
+    return interruption(trend).average
+
+
+def _cautions(trend: Trend) -> Iterator[Notice]:
+    if trend.lag is not None:
+        shown, cautious = _headline(trend), _headline(trend.with_autoregressive_errors)
+        if cautious.std_error > _CLEARLY_WIDER * shown.std_error:
+            message = (
+                "Newey-West intervals tend to be too narrow. With autoregressive errors, a safer "
+                f"reading is {_figure(trend, '', cautious).detail}."
+            )
+            yield Notice(code="safer_interval", message=message)
+    if trend.autocorrelation > _STRONG_AUTOCORRELATION:
+        message = (
+            f"The series drifts in ways that the model misses (residuals correlate at "
+            f"{trend.autocorrelation:.2f}), so the intervals may be too narrow. Try another trend."
+        )
+        yield Notice(code="autocorrelated", message=message)
+    if trend.spec.season and trend.series.period != "year" and not has_yearly_season(trend.series):
+        message = "With under two years of data, a change may only be the time of year."
+        yield Notice(code="no_season", level="info", message=message)
 
 
 def _method(trend: Trend) -> str:
@@ -274,12 +292,13 @@ def _method(trend: Trend) -> str:
     }
     parts = [_SHAPES[spec.trend], *(text for column, text in optional.items() if column in terms)]
     parts += [mid_sentence(trend.data.label(column)) for column in spec.lags]
-    short = ", with a small-sample factor and t" * (len(trend.used) < SHORT_SERIES)
+    errors = f"Newey-West errors (lag {trend.lag}, no prewhitening)"
+    if trend.lag is None:
+        errors = "First-order autoregressive errors (by REML, with t intervals)"
     caveat = " Anything else that changed at the same time would look the same." * (
         spec.intervention is not None
     )
     return (
-        f"{trend.model.family.title} with {listed(parts, len(parts))}. Newey-West errors (lag "
-        f"{trend.lag}, no prewhitening{short}) allow for overdispersion and "
-        f"autocorrelation.{caveat}"
+        f"{trend.model.family.title} with {listed(parts, len(parts))}. {errors} allow for "
+        f"overdispersion and autocorrelation.{caveat}"
     )
