@@ -11,7 +11,7 @@ from epidash.datasets.columns import Flags, Floats
 from epidash.models import families
 from epidash.models.contrasts import ESTIMATE_COLUMNS, Averages
 from epidash.models.design import Setting
-from epidash.models.effects import real_values, value_text
+from epidash.models.effects import comparisons, real_values, value_text
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
 from epidash.models.survival import default_horizon, risk_averager
@@ -50,11 +50,14 @@ def why_not_absolute(model: FittedModel) -> str | None:
 
 
 def exposure_values(model: FittedModel) -> list[str] | list[float]:
-    """The levels, reference first; or the lower and upper quartile of a continuous exposure."""
+    """The reference first: the levels, a curve's leading comparison, or else the quartiles."""
     column = model.spec.predictors[0]
     variable = model.design.variables[column]
     if isinstance(variable, Category):
         return [variable.reference, *variable.others]
+    if variable.shape != "linear":
+        leading = comparisons(model, column)[-1]
+        return [float(leading.baseline), float(leading.value)]
     return real_values(model, column, (0.25, 0.75))
 
 

@@ -220,7 +220,9 @@ WORDS = {
 
 
 def check_name(check: Check) -> str:
-    return WORDS[check.kind].title + f": {check.subject}" * bool(check.subject)
+    # The subject of this check is what those left out differ in, not what they lack.
+    link = ", linked to " if check.kind == "missingness" else ": "
+    return WORDS[check.kind].title + f"{link}{check.subject}" * bool(check.subject)
 
 
 def check_sentence(check: Check) -> str:

@@ -74,9 +74,11 @@ def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, uni
         f"{write(crude)} to {write(adjusted)}{units.suffix}."
     )
     if verdict == "little" and abs(row.estimate_change) >= result.threshold:
+        by_confounding = abs(math.log(row.marginal / row.crude))
+        is_artefact = abs(math.log1p(row.non_collapsibility)) > by_confounding
+        why = "Most of that is not confounding" if is_artefact else "The verdict goes by risks"
         sentence += (
-            f" Most of that is not confounding: the {judged_name(model, result)} moved by only "
-            f"{signed_percent(row.change)}."
+            f" {why}: the {judged_name(model, result)} moved by only {signed_percent(row.change)}."
         )
     if verdict == "strengthened" and not (result.standardised or is_collapsible(measure)):
         sentence += " Some of that may not be confounding."

@@ -1,13 +1,14 @@
 """The words for a model's outcome, groups and scales, shared by every sentence about it."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from epidash.datasets.columns import is_yes, is_yes_no
+from epidash.datasets.columns import as_levels, is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.families import RATE_DIFFERENCE, Measure
@@ -39,10 +40,18 @@ def outcome_phrase(model: FittedModel) -> str:
 def group_name(data: Dataset, column: str, level: str) -> str:
     """`Type A` speaks for itself; `Yes` and `50` need their column."""
     label = mid_sentence(data.label(column))
-    if level.isalpha() and is_yes_no([level]):
+    # An N means no only beside a Y.
+    is_initial = len(level) == 1 and level.isalpha() and is_yes_no([level])
+    levels = list(as_levels(data.column(column)).categories) if is_initial else [level]
+    if level.isalpha() and is_yes_no(levels):
         return f"those {'with' if is_yes(level) else 'without'} {label}"
     speaks = level[:1].isalpha() and len(level) > 1 and level.split()[0].casefold() not in _AMOUNTS
     return level if speaks else f"{label} = {level}"
+
+
+def plural(measure: Measure) -> str:
+    """`odds ratios`, but `ratios of geometric means`."""
+    return re.sub(r"(ratio|difference)\b", r"\1s", measure.name)
 
 
 def adjusted_for(model: FittedModel) -> list[str]:

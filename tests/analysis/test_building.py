@@ -194,3 +194,12 @@ def test_extrapolation_is_flagged_and_unknown_values_get_no_prediction():
 def test_a_case_control_study_predicts_no_risk():
     with pytest.raises(ed.InputError, match="case-control"):
         predict(cohort_model("logistic", design="case_control"), NEW)
+
+
+@pytest.mark.parametrize("method", ["bootstrap", "k_fold"])
+@pytest.mark.parametrize("family", OUTCOMES)
+def test_every_kind_of_model_validates_as_it_stands(family, method):
+    plan = Resampling(method=method, resamples=20, folds=3)
+    measures = validate(cohort_model(family), resampling=plan).measures.set_index("measure")
+    assert measures.apparent["slope"] == pytest.approx(1, abs=0.1)
+    assert 0.5 < measures.corrected["slope"] < 1.1

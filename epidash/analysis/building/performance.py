@@ -31,7 +31,9 @@ def performance(
         found = {"concordance": concordance(sample, score)}
     elif family.outcome == "binary":
         risk = np.clip(mean, 0, 1)
-        found = {"auc": auc(outcome, linear, people), "brier": brier(outcome, risk, people)}
+        found = {"auc": auc(outcome, linear, people)}
+        if model.spec.design != "case_control":
+            found["brier"] = brier(outcome, risk, people)
         is_logit = family.measure.quantity == "odds"
         score = linear if is_logit else special.logit(np.clip(risk, _SMALLEST, 1 - _SMALLEST))
     elif family.outcome == "count":

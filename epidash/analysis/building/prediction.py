@@ -23,6 +23,8 @@ def why_no_score(model: FittedModel) -> str | None:
     family = model.family
     if family.predicts or (family.outcome == "survival" and family.one_effect):
         return None
+    if model.spec.periods:
+        return "A model with periods of follow-up gives no single prediction. Remove the periods."
     return f"{family.title} gives no single prediction for a person. Choose another model."
 
 

@@ -17,6 +17,7 @@ from epidash.models.identification import term_name
 from epidash.models.result import FittedModel
 from epidash.notices import Notice, listed
 from epidash.present import numbers, phrases, tables
+from epidash.present.confounding_words import labels, signed_percent
 from epidash.present.effect_charts import forest_plot
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.findings.effect import Answer, labelled
@@ -76,7 +77,9 @@ class PurposefulAnswer(PurposefulTopic):
         spec, settings = self.selection(bench).spec, self.settings
         answer = Answer(spec=spec).answer(bench)
         candidates = numbers.counted(len(self.spec.covariates), "candidate")
-        kept = f"Selection kept {len(spec.covariates)} of {candidates}."
+        bent = [c for c in spec.predictors if spec.shapes.get(c) != self.spec.shapes.get(c)]
+        curves = f", and gave a curve to {labels(bench.model(spec), bent)}" if bent else ""
+        kept = f"Selection kept {len(spec.covariates)} of {candidates}{curves}."
         method = (
             f"Covariates were chosen by purposeful selection: screened at p < {settings.screen:g}, "
             f"and kept at p ≤ {settings.stay:g} or if they moved the estimate by more than "
@@ -127,7 +130,7 @@ class StepwiseAnswer(StepwiseTopic):
         chosen = f"{_strategy_name(self.strategy)} kept {kept} to predict {outcome}"
         if self.strategy.direction == "none":
             chosen = f"The model predicts {outcome} from {numbers.counted(candidates, 'variable')}"
-        title = f"{capitalised(model.measure.name)}s in the prediction model"
+        title = f"{capitalised(phrases.plural(model.measure))} in the prediction model"
         return Finding(
             title=f"Predicting {outcome}",
             counts=model.counts,
@@ -177,6 +180,8 @@ class Validated(StepwiseTopic):
             verdict = "Its calibration could not be measured."
         elif slope < _OVERFITTED_SLOPE:
             verdict = "It is overfitted: its predictions are too extreme."
+        elif slope > 1 / _OVERFITTED_SLOPE:
+            verdict = "Its predictions are too timid: people differ more than it says."
         columns = (
             tables.text_column("Measure", (_MEASURES[name][0] for name in measures.measure)),
             tables.number_column("Apparent", measures.apparent, _decimals),
@@ -257,7 +262,7 @@ def _reason(decision: Decision) -> str:
 
 
 def _signed_percent(share: float) -> str:
-    return "" if math.isnan(share) else f"{share:+.1%}".replace("-", "−")
+    return "" if math.isnan(share) else signed_percent(share)
 
 
 def _decimals(value: float) -> str:

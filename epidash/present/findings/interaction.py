@@ -96,7 +96,9 @@ def _title(model: FittedModel, result: Interaction) -> str:
 
 
 def _contrast_name(scale: Scale) -> str:
-    return f"{'Ratio' if scale.measure.is_ratio else 'Difference'} of {scale.measure.name}s"
+    return (
+        f"{'Ratio' if scale.measure.is_ratio else 'Difference'} of {phrases.plural(scale.measure)}"
+    )
 
 
 def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
@@ -115,7 +117,7 @@ def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
             write = effect_format(scale.measure, *row[ESTIMATE_COLUMNS])
             figures.append(estimate(_contrast_name(scale), row, write, units.suffix))
         else:
-            label = f"Test that all {scale.measure.name}s are equal"
+            label = f"Test that all {phrases.plural(scale.measure)} are equal"
             value = numbers.p_value(scale.test.p_value)
             detail = f"p-value, {scale_name(scale)} scale"
             figures.append(Figure(label=label, value=value, detail=detail))
@@ -295,7 +297,7 @@ def _method(model: FittedModel, result: Interaction) -> str:
     compared = comparison_text(result, result.cells.exposure.iloc[-1])
     parts = [
         f"{model.family.title} was refitted with a product term for {mid_sentence(exposure)} "
-        f"({compared}) and {mid_sentence(modifier)}. A continuous variable is compared at its "
+        f"({compared}) and {mid_sentence(modifier)}. A continuous modifier is compared at its "
         "upper and lower quartile. RERI, the attributable proportion and the synergy index, where "
         "given, have delta-method intervals and the lowest-risk group as their reference. Tables "
         "follow Knol and VanderWeele."
