@@ -70,6 +70,7 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     if question is not None:
         title = question_title(bench.model(question))
         page_one = list(question_page(bench, question, briefing, guard))
+        guard.sizes.add(bench.model(question).rows.used)
     elif briefing.subject == "scenarios":
         comparison = project.scenarios.comparison()
         title = "What could each response to the outbreak achieve?"
@@ -121,9 +122,14 @@ def _shown(
 ) -> tuple[list[Block], Finding | None]:
     """What must be said first, and the finding if it may be shown. Its own data decide that."""
     own_guard = Guard(briefing.suppress and not pin.public, guard.hidden)
-    finding = own_guard.finding(f"The pinned result {quoted(pin.heading)}", pin.finding)
+    name = f"The pinned result {quoted(pin.heading)}"
+    # Taking one result from another would describe the few people who are in only one of them.
+    gaps = (size - other for size in pin.sizes for other in guard.sizes)
+    is_apart = own_guard.allows(f"{name} (its rows differ by a few from another result's)", gaps)
+    finding = own_guard.finding(name, pin.finding) if is_apart else None
     if finding is None:
         return [Paragraph(text=WITHHELD)], None
+    guard.sizes.update(pin.sizes)
     if pin.is_stale(bench):
         return [Paragraph(text="This result comes from earlier data.", style="warning")], finding
     return [], finding

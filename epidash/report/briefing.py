@@ -1,9 +1,10 @@
 """What the author has chosen and written for the briefing."""
 
+from collections.abc import Iterator
 from typing import Literal, Self
 
 from epidash.notices import InputError, Record
-from epidash.present.finding import Finding, Topic, stored_topic
+from epidash.present.finding import Finding, ModelTopic, Topic, stored_topic
 from epidash.present.workbench import Workbench
 
 MOST_PINS = 40
@@ -24,6 +25,8 @@ class Pin(Record):
     """None for a result that does not come from the data."""
     public: bool = False
     simulated: bool = False
+    sizes: tuple[int, ...] = ()
+    """The numbers of rows that it may rest on. A briefing compares them between its results."""
 
     @property
     def heading(self) -> str:
@@ -53,7 +56,25 @@ def pin_of(topic: Topic, bench: Workbench, title: str = "") -> Pin:
         data_digest=data.digest if topic.uses_data else None,
         public=data.public and not quotes_other_data,
         simulated=data.simulated and topic.uses_data,
+        sizes=_sizes(topic, bench) if topic.uses_data else (),
     )
+
+
+def _sizes(topic: Topic, bench: Workbench) -> tuple[int, ...]:
+    """A model's rows. Any other result uses all the rows, or those complete in what it names."""
+    if isinstance(topic, ModelTopic):
+        return (bench.model(topic.spec).rows.used,)
+    frame = bench.data.frame
+    named = frame.columns.intersection(list(_texts(topic.model_dump(mode="json"))))
+    return (len(frame), int(frame[named].notna().all(axis=1).sum()))
+
+
+def _texts(request: object) -> Iterator[str]:
+    if isinstance(request, str):
+        yield request
+    elif isinstance(request, dict | list):
+        for part in request.values() if isinstance(request, dict) else request:
+            yield from _texts(part)
 
 
 class Briefing(Record):

@@ -7,8 +7,10 @@ from epidash.models.spec import ModelSpec, StudyDesign
 from epidash.models.standardise import why_not_absolute, why_not_standardised
 from epidash.notices import InputError, listed
 from epidash.present import numbers, phrases
+from epidash.present.confounding_words import labels
 from epidash.present.effect_charts import effect_format
 from epidash.present.finding import Finding
+from epidash.present.findings.confounding import hidden_modifiers
 from epidash.present.findings.diagnostics import diagnosis_of, open_problems, summary_sentence
 from epidash.present.findings.effect import Answer, crude_of, standardised
 from epidash.present.findings.predictions import PredictedProbabilities
@@ -154,6 +156,12 @@ def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
     try:
         finding = guard.finding("Who is most affected", MostAffected(spec=spec).answer(bench))
     except InputError:
+        model = bench.model(spec)
+        if differs := hidden_modifiers(bench, spec):
+            return (
+                f"The {model.measure.name} differs by {labels(model, differs)}, so the figure "
+                "above does not hold for every group."
+            )
         return "This analysis cannot say whether some groups are more affected than others."
     return WITHHELD if finding is None else finding.sentence
 

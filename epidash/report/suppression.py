@@ -45,6 +45,8 @@ class Guard:
     def __init__(self, active: bool, hidden: list[str] | None = None) -> None:
         self.active = active
         self.hidden = [] if hidden is None else hidden
+        self.sizes: set[int] = set()
+        """How many rows the results shown so far rest on."""
 
     def allows(self, what: str, counts: Iterable[float]) -> bool:
         if self.active and any_small(counts):

@@ -10,10 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import epidash as ed
+from epidash.analysis.explore.people import Focus
 from epidash.datasets.editing import Filter
 from epidash.notices import Notice
 from epidash.present.finding import Finding
 from epidash.present.findings.effect import Estimates
+from epidash.present.findings.explore.two_by_two import TwoByTwoTable
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import Preparation
 from epidash.project.record import Project, example_project
@@ -148,3 +150,31 @@ def test_remarks_lose_their_small_counts(message, kept):
     finding = Finding(title="", counts=(), notices=(Notice(code="any", message=message),))
     shown = Guard(True).finding("", finding).notices[0].message
     assert shown == message if kept else "[hidden]" in shown and not set(shown) & set("0123456789")
+
+
+@pytest.mark.parametrize(("missing", "is_shown"), [(0, True), (2, False), (5, True)])
+@pytest.mark.parametrize(
+    "topic",
+    [Estimates(spec=SPEC), TwoByTwoTable(focus=Focus.of(SPEC), exposure="exposed")],
+    ids=lambda topic: topic.kind,
+)
+def test_a_pin_less_the_answer_does_not_describe_a_few_people(topic, missing, is_shown):
+    age = 40.0 + np.arange(913) % 7
+    age[:missing] = np.nan
+    project = study([130, 270, 120, 393], age=age)
+    pinned = project.replace(briefing=Briefing().pinning(topic, Workbench(project.data)))
+    hidden = briefing_document(pinned).hidden
+    assert any("its rows differ" in what for what in hidden) != is_shown
+
+
+def test_a_pin_from_before_one_more_case_is_withheld():
+    before = Workbench(study([30, 70, 20, 80]).data)
+    briefing = Briefing().pinning(Estimates(spec=SPEC), before)
+    document = briefing_document(study([31, 70, 20, 80]).replace(briefing=briefing))
+    assert "its rows differ" in document.hidden[0]
+
+
+def test_a_case_control_briefing_says_that_the_odds_ratio_differs():
+    project = study([100] * 4, sex=np.repeat([0, 1] * 4, [80, 20, 20, 80, 20, 80, 80, 20]))
+    project = project.replace(question=project.question.replace(design="case_control"))
+    assert "The odds ratio differs by sex" in printed(briefing_document(project))

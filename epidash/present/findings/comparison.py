@@ -65,7 +65,10 @@ class ModelComparison(Topic):
             plots.append(forest_plot(title, rows, measure))
         return Finding(
             title="Models compared",
-            counts=tuple(count for model in summaries for count in model.counts),
+            counts=(
+                *(count for model in summaries for count in model.counts),
+                *(first.n_used - second.n_used for first, second in combinations(summaries, 2)),
+            ),
             charts=tuple(plots),
             tables=tuple(found),
             notices=tuple(notices),

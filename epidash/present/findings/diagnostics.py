@@ -128,7 +128,10 @@ class RemedyEffect(ModelTopic):
         )
         return Finding(
             title="Before and after the remedy",
-            counts=tuple(count for model in models.values() for count in model.counts),
+            counts=(
+                *(count for model in models.values() for count in model.counts),
+                models["After"].n_used - models["Before"].n_used,
+            ),
             sentence=sentence,
             tables=(effects_side_by_side("Before and after", models),),
         )
