@@ -1,8 +1,11 @@
 """The two ways epidash speaks about a user's data: it refuses, or it remarks."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
 class InputError(ValueError):
@@ -27,10 +30,8 @@ class Request(Record):
         try:
             super().__init__(**fields)
         except ValidationError as error:
-            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise InputError(
-                f"{type(self).__name__} is not valid. {'; '.join(problems)}."
-            ) from None
+            problems = (_problem(type(self).__name__, found) for found in error.errors())
+            raise InputError(" ".join(dict.fromkeys(problems))) from None
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
@@ -38,6 +39,18 @@ class Request(Record):
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some fields changed."""
         return type(self)(**{**dict(self), **changes})
+
+
+def _problem(record: str, found: Mapping[str, Any]) -> str:
+    """A number that is out of range was typed into a box, so it gets plain words."""
+    path, typed = found["loc"], found["input"]
+    field = " ".join(part for part in path if isinstance(part, str)).replace("_", " ")
+    for bound, limit in found.get("ctx", {}).items():
+        if bound in _BOUNDS and isinstance(limit, int | float):
+            return f"The value for {field} must be {_BOUNDS[bound]} {limit:,.11g}, but is {typed}."
+    if found["type"] in ("float_parsing", "finite_number"):
+        return f"The value for {field} must be a number, but is {quoted(typed)}."
+    return f"{record} is not valid. {'.'.join(map(str, path))}: {found['msg']}."
 
 
 class Notice(Record):

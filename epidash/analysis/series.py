@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from epidash.datasets.columns import as_numbers, column_kind
+from epidash.datasets.columns import as_numbers, column_kind, require_workable
 from epidash.datasets.dataset import Dataset
 from epidash.models.outcomes import require_counts
 from epidash.notices import InputError, Notice, Request, listed, quoted
@@ -140,9 +140,8 @@ def _dates(data: Dataset, column: str) -> pd.Series:
 
 
 def _numbers(data: Dataset, spec: TrendSpec, column: str, role: str) -> np.ndarray:
-    values, name = as_numbers(data, column), quoted(data.label(column))
-    if np.isinf(values).any():
-        raise InputError(f"{name} has infinite values. Set them to missing.", column=column)
+    values = require_workable(data, column, as_numbers(data, column))
+    name = quoted(data.label(column))
     if role == "population" and (spec.kind != "count" or (values <= 0).any()):
         raise InputError(
             f"{name} can be the population only of a count, and must be above zero.", column=column

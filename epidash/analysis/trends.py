@@ -168,7 +168,7 @@ def fit_terms(
     """`like` lends its kind of errors, so that the two fits can be compared."""
     predictors = [column for column in terms if column not in series.values]
     complete = terms.drop(columns="control", errors="ignore").dropna()
-    _check_length(spec, series, complete, predictors)
+    _check_series(spec, series, complete, predictors)
     first, last = complete.years.min(), complete.years.max()
     knots = np.linspace(first, last, min(_MOST_KNOTS, max(4, round(last - first) + 1)))
     model_spec = ModelSpec(
@@ -204,7 +204,7 @@ def _labels(data: Dataset, spec: TrendSpec) -> dict[str, ColumnInfo]:
     return {column: ColumnInfo(label=label) for column, label in labels.items()}
 
 
-def _check_length(
+def _check_series(
     spec: TrendSpec, series: Series, complete: pd.DataFrame, predictors: list[str]
 ) -> None:
     widths = (complete[c].nunique() - 1 if complete[c].dtype == object else 1 for c in predictors)
@@ -214,6 +214,12 @@ def _check_length(
             f"This model needs at least {needed} {series.period}s with data, and there are "
             f"{len(complete)}. Choose a shorter period, or fewer terms.",
             code="too_short",
+        )
+    if (complete.outcome / complete.get("population", 1)).nunique() == 1:
+        raise InputError(
+            f"The series is the same in every {series.period}, so it has no trend. If each row "
+            "holds a count or a measurement, choose that column as the series.",
+            code="constant",
         )
     if spec.intervention is None:
         return

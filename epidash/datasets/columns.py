@@ -16,6 +16,7 @@ Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 ColumnKind = Literal["number", "category", "date"]
 
+_LARGEST = 1e50
 _YES = ("1", "true", "yes", "y")
 _NO = ("0", "false", "no", "n")
 _USUAL_BASELINES = (*_NO, "none", "never", "unexposed", "control", "placebo")
@@ -74,10 +75,15 @@ def as_numbers(data: Dataset, column: str) -> Floats:
     if kind == "category" and values.notna().any():
         found = pd.Series(values.dropna().unique()).astype(str)
         words = found[pd.to_numeric(found, errors="coerce").isna()]
-        sample = [quoted(value) for value in (found if words.empty else words)[:3]]
+        if words.empty:
+            raise InputError(
+                f"{name} is treated as a category, but numbers are needed here. Set its type to "
+                "number on the Data page, or choose another column.",
+                column=column,
+            )
         raise InputError(
-            f"{name} holds text such as {listed(sample)}, but numbers are needed here. "
-            "Choose another column, or correct those values.",
+            f"{name} holds text such as {listed([quoted(word) for word in words[:3]])}, but "
+            "numbers are needed here. Choose another column, or correct those values.",
             column=column,
         )
     if values.dtype == np.float64:
@@ -85,6 +91,21 @@ def as_numbers(data: Dataset, column: str) -> Floats:
     return values.astype("Float64" if kind == "category" else values.dtype).to_numpy(
         dtype=np.float64, na_value=np.nan
     )
+
+
+def require_workable(data: Dataset, column: str, numbers: Floats) -> Floats:
+    """Refuse what is infinite, and sizes whose squares and higher powers a float cannot hold."""
+    largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+    if largest == 0 or 1 / _LARGEST <= largest <= _LARGEST:
+        return numbers
+    found = (
+        f"is infinite in {np.isinf(numbers).sum():,} of its rows, often the mark of a division by "
+        "zero. Correct those values or set them to missing."
+        if np.isinf(largest)
+        else f"reaches a size of {largest:.3g}, too {'large' if largest > 1 else 'small'} to "
+        "compute with. Change its unit or, if that is a code for unknown, set it to missing."
+    )
+    raise InputError(f"{quoted(data.label(column))} {found}", code="infinite", column=column)
 
 
 def find_level(wanted: str, levels: list[str]) -> str | None:

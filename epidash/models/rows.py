@@ -12,6 +12,7 @@ from epidash.datasets.columns import (
     as_numbers,
     column_kind,
     is_zero_one,
+    require_workable,
     without_unused,
 )
 from epidash.datasets.dataset import Dataset
@@ -114,16 +115,8 @@ def _mostly_numbers(levels: pd.Categorical) -> bool:
 def _missing(data: Dataset, column: str, values: Values) -> Flags | None:
     if isinstance(values, pd.Categorical):
         return values.codes < 0 if values.codes.min(initial=0) < 0 else None
-    if np.isfinite(values).all():
-        return None
-    if infinite := int(np.isinf(values).sum()):
-        raise InputError(
-            f"{quoted(data.label(column))} is infinite in {infinite:,} of its rows, often the mark "
-            "of a division by zero. Correct those values or set them to missing.",
-            code="infinite",
-            column=column,
-        )
-    return np.isnan(values)
+    missing = np.isnan(require_workable(data, column, values))
+    return missing if missing.any() else None
 
 
 def _nonzero(data: Dataset, column: str, role: str, values: Floats) -> Flags:

@@ -20,6 +20,9 @@ class FocusTopic(Topic):
         """A row that holds a count of events need not be a person."""
         return "rows" if self.focus.outcome_is_count else "people"
 
+    def counted(self, size: float) -> str:
+        return numbers.counted(size, "row" if self.focus.outcome_is_count else "person", self.who)
+
     def outcome_words(self, data: Dataset, event: str | None) -> str:
         label = mid_sentence(data.label(str(self.focus.outcome)))
         return label if event is None or is_yes(event) else f"{label} = {event}"
@@ -74,4 +77,7 @@ def to_spread(spread: float, *values: float) -> list[str]:
     if not 1e-6 < spread < 1e9:
         return [numbers.number(value) for value in values]
     decimals = max(int(spread < 100), 1 - math.floor(math.log10(spread)))
-    return [f"{value:z,.{decimals}f}".replace("-", "−") for value in values]
+    return [
+        "–" if math.isnan(value) else f"{value:z,.{decimals}f}".replace("-", "−")
+        for value in values
+    ]

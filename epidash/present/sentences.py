@@ -25,6 +25,8 @@ def estimate_phrase(
     unit: str = "",
 ) -> str:
     """`odds ratio 2.01, 95% CI 1.51 to 2.67`."""
+    if math.isnan(row.estimate):
+        return f"no finite {measure.name}"
     write = write or effect_format(measure, row.estimate, row.conf_low, row.conf_high)
     limits = numbers.span(row.conf_low, row.conf_high, write)
     label = "" if math.isnan(row.conf_low) else f"{numbers.confidence_label(confidence)} "

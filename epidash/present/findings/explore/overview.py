@@ -68,7 +68,7 @@ class Overview(FocusTopic):
         return Finding(
             title="Overview of the columns",
             counts=(people.total, *(count for column in drawn for count in column.bins.people)),
-            sentence=f"{numbers.count(people.total)} {self.who}, with {listed(kinds)}. {gaps}",
+            sentence=f"{self.counted(people.total)}, with {listed(kinds)}. {gaps}",
             charts=(chart,) if chart else (),
             tables=(Table(title="Columns", columns=columns),),
             notices=(*people.notices, *notices),
@@ -81,7 +81,7 @@ class MissingValues(FocusTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         data, found = bench.data, missingness(bench.data, self.focus)
-        title, total = "Missing values", f"{numbers.count(found.total)} {self.who}"
+        title, total = "Missing values", self.counted(found.total)
         if found.columns.empty:
             sentence = f"No value is missing for any of the {total}."
             return Finding(
