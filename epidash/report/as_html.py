@@ -8,7 +8,7 @@ from epidash.present.charts import Chart
 from epidash.present.finding import Figure
 from epidash.present.text import printable
 from epidash.report.document import Block, Document, Heading, KeyFigures, Paragraph, Pictures, Point
-from epidash.report.pictures import FULL_WIDTH, svg_of, svg_width
+from epidash.report.pictures import FULL_WIDTH, svg_of
 
 STYLE = Path(__file__).with_name("briefing.css")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -58,11 +58,9 @@ def _figure(figure: Figure) -> str:
 
 def _picture(chart: Chart, width: int) -> str:
     """As an image, an SVG can neither run a script nor fetch anything."""
-    svg = svg_of(chart, width)
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-    legible = f"min-width: {0.8 * min(svg_width(svg), FULL_WIDTH):.0f}px"
-    image = f'<img src="{source}" alt="{_text(chart.alt)}" style="{legible}">'
-    return f'<figure>{_tag("figcaption", chart.title)}<div class="wide">{image}</div></figure>'
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg_of(chart, width)).decode()}"
+    image = f'<img src="{source}" alt="{_text(chart.alt)}">'
+    return f"<figure>{_tag('figcaption', chart.title)}{image}</figure>"
 
 
 def _tag(name: str, text: str, style: str = "") -> str:
