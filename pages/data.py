@@ -10,6 +10,7 @@ from epidash.present import numbers
 from epidash.project.examples import examples
 from epidash.ui import data_sources, state, widgets
 from epidash.ui.display import paragraph, show_notices
+from epidash.ui.example_gallery import answer_page
 from epidash.ui.reading_report import question_cards, reading_panel
 from epidash.ui.steps_panel import steps_panel
 
@@ -50,7 +51,7 @@ def open_data() -> None:
     data, source, reading = project.data, project.source, project.preparation.reading
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         paragraph(summary(data, len(project.preparation.steps)), "sentence")
-        widgets.page_button("Go to the question", "fit", type="primary")
+        widgets.page_button("Go to the question", answer_page(data), type="primary")
     tabs: dict[str, Callable[[], object]] = {
         "Rows": lambda: first_rows(data),
         "Prepare": steps_panel,
@@ -73,7 +74,10 @@ with controls, st.container(key="controls"):
     titles = {name: example.title for name, example in examples().items()}
     name = widgets.choose("Or try an example", titles, None, "example")
     paragraph(examples()[name].summary, "note")
-    st.button("Open this example", on_click=state.open_example, args=(name,))
+    with st.container(horizontal=True):
+        st.button("Open this example", on_click=state.open_example, args=(name,), width="stretch")
+        browse = f"Browse all {len(titles)}"
+        st.button(browse, on_click=data_sources.open_entry, args=("examples",), width="stretch")
 
 with main:
     with st.container():

@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from epidash.notices import InputError
 from epidash.ui import outbreak_panels, scenario_panels, state, widgets
 from epidash.ui.display import explained, show
+from epidash.ui.example_gallery import answer_page
 from epidash.ui.outbreak_form import outbreak_form
 from epidash.ui.scenario_form import scenario_form
 
@@ -53,6 +54,10 @@ def fit_to_data(controls: DeltaGenerator) -> None:
 
 left, answer = st.columns([3, 8], gap="medium")
 with left, st.container(key="controls"):
+    data = state.project().data
+    if data.name != st.session_state.get("simulate-data") and answer_page(data) == "simulate":
+        st.session_state["simulate-part"] = FIT
+    st.session_state["simulate-data"] = data.name
     st.session_state.setdefault("simulate-part", COMPARE)
     part = st.segmented_control(
         "Part",

@@ -56,6 +56,7 @@ else:
         )
         st.button("Open the seat-belt example", on_click=state.open_example, args=(EXAMPLE,))
     with answer:
+        st.info("This result is from an example, not from your data.", icon=":material/info:")
         law = example_named(EXAMPLE).trend
         assert law is not None
         show_finding(TrendAnswer(trend=law).answer(example_bench(EXAMPLE)))

@@ -58,6 +58,7 @@ def deviation_plot(
     frame = rows.loc[rows.label.isin(labels), ["label", "series", "value"]]
     series = list(frame.series.unique())
     reach = 1.15 * max([limit, *frame.value.dropna().abs()])
+    axis = alt.Axis(format=number_format, tickCount=8, labelExpr="datum.value ? datum.label : 0")
     scale, legend = alt.Scale(domain=[-reach, reach]), charts.legend(series)
     base = charts.layer().encode(
         y=alt.Y(
@@ -67,9 +68,7 @@ def deviation_plot(
             axis=alt.Axis(labelLimit=280, ticks=False),
         ),
         yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
-        x=alt.X(
-            "value:Q", scale=scale, title=x_title, axis=alt.Axis(format=number_format, tickCount=8)
-        ),
+        x=alt.X("value:Q", scale=scale, title=x_title, axis=axis),
         color=alt.Color("series:N", scale=charts.series_scale(series), legend=legend),
         tooltip=[
             alt.Tooltip("label:N", title="Covariate"),

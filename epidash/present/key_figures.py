@@ -1,6 +1,9 @@
 """The few large numbers under a model's sentence."""
 
+from typing import Any
+
 from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.families import TIME_RATIO
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
@@ -15,6 +18,8 @@ _MOST_EFFECTS = 3
 
 def key_figures(model: FittedModel, absolute: Standardised | None) -> tuple[Figure, ...]:
     figures = _effect_figures(model)
+    if absolute is not None and len(figures) == 1:
+        figures += _ratio_figures(model, absolute)
     if absolute is not None and (model.measure.is_ratio or not figures):
         figures += _difference_figures(model, absolute)
     details = [] if model.n_events is None else [numbers.counted(model.n_events, "event")]
@@ -35,7 +40,7 @@ def _effect_figures(model: FittedModel) -> list[Figure]:
         unit = "percentage points"
     if rows.empty or len(rows) > _MOST_EFFECTS or (model.family.one_effect and rows.within.any()):
         return []
-    figures, label = [], numbers.confidence_label(model.spec.confidence)
+    figures = []
     for row in rows.itertuples():
         write = effect_format(measure, row.estimate, row.conf_low, row.conf_high)
         name = f"{'Adjusted' if phrases.adjusted_for(model) else 'Crude'} {measure.name}"
@@ -43,9 +48,27 @@ def _effect_figures(model: FittedModel) -> list[Figure]:
             name = f"{measure.symbol}, {row.within}"
         if effects.comparison.nunique() > 1 or row.comparison.startswith("per "):
             name += f", {row.comparison}"
-        detail = f"{label} {numbers.span(row.conf_low, row.conf_high, write)}"
+        detail = _limits(model, row, write)
         figures.append(Figure(label=name, value=write(row.estimate), unit=unit, detail=detail))
     return figures
+
+
+def _ratio_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
+    """The ratio that the sentence quotes, where that is not the model's own."""
+    if absolute.ratio is None or absolute.ratios is None or not model.measure.is_ratio:
+        return []
+    row, exposure = leading_row(absolute.ratios), model.design.variables[model.spec.predictors[0]]
+    is_quoted = isinstance(exposure, Category) and model.measure != TIME_RATIO
+    if row is None or not is_quoted or absolute.ratio.name == model.measure.name:
+        return []
+    write = numbers.ratio_format(row.estimate, row.conf_low, row.conf_high)
+    name = capitalised(absolute.ratio.name) + phrases.absolute_scale(model, absolute).period
+    return [Figure(label=name, value=write(row.estimate), detail=_limits(model, row, write))]
+
+
+def _limits(model: FittedModel, row: Any, write: numbers.Format) -> str:
+    limits = numbers.span(row.conf_low, row.conf_high, write)
+    return f"{numbers.confidence_label(model.spec.confidence)} {limits}"
 
 
 def _difference_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
@@ -56,7 +79,6 @@ def _difference_figures(model: FittedModel, absolute: Standardised) -> list[Figu
     name = capitalised(absolute.difference.name) + scale.period
     if not isinstance(model.design.variables[model.spec.predictors[0]], Category):
         name += f", {gap.comparison}"
-    limits = numbers.span(gap.conf_low, gap.conf_high, scale.brief)
-    detail = f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+    detail = _limits(model, gap, scale.brief)
     value, unit = scale.brief(gap.estimate), scale.difference_suffix.strip()
     return [Figure(label=name, value=value, unit=unit, detail=detail)]

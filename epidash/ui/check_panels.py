@@ -28,7 +28,10 @@ def checklist_panel(spec: ModelSpec) -> None:
     diagnosis = diagnosis_of(state.bench(), spec)
     verdicts = {kind: diagnosis.of_kind(kind)[0].verdict for kind in WORDS}
     names, detail = st.columns([3, 8], gap="medium")
-    kind = names.radio(
+    listing, idle = names.container(), [k for k in verdicts if verdicts[k] == "not applicable"]
+    if not names.toggle("Show the checks that do not apply"):
+        verdicts = {k: verdict for k, verdict in verdicts.items() if k not in idle} or verdicts
+    kind = listing.radio(
         "Check",
         sorted(verdicts, key=lambda kind: VERDICTS.index(verdicts[kind])),
         format_func=lambda kind: f"{WORDS[kind].title} {_MARKS[verdicts[kind]]}",

@@ -26,7 +26,7 @@ def choose_contrast(model: FittedModel) -> int:
 
 def choose_threshold() -> float:
     percent: int = st.number_input(
-        "A change matters from (%)",
+        "Smallest change that matters (%)",
         1,
         99,
         10,

@@ -18,6 +18,7 @@ from epidash.project.preparation import Preparation
 from epidash.project.replacement import with_new_data
 from epidash.ui import state, widgets
 from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.example_gallery import example_gallery
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def upload_control() -> None:
         "Open your own file",
         type=list(SUFFIXES),
         key=state.widget_key("upload"),
-        help="CSV or text, Excel, OpenDocument, Stata, SPSS, SAS or Parquet.",
+        help="CSV or text, Excel, OpenDocument, Stata, SPSS, SAS or Parquet, up to 500 MB.",
     )
     preparation = state.project().preparation
     if preparation.steps or preparation.reading not in (None, ReadOptions()):
@@ -155,13 +156,18 @@ def close_entry() -> None:
 
 
 def entry_panel() -> bool:
-    """Draw the form for pasting or typing, if one is open. Opening other data closes it."""
+    """Draw the form to paste, type or browse, if one is open. Opening other data closes it."""
     kind, revision = st.session_state.get("data-entry", (None, None))
     if revision != state.widget_key():
         return False
     with explained():
-        (_paste_form if kind == "paste" else _counts_form)()
+        {"paste": _paste_form, "counts": _counts_form, "examples": _examples}[kind]()
     return True
+
+
+def _examples() -> None:
+    example_gallery()
+    st.button("Cancel", on_click=close_entry)
 
 
 def _confirmed(label: str) -> bool:

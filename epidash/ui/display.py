@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.errors import StreamlitDuplicateElementKey
 
 from epidash.notices import InputError, Notice
+from epidash.present import glossary, numbers
 from epidash.present.charts import Chart
 from epidash.present.finding import Figure, Finding, Topic
 from epidash.present.tables import Table
@@ -21,6 +22,9 @@ from epidash.ui.result_menu import result_menu
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Escaping does not stop links, emoji codes or arrows; an invisible word joiner does.
 _JOINS = re.compile(r"(?<=[<>-])(?=[=>-])|(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
+# Four letters or a figure come before the stop, so that "St. Louis" does not end a sentence.
+_SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4}\.)|(?<=[\d)”%]\.)) (?=[A-Z“])")
+_MOST_ROWS_IN_FULL = 40
 
 
 def literal(text: str) -> str:
@@ -34,8 +38,10 @@ def explained() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        is_guidance = error.code in ("no_question", "unsupported")
-        (st.info if is_guidance else st.error)(literal(str(error)))
+        if error.code in ("no_question", "unsupported"):
+            st.info(literal(str(error)), icon=":material/info:")
+        else:
+            st.error(literal(str(error)), icon=":material/error:")
 
 
 def show(topic: Topic) -> Finding | None:
@@ -54,7 +60,7 @@ def show_finding(finding: Finding, topic: Topic | None = None) -> None:
         paragraph(finding.sentence, "sentence")
     show_notices(finding.notices)
     if finding.figures:
-        st.html(f'<div class="figures">{"".join(map(_figure, finding.figures))}</div>')
+        st.html(f'<div class="figures">{_glossed("".join(map(_figure, finding.figures)))}</div>')
     for chart in finding.charts:
         show_chart(chart)
     for table in finding.tables:
@@ -99,16 +105,29 @@ def show_chart(chart: Chart) -> None:
 
 
 def show_table(table: Table) -> None:
-    note = _paragraph(table.note, "note") if table.note else ""
-    st.html(f'<div class="result" tabindex="0">{table.html()}</div>{note}')
+    is_long = len(table) > _MOST_ROWS_IN_FULL
+    note = f"Scroll the table for all {numbers.count(len(table))} rows. " * is_long + table.note
+    body = f'<div class="result{" long" * is_long}" tabindex="0">{_glossed(table.html())}</div>'
+    st.html(body + _paragraph(note, "note") * bool(note))
+
+
+def _glossed(html: str) -> str:
+    bench = state.bench()
+    labels = map(bench.data.label, bench.data.frame.columns)
+    return glossary.with_meanings(html, bench.cached("terms", lambda: glossary.terms_in(labels)))
 
 
 def _paragraph(text: str, style: str) -> str:
-    return f'<p class="{style}">{escape(printable(text))}</p>'
+    html = escape(printable(text))
+    if style == "sentence" and (end := _SENTENCE_END.search(html)):
+        html = f"{html[: end.end()]}<span>{html[end.end() :]}</span>"
+    return f'<p class="{style}">{html}</p>'
 
 
 def _figure(figure: Figure) -> str:
     label, value, unit, detail = (
         escape(printable(text)) for text in (figure.label, figure.value, figure.unit, figure.detail)
     )
-    return f"<div><small>{label}</small><b>{value}</b>{unit}<small>{detail}</small></div>"
+    return (
+        f"<div><small>{label}</small><div><b>{value}</b>{unit}</div><small>{detail}</small></div>"
+    )

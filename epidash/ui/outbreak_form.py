@@ -45,7 +45,7 @@ def _columns(data: Dataset, question: OutbreakQuestion) -> dict[str, Any]:
     weekly = False
     if time and column_kind(data.frame[time]) == "number":
         weekly = st.checkbox(
-            "These number weeks", question.weekly, state.widget_key(_KEY, "weekly")
+            "The numbers are weeks, not days", question.weekly, state.widget_key(_KEY, "weekly")
         )
     count = widgets.choose_column(
         "Counts",
@@ -80,7 +80,7 @@ def _essentials(question: OutbreakQuestion) -> dict[str, Any]:
         help="An assumption that counts cannot test. The Reporting tab shows what it changes.",
     )
     limits = st.slider(
-        "It could be anywhere in",
+        "Lowest and highest plausible share",
         1,
         100,
         [round(100 * limit) for limit in question.reported_limits],

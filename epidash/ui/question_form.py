@@ -77,13 +77,16 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
         placeholder="Nothing",
         help="Confounders: things that come before the exposure and also affect the outcome.",
     )
+    codes_slot = st.container()
     family = _choose_family(data, kind, fields, was)
     if family.matched and "strata" not in fields:
         fields |= _matched_sets(data, outcome, was)
     fields |= _scale_fields(family, exposure, was)
     spec = ModelSpec(family=family.name, exposure=exposure, covariates=tuple(covariates), **fields)
+    with codes_slot:
+        spec = code_questions(data, spec, current)
     with reference_slot:
-        spec = reference_choice(data, code_questions(data, spec, current), current)
+        spec = reference_choice(data, spec, current)
     if family.outcome == "nominal":
         with outcome_slot:
             chosen = reference_level("Reference outcome", data, outcome, current)

@@ -59,6 +59,7 @@ class App:
     def text(self):
         """What a user would read: sentences, tables and messages."""
         markup = " ".join(element.proto.body for element in self.test.get("html"))
+        markup = re.sub(r"</?abbr[^>]*>", "", markup)
         plain = html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", markup, flags=re.S))
         kinds = (
             self.test.error,

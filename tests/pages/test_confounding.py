@@ -40,7 +40,10 @@ def test_marks_belong_to_one_exposure():
 
 
 def test_the_threshold_changes_the_verdict():
-    assert "made little difference" in App("confounding").set("A change matters from (%)", 20).text
+    assert (
+        "made little difference"
+        in App("confounding").set("Smallest change that matters (%)", 20).text
+    )
 
 
 def test_one_click_adds_the_interaction_and_the_other_pages_report_by_stratum():

@@ -17,6 +17,8 @@ def page_for(rows, spec):
 def test_the_opening_example_is_checked_with_no_click():
     app = App("diagnostics")
     assert "found no problem with this model, which is reassuring but not proof" in app.text
+    assert len(app.widget("Check").options) == 7
+    app.click("Show the checks that do not apply")
     assert "Only a model of time to an event" in app.set("Check", "proportional_hazards").text
     text = app.open_tab("diagnostics-tab", "Goodness of fit").text
     assert all(figure in text for figure in ("0.7491", "0.07027", "Hosmer-Lemeshow 13.49 on 8 df"))

@@ -142,10 +142,8 @@ def _side_by_side(result: Confounding) -> pd.DataFrame:
         effects[[name, f"{name}_low", f"{name}_high"]]
         .set_axis(ESTIMATE_COLUMNS, axis=1)
         .assign(label=label, series=name.title())
-        for name in (("crude", "adjusted") if len(result.changes) else ("crude",))
+        for name in (("adjusted", "crude") if len(result.changes) else ("crude",))
     ]
-    if len(effects) == 1:
-        return pd.concat(parts, ignore_index=True).assign(label=lambda rows: rows.series, series="")
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 

@@ -1,0 +1,80 @@
+"""Plain meanings for the statistical terms that key figures and tables use."""
+
+import re
+from collections.abc import Iterable
+
+# Each key is a pattern. Of two that match at one place, the earlier wins.
+_MEANINGS = {
+    r"Non-collapsibility": "An odds or hazard ratio moves when a risk factor joins the model, "
+    "even one that is no confounder. This is that part of the change.",
+    r"[Ss]tandardised (?:risk|prevalence|rate)(?: ratio)?": "From what the model expects if "
+    "everyone had each exposure in turn and kept their other values.",
+    r"Standardised difference|SMD": "The gap between groups in standard deviations. Above 0.1 is "
+    "usually read as imbalance.",
+    r"Ratio of \w+ ratios": "One group's ratio divided by the other's. It is 1 when the ratio is "
+    "the same in both.",
+    r"Difference of \w+ differences": "One group's difference less the other's. It is 0 when the "
+    "difference is the same in both.",
+    r"[Oo]dds ratio": "The odds of the outcome in one group divided by those in the other. It is "
+    "close to the risk ratio only for a rare outcome.",
+    r"[Hh]azard ratio": "Among those who have not yet had the event, its rate in one group divided "
+    "by its rate in the other.",
+    r"[Tt]ime ratio": "How many times as long it takes one group to reach the event.",
+    r"RERI": "How far the joint risk ratio exceeds what the two separate effects add up to. It is "
+    "0 when they only add up.",
+    r"Attributable proportion": "The share of the risk with both factors that lies beyond the sum "
+    "of their separate effects.",
+    r"Synergy index": "The excess risk with both factors, divided by the sum of their separate "
+    "excess risks. It is 1 when they only add up.",
+    r"E-value": "The risk ratio that an unmeasured confounder would need, with both the exposure "
+    "and the outcome, to explain the association away.",
+    r"Mantel-Haenszel": "A weighted average of the comparisons made within each stratum.",
+    r"Homogeneity": "A test of whether the strata share one value. A small p suggests not.",
+    r"Holm": "A p-value raised to allow for the number of tests made.",
+    r"Likelihood ratio": "A test that compares the fit of the model with and without the term.",
+    r"Wald": "Worked out from the estimate and its standard error.",
+    r"AIC|BIC": "Lack of fit plus a penalty for each coefficient. Among models of the same rows, "
+    "lower is better.",
+    r"AUC": "The chance that a person with the event is given a higher risk than one without. "
+    "Guessing gives 0.5, and a perfect model 1.",
+    r"Concordance": "The chance that, of two people, the one who has the event first is given the "
+    "higher hazard. Guessing gives 0.5, and a perfect model 1.",
+    r"Brier score": "The mean squared gap between the predicted risk and what happened. Lower is "
+    "better.",
+    r"Calibration slope": "It is 1 when predictions are as spread out as they should be, and under "
+    "1 when they are too extreme.",
+    r"Optimism": "How much better a model does on the data that it was fitted to than on others.",
+    r"Deviance(?! explained)|G²": "How far the model lies from the data. For a table that it fits "
+    "well, this is near the degrees of freedom.",
+    r"Dispersion": "How many times as much the counts vary as the model expects.",
+    r"Design effect": "How many times as large the variance is as for independent rows.",
+    r"Typical gap from a curve": "How far a flexible curve lies from the present shape, on the "
+    "model's scale.",
+    r"Leverage": "How unusual a row's predictors are, and so how hard it could pull the fit.",
+    r"Cook(?=\S+ distance)": "How far all the coefficients move when this person is left out.",
+    r"Restricted mean": "The average time free of the event, counted up to a fixed time.",
+    r"R0": "How many people one case infects, on average, when nobody is immune.",
+    r"Rt": "How many people one case infects at that time. Under 1, the outbreak is shrinking.",
+    r"Beta(?=, per day)": "The infectious contacts that one case makes each day.",
+    r"Gamma(?=, per day)": "The rate at which cases stop being infectious: 1 over the days that "
+    "they are.",
+}
+_TERMS = re.compile(rf"(?<![\w-])(?:{'|'.join(f'({term})' for term in _MEANINGS)})(?!\w|-[A-Z])")
+
+
+def terms_in(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(found[0] for text in texts for found in _TERMS.finditer(text))
+
+
+def with_meanings(html: str, besides: frozenset[str] = frozenset()) -> str:
+    """Mark each term's first use. `besides` are the user's own words: a drug has an AUC too."""
+    unused = dict(enumerate(_MEANINGS.values(), 1))
+
+    def marked(found: re.Match[str]) -> str:
+        if found[0] in besides or found.lastindex not in unused:
+            return found[0]
+        return (
+            f'<abbr tabindex="0" aria-description="{unused.pop(found.lastindex)}">{found[0]}</abbr>'
+        )
+
+    return _TERMS.sub(marked, html)

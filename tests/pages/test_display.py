@@ -1,0 +1,52 @@
+"""What every page shares: how results are drawn, and the way into the examples."""
+
+import pandas as pd
+import pytest
+
+import epidash as ed
+from epidash.present.glossary import terms_in, with_meanings
+from epidash.project.examples import examples
+from epidash.ui.example_gallery import GALLERY
+from tests.pages.driver import App
+
+
+def markup(app):
+    return " ".join(element.proto.body for element in app.test.get("html"))
+
+
+def test_a_term_is_explained_once_and_only_as_a_whole_word():
+    html = with_meanings("<td>Ratio of odds ratios</td><td>RERI, RERI</td><td>SAUCE, Rt-PCRs</td>")
+    assert ">Ratio of odds ratios</abbr>" in html and ">RERI</abbr>, RERI<" in html
+    assert html.count("<abbr") == 2
+
+
+def test_a_users_own_word_is_not_explained():
+    assert with_meanings("AUC", besides=terms_in(["Drug AUC"])) == "AUC"
+
+
+def test_the_ratio_in_the_sentence_is_among_the_key_figures():
+    app = App("fit")
+    assert "Adjusted odds ratio 2.01 95% CI 1.51 to 2.66 Risk ratio 1.83 95% CI 1.43" in app.text
+    assert ">odds ratio</abbr>" in markup(app)
+
+
+@pytest.mark.parametrize(("columns", "scrolls"), [(40, False), (41, True)])
+def test_a_table_that_scrolls_says_so(columns, scrolls):
+    frame = pd.DataFrame({f"x{i}": [1.5, 2.5, 4.0] for i in range(columns)})
+    app = App("explore", ed.Project(data=ed.read_table(frame.to_csv(index=False).encode())))
+    assert ('class="result long"' in markup(app)) == scrolls
+    assert (f"Scroll the table for all {columns} rows." in app.text) == scrolls
+
+
+def test_the_gallery_holds_every_example_once():
+    assert sorted(name for group in GALLERY.values() for name in group) == sorted(examples())
+
+
+@pytest.mark.parametrize(
+    ("title", "answer"),
+    [("Seat-belt law", "rate ratio 0.873"), ("Boarding-school", "of 763 people infected")],
+)
+def test_an_example_opens_on_its_answer(title, answer):
+    app = App("simulate").go("data").click(f"Browse all {len(examples())}")
+    (label,) = (button.label for button in app.test.button if title in button.label)
+    assert answer in app.click(label).text
