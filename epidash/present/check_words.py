@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import isnan
 
-from epidash.analysis.diagnostics.verdicts import Check
+from epidash.analysis.diagnostics.verdicts import LOOK_P, Check
 from epidash.present import numbers
 from epidash.present.text import capitalised, mid_sentence
 
@@ -119,7 +119,7 @@ WORDS = {
         "Design effect",
         "Rows that share a value of {subject} resemble each other, so the intervals may be too "
         "narrow.",
-        "There is no clear sign that rows sharing a value of {subject} resemble each other.",
+        "There is no clear sign that rows sharing a value of {subject} are much alike.",
         "An analysis of variance of the residuals by each unused column whose name ends in a word "
         "such as id, household, clinic or site.",
         figures={"correlation": ("Correlation in a cluster", _two_digits)},
@@ -128,7 +128,7 @@ WORDS = {
         "Independence: order",
         "Correlation of neighbours",
         "Neighbouring rows have similar residuals (correlation {size}).",
-        "There is no clear sign that neighbouring rows resemble each other.",
+        "There is no clear sign that neighbouring rows are much alike.",
         "The lag-one correlation of the residuals in the order of the file, and the Durbin-Watson "
         "statistic.",
         "If the rows are in time order, use the Trends page; if they are grouped, set a cluster.",
@@ -230,7 +230,9 @@ def check_sentence(check: Check) -> str:
     if check.note and (isnan(check.size) or not check.is_flagged):
         return check.note
     if not check.is_flagged:
-        return _filled(words.clear, check)
+        is_detected = check.test is not None and check.test.p_value < LOOK_P
+        small = " The test detects a departure, but one too small to matter." * is_detected
+        return _filled(words.clear, check) + small
     advice = "" if check.remedies else words.advice
     return " ".join(filter(None, [_filled(words.found, check), check.note, advice]))
 

@@ -203,3 +203,11 @@ def test_every_kind_of_model_validates_as_it_stands(family, method):
     measures = validate(cohort_model(family), resampling=plan).measures.set_index("measure")
     assert measures.apparent["slope"] == pytest.approx(1, abs=0.1)
     assert 0.5 < measures.corrected["slope"] < 1.1
+
+
+def test_cross_validation_of_counted_rows_sees_through_noise():
+    random = np.random.default_rng(2)
+    rows = pd.DataFrame({"ward": [f"w{n}" for n in range(30)], "ill": random.binomial(60, 0.5, 30)})
+    spec = ed.ModelSpec(family="logistic", outcome="ill", trials="all", covariates=["ward"])
+    found = validate(ed.fit(rows.assign(all=60), spec), resampling=Resampling(method="k_fold"))
+    assert found.measures.apparent[0] > 0.56 and found.measures.corrected[0] < 0.53

@@ -15,7 +15,7 @@ from epidash.analysis.interruption import (
 from epidash.analysis.projection import project_trend
 from epidash.analysis.series import TrendSpec, build_series
 from epidash.analysis.trends import fit_trend
-from epidash.present.findings.trends import TrendAnswer
+from epidash.present.findings.trends import PlaceboDates, TrendAnswer, TrendProjection
 from epidash.present.workbench import Workbench
 from tests.support import as_in_r, as_printed, codes, limits, reference
 
@@ -188,3 +188,18 @@ def test_prediction_intervals_cover_overdispersed_counts():
         future = project_trend(trend, 10)
         inside += ((future.conf_low <= cases[160:]) & (cases[160:] <= future.conf_high)).tolist()
     assert 0.92 < np.mean(inside) < 0.985
+
+
+def test_what_rests_on_a_fall_to_zero_is_refused():
+    weeks = pd.date_range("2020-01-06", periods=80, freq="7D")
+    bench = Workbench(ed.Dataset(pd.DataFrame({"week": weeks, "cases": [4, 6, 5] * 20 + [0] * 20})))
+    spec = TrendSpec(time="week", outcome="cases", intervention=weeks[60].date())
+    assert TrendAnswer(trend=spec).answer(bench).figures == ()
+    for topic in (PlaceboDates(trend=spec), TrendProjection(trend=spec, periods=2)):
+        with pytest.raises(ed.InputError, match="cannot give"):
+            topic.answer(bench)
+
+
+def test_the_seat_belt_answer_gives_the_safer_interval_too():
+    (notice,) = TrendAnswer(trend=LAW).answer(Workbench(ed.Dataset(BELTS))).notices
+    assert "{1:.3f} to {2:.3f}".format(*R["long"]) in notice.message

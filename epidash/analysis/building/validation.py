@@ -144,14 +144,15 @@ def _folds(full: FittedModel, count: int, random: np.random.Generator) -> Floats
     if sample.cluster is not None:
         fold = (random.permutation(units) % count)[sample.cluster.codes]
         return (fold == np.arange(count)[:, None]) * sample.people
+    if sample.n_people > len(sample):
+        # Even shares of every counted row would make each fold a copy of the whole.
+        shares = np.full(count, 1 / count)
+        return random.multinomial(sample.people.round().astype(int), shares).T.astype(float)
     # Dealt out like cards, with events together, so that every fold gets its share of them.
     order = np.lexsort(
         (random.random(len(sample)), sample.outcome * (full.family.outcome != "continuous"))
     )
-    ends = np.empty(len(sample))
-    ends[order] = np.cumsum(sample.people[order])
-    seats = np.arange(count)[:, None]
-    return (ends + seats) // count - (ends - sample.people + seats) // count
+    return (np.argsort(order) % count == np.arange(count)[:, None]) * sample.people
 
 
 def _reporting(items: Iterable[Floats], total: int, progress: Progress | None) -> Iterator[Floats]:

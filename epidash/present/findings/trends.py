@@ -15,7 +15,7 @@ from epidash.analysis.interruption import (
 from epidash.analysis.projection import project_trend
 from epidash.analysis.series import TrendSpec
 from epidash.analysis.trends import Trend, fit_trend, has_yearly_season
-from epidash.notices import Notice, listed
+from epidash.notices import InputError, Notice, listed
 from epidash.present import numbers, phrases, tables
 from epidash.present.effect_charts import effect_format
 from epidash.present.finding import Figure, Finding, Topic
@@ -61,7 +61,7 @@ class TrendAnswer(TrendTopic):
             title=title,
             counts=_counts(trend),
             sentence=sentence,
-            figures=figures,
+            figures=() if math.isnan(_headline(trend).estimate) else figures,
             charts=(series_plot(title, _outcome(trend), trend.used.outcome, lines, marker),),
             notices=(*trend.notices, *_cautions(trend)),
             method=_method(trend),
@@ -113,6 +113,7 @@ class PlaceboDates(TrendTopic):
             interruption(trend).average.estimate,
             trend.model.measure,
         )
+        _require_estimate(real)
         clear = int((placebos.p_value < 1 - self.trend.confidence).sum())
         as_large = int(
             (placebos.estimate <= real if real < measure.null else placebos.estimate >= real).sum()
@@ -123,10 +124,10 @@ class PlaceboDates(TrendTopic):
             f"{'a fall' if real < measure.null else 'a rise'} at least as large as the real one."
         )
         if max(clear, as_large) > _MANY_PLACEBOS * len(placebos):
-            sentence += (
-                " Such changes also happened without the intervention, so its interval is too "
-                "confident."
+            too_sure = ", so its interval is too confident" * (
+                clear > _MANY_PLACEBOS * len(placebos)
             )
+            sentence += f" Such changes also happened without the intervention{too_sure}."
         return Finding(
             title="Placebo dates",
             counts=_counts(trend),
@@ -150,18 +151,21 @@ class TrendProjection(TrendTopic):
         )
         lines = {"Fitted": trend.expected(recent)[["estimate"]], "Projected": future}
         last, level = future.iloc[-1], f"{100 * self.trend.confidence:g}%"
+        _require_estimate(last.estimate)
+        when = {"day": "on", "week": "in the week from"}.get(trend.series.period, "in")
         write = numbers.count if self.trend.kind == "count" else numbers.brief
         projected = tables.interval_column("Projected", future, self.trend.confidence, write)
         columns = (
             tables.text_column(
-                capitalised(trend.series.period), (_period(trend, p) for p in future.index)
+                capitalised(trend.series.period) + " from" * (trend.series.period == "week"),
+                (_period(trend, p) for p in future.index),
             ),
             projected.model_copy(update={"heading": f"Projected ({level} prediction interval)"}),
         )
         return Finding(
             title="Projection",
             counts=_counts(trend),
-            sentence=f"If the pattern holds, {mid_sentence(_outcome(trend))} in "
+            sentence=f"If the pattern holds, {mid_sentence(_outcome(trend))} {when} "
             f"{_period(trend, future.index[-1])} would be about {write(last.estimate)} "
             f"({level} prediction interval {numbers.span(last.conf_low, last.conf_high, write)}).",
             charts=(series_plot("Projection", _outcome(trend), recent.outcome, lines),),
@@ -172,6 +176,11 @@ class TrendProjection(TrendTopic):
         )
 
 
+def _require_estimate(estimate: float) -> None:
+    if math.isnan(estimate):
+        raise InputError("This rests on a figure that the data cannot give.", code="unsupported")
+
+
 def _outcome(trend: Trend) -> str:
     return trend.model.data.label("outcome")
 
@@ -179,8 +188,7 @@ def _outcome(trend: Trend) -> str:
 def _period(trend: Trend, period: pd.Period) -> str:
     if pattern := _PERIOD_FORMATS.get(trend.series.period):
         return str(period.strftime(pattern))
-    day = f"{period.start_time.day} {period.start_time:%B %Y}"
-    return day if trend.series.period == "day" else f"the week from {day}"
+    return f"{period.start_time.day} {period.start_time:%B %Y}"
 
 
 def _counts(trend: Trend) -> tuple[float, ...]:
