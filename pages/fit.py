@@ -15,7 +15,7 @@ form, answer = st.columns([3, 8], gap="medium")
 question = unfinished = None
 with form, st.container(key="controls"):
     try:
-        question = question_form(state.project().data, state.project().question)
+        question = question_form(state.project().data, state.draft())
         if question != state.project().question:
             state.update(state.project().replace(question=question))
     except InputError as error:

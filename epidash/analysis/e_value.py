@@ -82,7 +82,7 @@ def risk_ratio_basis(model: FittedModel, common: bool | None = None) -> Basis:
     measure, kind = model.measure, model.family.outcome
     if kind == "continuous":
         return "mean"
-    if measure.is_ratio and measure.quantity in ("risk", "prevalence", "rate"):
+    if measure.is_ratio and measure.quantity in ("risk", "chance", "prevalence", "rate"):
         return "own"
     if model.n_events is None:
         reason = "Recode the outcome to two values to get one."

@@ -12,6 +12,7 @@ from epidash.notices import InputError, quoted
 Period = Literal["hour", "day", "week", "month"]
 
 MOST_PERIODS = 100_000
+_FEWEST_TOTALS = 7
 _FREQUENCIES = {"hour": "h", "day": "D", "week": "W-SUN", "month": "M"}
 _LABELS = {"hour": "%Y-%m-%d %H:00", "day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 
@@ -35,6 +36,15 @@ def suggest_period(dates: pd.Series) -> Period:
     if days <= 4 and (known != known.dt.normalize()).any():
         return "hour"
     return "day" if days <= 120 else "week" if days <= 3 * 365 else "month"
+
+
+def refuse_totals(rows: Floats, remedy: str) -> None:
+    """Exactly one row in each of many periods is a table of totals, and not a list of cases."""
+    if len(rows) >= _FEWEST_TOTALS and (rows == 1).all():
+        raise InputError(
+            f"Each date has exactly one row, so the rows look like totals and not cases. {remedy}",
+            code="no_question",
+        )
 
 
 def count_by_period(

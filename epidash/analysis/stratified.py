@@ -196,9 +196,7 @@ def _methods(model: FittedModel, squares: float) -> dict[Measure, Method]:
         }
     methods: dict[Measure, Method] = {families.ODDS_RATIO: mantel_haenszel.odds_ratio}
     if model.family.needs_risks or not _why_odds_only(model):
-        ratio, difference = families.RISK_RATIO, families.RISK_DIFFERENCE
-        if model.spec.design == "cross_sectional":
-            ratio, difference = families.PREVALENCE_RATIO, families.PREVALENCE_DIFFERENCE
+        ratio, difference = families.risk_measures(model.spec.design, model.spec.event_is_good)
         methods |= {ratio: mantel_haenszel.risk_ratio, difference: mantel_haenszel.risk_difference}
     return methods
 

@@ -1,5 +1,6 @@
 """Steps that make a new column from others."""
 
+from datetime import date
 from itertools import pairwise
 from typing import Literal
 
@@ -136,10 +137,7 @@ class JoinDateTime(Step):
             moments = np.append(found, np.datetime64("NaT"))[levels.codes]
         if self.time is not None:
             moments = moments.astype("M8[D]").astype("M8[ns]") + _times(data, self.time)
-        effect = filled(moments)
-        if len(known := moments[~np.isnat(moments)]):
-            effect += f" From {date_label(known.min())} to {date_label(known.max())}."
-        return with_new_column(data, self.into, moments), effect
+        return with_new_column(data, self.into, moments), _dated(moments)
 
     def _read(self, texts: list[str], name: str) -> Moments:
         dates = DateText(pa.array(texts, pa.string()), insist=True, year=self.year)
@@ -156,6 +154,32 @@ class JoinDateTime(Step):
         else:
             return moments
         raise InputError(f"{name} holds {problem}", column=self.date)
+
+
+class DateRows(Step):
+    """For a series that was saved without its dates."""
+
+    step: Literal["date_rows"] = "date_rows"
+    first: date
+    unit: TimeUnit = "months"
+    into: Name
+
+    def describe(self, label: Labeller) -> str:
+        return f"Make {label(self.into)}: the rows are consecutive {self.unit} from {self.first}."
+
+    def apply(self, data: Dataset) -> Done:
+        size = len(data.frame)
+        if not 1700 <= self.first.year <= 2200 - size * _HOURS_IN[self.unit] / _HOURS_IN["years"]:
+            raise InputError(f"{size:,} {self.unit} from {self.first} do not fit in 1700 to 2200.")
+        start = pd.Timestamp(self.first)
+        if self.unit in ("months", "years"):
+            moments = pd.DatetimeIndex(
+                [start + pd.DateOffset(**{self.unit: n}) for n in range(size)]
+            )
+        else:
+            moments = start + pd.to_timedelta(np.arange(size) * _HOURS_IN[self.unit], "h")
+        values = moments.to_numpy("M8[ns]")
+        return with_new_column(data, self.into, values), _dated(values)
 
 
 class TimeBetween(Step):
@@ -179,6 +203,13 @@ class TimeBetween(Step):
         if backwards := (spans < 0).sum():
             effect += f" The end comes before the start in {rows(backwards)}: check the dates."
         return with_new_column(data, self.into, spans, self.unit), effect
+
+
+def _dated(moments: Moments) -> str:
+    effect = filled(moments)
+    if len(known := moments[~np.isnat(moments)]):
+        effect += f" From {date_label(known.min())} to {date_label(known.max())}."
+    return effect
 
 
 def _short_labels(cuts: Floats) -> list[str]:

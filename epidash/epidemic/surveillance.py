@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.periods import as_dates, count_by_period
+from epidash.analysis.periods import as_dates, count_by_period, refuse_totals
 from epidash.datasets.columns import Floats, as_numbers, column_kind
 from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.epidemic.scenario import MOST_DAYS, MOST_PEOPLE
@@ -22,8 +22,8 @@ _MOST_LEADING_ZEROS = 7
 class CountSpec(Request):
     """Where the counts are. Without `count`, each row is one new case."""
 
-    time: str
-    """Dates, or the numbers of days or weeks."""
+    time: str | None = None
+    """Dates, or the numbers of days or weeks. Without it, the rows are days in their order."""
     count: str | None = None
     meaning: Meaning
     weekly: bool = False
@@ -52,14 +52,14 @@ class CaseCounts:
 
 def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
     data = as_dataset(data)
-    dated = column_kind(data.column(spec.time)) == "date"
-    times = as_dates(data, spec.time).dt.normalize() if dated else _numbered(data, spec.time)
-    time_name = quoted(data.label(spec.time))
+    times, time_name = _times(data, spec), _time_name(data, spec)
+    dated = column_kind(times) == "date"
     undated = int(times.isna().sum())
     if undated == len(times):
         raise InputError(f"{time_name} is empty.", column=spec.time)
     if spec.count is None:
         counts, spacing = _line_list(times, spec), 1
+        refuse_totals(counts, "Choose the column of counts.")
     else:
         counts, spacing = _table(data, spec, spec.count, times)
     step = 7 if spec.weekly and not dated else spacing
@@ -71,6 +71,9 @@ def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
     if not counts.any():
         raise InputError("Every count is zero, so there is no outbreak to describe.")
     notices = []
+    if spec.time is None:
+        message = "No dates are chosen, so the rows are taken to follow each other with no gap."
+        notices.append(Notice(code="row_order", message=message))
     if undated:
         message = f"Rows without {time_name} are left out: {undated:,}."
         notices.append(Notice(code="undated", message=message, column=spec.time))
@@ -91,7 +94,17 @@ def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
     return CaseCounts(counts[skipped:], spec.meaning, step, start, tuple(notices))
 
 
-def _numbered(data: Dataset, column: str) -> pd.Series:
+def _time_name(data: Dataset, spec: CountSpec) -> str:
+    return "the row" if spec.time is None else quoted(data.label(spec.time))
+
+
+def _times(data: Dataset, spec: CountSpec) -> pd.Series:
+    if (column := spec.time) is None:
+        if spec.count is None:
+            raise InputError("Choose the dates, the counts, or both.", code="no_question")
+        return pd.Series(np.arange(1.0, len(data.frame) + 1))
+    if column_kind(data.column(column)) == "date":
+        return as_dates(data, column).dt.normalize()
     values = pd.Series(as_numbers(data, column))
     if (odd := values.dropna()[lambda known: ~(known % 1 == 0)]).size:
         raise InputError(
@@ -122,7 +135,7 @@ def _table(data: Dataset, spec: CountSpec, count: str, times: pd.Series) -> tupl
     rises = np.diff(counts.index.to_numpy()).astype(float) > 0
     starts_again = len(counts) > 2 and (~rises).sum() == 1 and counts.index[-1] < counts.index[0]
     counts, dated = counts.sort_index(), column_kind(times) == "date"
-    time_name, count_name = quoted(data.label(spec.time)), quoted(data.label(count))
+    time_name, count_name = _time_name(data, spec), quoted(data.label(count))
 
     def when(row: int) -> str:
         return format(counts.index[row], "%Y-%m-%d" if dated else "g")

@@ -22,7 +22,7 @@ from epidash.models.maximiser import Likelihood
 from epidash.models.outcomes import OutcomeKind
 from epidash.models.sample import Sample
 from epidash.models.solving import Solver, maximum_likelihood
-from epidash.models.spec import ErrorKind, ModelSpec
+from epidash.models.spec import ErrorKind, ModelSpec, StudyDesign
 from epidash.notices import InputError, listed, quoted
 
 
@@ -58,6 +58,8 @@ RISK_RATIO = Measure("RR", "risk ratio", "risk", True)
 RISK_DIFFERENCE = Measure("RD", "risk difference", "risk", False)
 PREVALENCE_RATIO = Measure("PR", "prevalence ratio", "prevalence", True)
 PREVALENCE_DIFFERENCE = Measure("PD", "prevalence difference", "prevalence", False)
+CHANCE_RATIO = Measure("RR", "probability ratio", "chance", True)
+CHANCE_DIFFERENCE = Measure("RD", "probability difference", "chance", False)
 RATE_RATIO = Measure("IRR", "rate ratio", "rate", True)
 RATE_DIFFERENCE = Measure("IRD", "rate difference", "rate", False)
 HAZARD_RATIO = Measure("HR", "hazard ratio", "hazard", True)
@@ -119,7 +121,6 @@ class Family:
         return option in ("outcome", "frequency") or option in self.options
 
 
-_AT_ONE_TIME = {RISK_RATIO: PREVALENCE_RATIO, RISK_DIFFERENCE: PREVALENCE_DIFFERENCE}
 _BY_LEVEL = "This outcome has several levels, so it has predicted probabilities and no single risk."
 
 FAMILIES = {
@@ -319,14 +320,22 @@ def family_named(name: str) -> Family:
     return FAMILIES[name]
 
 
+def risk_measures(design: StudyDesign | None, event_is_good: bool) -> tuple[Measure, Measure]:
+    """What the ratio and the difference of two proportions are called."""
+    if design == "cross_sectional":
+        return PREVALENCE_RATIO, PREVALENCE_DIFFERENCE
+    return (CHANCE_RATIO, CHANCE_DIFFERENCE) if event_is_good else (RISK_RATIO, RISK_DIFFERENCE)
+
+
 def family_for(spec: ModelSpec) -> Family:
     """The spec's family, with the measure and the abilities that its options leave it."""
     family = family_named(spec.family)
     if spec.log_outcome and family.supports("log_outcome"):
         link = replace(IDENTITY, template="ln({})")
         family = replace(family, measure=GEOMETRIC_RATIO, link=link)
-    if spec.design == "cross_sectional":
-        family = replace(family, measure=_AT_ONE_TIME.get(family.measure, family.measure))
+    if family.measure.quantity == "risk":
+        ratio, difference = risk_measures(spec.design, spec.event_is_good)
+        family = replace(family, measure=ratio if family.measure.is_ratio else difference)
     if spec.periods and family.supports("periods"):
         reason = "Absolute risks are given only for a Cox model without periods of follow-up."
         family = replace(family, one_effect=False, proportional_hazards=False, no_absolute=reason)

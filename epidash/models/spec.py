@@ -26,6 +26,8 @@ class ModelSpec(Request):
     outcome: str
     design: StudyDesign | None = None
     event: Level | None = None
+    event_is_good: bool = False
+    """A cure or a success, which has a chance and not a risk. It changes words, never numbers."""
     order: tuple[Level, ...] = ()
     """An ordinal outcome's levels, lowest first."""
     log_outcome: bool = False

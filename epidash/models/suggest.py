@@ -1,10 +1,11 @@
 """Suggest a model from the outcome and the design, and say why."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from epidash.datasets.columns import as_levels, as_numbers, column_kind
+from epidash.datasets.columns import as_levels, as_numbers, column_kind, is_yes
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import FAMILIES
 from epidash.models.ordering import recognised_order
@@ -12,6 +13,9 @@ from epidash.models.outcomes import OutcomeKind
 from epidash.models.spec import StudyDesign
 
 _FEW_VALUES = 10
+_GOOD = re.compile(r"success(es|ful)?|cured?|recover(ed|y)|survived|alive|improved|healed", re.I)
+# R and pandas write their row names in a first column with no header.
+_IDENTIFIER = re.compile(r"(.*[ _.])?id|Column 1", re.I)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,19 @@ def may_be_codes(data: Dataset, column: str) -> bool:
     distinct = values.dropna().unique().astype(float)
     small = np.isin(distinct, np.arange(100)).all()
     return bool(small and len(distinct) <= _FEW_VALUES and not np.isin(distinct, (0, 1)).all())
+
+
+def may_be_identifier(data: Dataset, column: str) -> bool:
+    """True for a column that seems to number the rows or the people."""
+    if not _IDENTIFIER.fullmatch(column):
+        return False
+    values = data.frame[column].head(1_000)
+    return column_kind(values) != "number" or bool((values.dropna() % 1 == 0).all())
+
+
+def sounds_good(data: Dataset, outcome: str, event: str | None) -> bool:
+    """A first guess, from its name, at whether the event is one that people want."""
+    return bool(_GOOD.fullmatch(data.label(outcome) if event is None or is_yes(event) else event))
 
 
 def suggest_family(

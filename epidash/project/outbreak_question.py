@@ -32,7 +32,7 @@ class OutbreakQuestion(Request):
     window: int = 7
 
     def count_spec(self) -> CountSpec:
-        if self.time is None or self.meaning is None:
+        if (self.time or self.count) is None or self.meaning is None:
             raise InputError(
                 "Choose the dates and the counts, and say whether they are new cases or people "
                 "currently ill. For a line list, choose only the date of onset.",

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.deriving import Bin, Compute, JoinDateTime, Threshold, TimeBetween
+from epidash.datasets.deriving import Bin, Compute, DateRows, JoinDateTime, Threshold, TimeBetween
 from epidash.datasets.editing import Filter, Label, OrderLevels, Recode, SetMissing, SetType
 from epidash.datasets.options import ReadOptions
 from epidash.datasets.reading import File, interpret, read_cells
@@ -24,6 +24,7 @@ AnyStep = Annotated[
     | Bin
     | Compute
     | JoinDateTime
+    | DateRows
     | TimeBetween,
     Field(discriminator="step"),
 ]

@@ -8,10 +8,10 @@ from epidash.analysis.building.purposeful import Purposeful
 from epidash.analysis.building.stepwise import Strategy
 from epidash.analysis.building.validation import Resampling
 from epidash.models.spec import ModelSpec
-from epidash.models.suggest import may_be_codes
 from epidash.present.findings.building import Validated
 from epidash.ui import state, widgets
-from epidash.ui.display import paragraph, show
+from epidash.ui.display import literal, paragraph, show
+from epidash.ui.term_form import are_categories, is_coded
 
 _DIRECTIONS = {
     "none": "None: keep them all",
@@ -34,11 +34,10 @@ def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
     """The question with every candidate in it. For prediction, the exposure is one of them."""
     data = state.project().data
     # Validating a selected model as if its terms had been fixed in advance would flatter it.
-    given = [*question.selected_from, *(question.covariates if explain else question.predictors)]
-    given = list(dict.fromkeys(given))
-    besides = [*question.roles.values(), question.exposure if explain else None]
+    given = list(dict.fromkeys([*question.selected_from, *question.covariates]))
+    besides = [*question.roles.values(), question.exposure]
     columns = widgets.columns_of(data, "number", "category", besides=besides)
-    options = kept(f"candidates {sorted(given)} {explain}", question)
+    options = kept(f"candidates {sorted(given)}", question)
     chosen = widgets.choose_columns(
         "Candidates",
         columns,
@@ -47,7 +46,18 @@ def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
         help="Only things that are known before the outcome.",
     )
     known = (*question.predictors, *question.selected_from)
-    codes = [column for column in chosen if column not in known and may_be_codes(data, column)]
+    codes = [
+        column
+        for column in chosen
+        if column not in known
+        and is_coded(data, column)
+        and are_categories(data, column, False, **kept(f"codes {column}", question))
+    ]
+    if not explain and question.exposure is not None:
+        label = f"Include {literal(data.label(question.exposure))}"
+        chosen = [question.exposure] * st.checkbox(
+            label, True, **kept("exposure", question)
+        ) + chosen
     spec = question if explain else question.replace(exposure=None, periods=())
     return spec.adjusted_for(chosen).replace(
         categorical=(*question.categorical, *codes), selected_from=(), complete_on=()

@@ -13,8 +13,9 @@ def choose_horizon(model: FittedModel) -> float | None:
     if model.family.outcome != "survival":
         return None
     time = model.spec.roles["time"]
+    word = "Chance" if model.spec.event_is_good else "Risk"
     return st.number_input(
-        f"Risk by this time: {literal(axis_title(model.data, time))}",
+        f"{word} by this time: {literal(axis_title(model.data, time))}",
         min_value=0.0,
         value=default_horizon(model),
         format="%g",

@@ -9,7 +9,7 @@ from epidash.datasets.dataset import Dataset
 from epidash.models.families import family_named
 from epidash.models.ordering import evident_order
 from epidash.models.outcomes import OutcomeKind
-from epidash.models.suggest import outcome_kinds
+from epidash.models.suggest import outcome_kinds, sounds_good
 from epidash.notices import InputError
 from epidash.ui import state, widgets
 from epidash.ui.state import widget_key
@@ -54,7 +54,7 @@ def outcome_fields(data: Dataset, outcome: str, was: Fields) -> tuple[OutcomeKin
                 raise InputError(
                     "Choose the column that the events are out of.", code="no_question"
                 )
-            return "binary", fields
+            return "binary", fields | good_event(data, outcome, None, was)
         case "count":
             why = "Without it, a group that was watched for longer seems to be at higher risk."
             return kind, column("Is there person-time?", "time", "No: equal for every row", why)
@@ -66,8 +66,23 @@ def outcome_fields(data: Dataset, outcome: str, was: Fields) -> tuple[OutcomeKin
                 fields = {"event": _event(data, outcome, was)}
             with right:
                 why = "Time to the event or to the end of follow-up. It gives a survival model."
-                return kind, fields | column("Follow-up time", "time", "Same for all", why)
+                fields |= column("Follow-up time", "time", "Same for all", why)
+            return kind, fields | good_event(data, outcome, fields["event"], was)
     return kind, {}
+
+
+def good_event(data: Dataset, outcome: str, event: str | None, was: Fields, **key: Any) -> Fields:
+    def named(level: str | None) -> str | None:
+        return None if level is None or is_yes(level) else level
+
+    is_stated = was.get("outcome") == outcome and named(was["event"]) == named(event)
+    is_good = st.checkbox(
+        "The event is a good thing",
+        was["event_is_good"] if is_stated else sounds_good(data, outcome, event),
+        help="Such as a cure. Results then speak of a chance and not of a risk.",
+        **key or {"key": widget_key("good", outcome, event)},
+    )
+    return {"event_is_good": is_good}
 
 
 def stated_kind(data: Dataset, question: Fields) -> str | None:

@@ -123,6 +123,17 @@ def ask(question: ModelSpec) -> None:
     update(project().replace(question=question).remembering(model), reset_widgets=True)
 
 
+def draft() -> ModelSpec | None:
+    """The question; or until there is one, the design and outcome that were chosen to explore."""
+    current, explored = project(), st.session_state.get("draft")
+    fits = explored is not None and set(explored.columns) <= set(current.data.frame.columns)
+    return current.question or (explored if fits else None)
+
+
+def keep_draft(explored: ModelSpec) -> None:
+    st.session_state["draft"] = explored
+
+
 def bench() -> Workbench:
     data = project().data
     if "bench" not in st.session_state or st.session_state["bench"].data is not data:

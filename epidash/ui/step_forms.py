@@ -17,6 +17,7 @@ from epidash.ui.display import literal, paragraph
 
 Builder = Callable[[], Step]
 _MOST_LISTED = 1_000
+_TIME_UNITS = {unit: unit.capitalize() for unit in get_args(deriving.TimeUnit)}
 _FEW_LEVELS = 30
 
 
@@ -201,10 +202,23 @@ def _join_date_time(data: Dataset) -> Builder:
     return lambda: deriving.JoinDateTime(**fields, time=time, into=into())
 
 
+def _date_rows(data: Dataset) -> Builder:
+    first = st.date_input(
+        "Date of the first row",
+        None,
+        "1700-01-01",
+        "2200-01-01",
+        _key("first"),
+        format="YYYY-MM-DD",
+    )
+    unit = widgets.choose("The rows are", _TIME_UNITS, "months", _key("spacing"))
+    into = _new_name()
+    return lambda: deriving.DateRows(first=_given(first, "the first date"), unit=unit, into=into())
+
+
 def _time_between(data: Dataset) -> Builder:
     start, end = (_column(data, "date", label=label) for label in ("From", "To"))
-    units = {unit: unit.capitalize() for unit in get_args(deriving.TimeUnit)}
-    unit = widgets.choose("In", units, "days", _key("time unit"))
+    unit = widgets.choose("In", _TIME_UNITS, "days", _key("time unit"))
     into = _new_name()
     return lambda: deriving.TimeBetween(start=start, end=end, unit=unit, into=into())
 
@@ -220,5 +234,6 @@ STEP_FORMS: dict[str, Callable[[Dataset], Builder]] = {
     "Cut into bands": _bin,
     "Compute a column": _compute,
     "Make a date and time": _join_date_time,
+    "Date the rows in order": _date_rows,
     "Time between dates": _time_between,
 }

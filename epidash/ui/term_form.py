@@ -25,17 +25,21 @@ def code_questions(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> Mod
     categorical = []
     for column in spec.predictors:
         before = was is not None and column in was.categorical
-        if before or state.bench().cached(("codes", column), partial(may_be_codes, data, column)):
+        if before or is_coded(data, column):
             is_amount = was is not None and column in was.predictors and not before
-            answer = st.radio(
-                f"Are the numbers in {literal(quoted(data.label(column)))} categories or amounts?",
-                ("Categories", "Amounts"),
-                index=int(is_amount),
-                key=widget_key("codes", column),
-                horizontal=True,
-            )
-            categorical += [column] * (answer == "Categories")
+            key = widget_key("codes", column)
+            categorical += [column] * are_categories(data, column, is_amount, key=key)
     return spec.replace(categorical=categorical)
+
+
+def is_coded(data: Dataset, column: str) -> bool:
+    return state.bench().cached(("codes", column), partial(may_be_codes, data, column))
+
+
+def are_categories(data: Dataset, column: str, is_amount: bool, **extra: Any) -> bool:
+    question = f"Are the numbers in {literal(quoted(data.label(column)))} categories or amounts?"
+    answers = ("Categories", "Amounts")
+    return bool(st.radio(question, answers, int(is_amount), horizontal=True, **extra) == answers[0])
 
 
 def reference_choice(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> ModelSpec:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from epidash.analysis.series import FREQUENCIES, TrendSpec, build_series
 from epidash.datasets.dataset import Dataset
-from epidash.models.suggest import outcome_kinds
+from epidash.models.suggest import may_be_identifier, outcome_kinds
 from epidash.notices import InputError
 from epidash.ui import state, widgets
 from epidash.ui.display import literal
@@ -29,7 +29,8 @@ def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> Tr
     )
     free = widgets.columns_of(data, "number", besides=[time])
     if current is None and free and data.frame[time].is_unique:
-        was["outcome"] = free[0]  # One row for each date is a series, not a line list.
+        # One row for each date is a series, not a line list.
+        was["outcome"] = next((c for c in free if not may_be_identifier(data, c)), None)
 
     def column(label: str, role: str, placeholder: str, help_text: str | None = None) -> str | None:
         key = widget_key("trend", role)

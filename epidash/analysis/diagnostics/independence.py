@@ -18,7 +18,7 @@ DESIGN_EFFECT = Limits(1.1, 1.3)
 _MOST_CANDIDATES = 3
 # Residuals also differ by any omitted cause of the outcome, so only the name marks a cluster.
 _CLUSTER_NAME = re.compile(
-    r"(?<![a-z])(id|cluster|subject|patient|participant|person|household|family|clinic|hospital"
+    r"(?<![a-z])(?<!\bin[ _.])(id|cluster|subject|patient|participant|person|household|family|clinic|hospital"
     r"|ward|practice|site|centre|center|school|village|farm)(id)?$",
     re.IGNORECASE,
 )

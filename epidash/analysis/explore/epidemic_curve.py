@@ -7,11 +7,14 @@ import pandas as pd
 
 from epidash.analysis.explore.people import Focus, People
 from epidash.analysis.explore.tally import one_group, tally
-from epidash.analysis.periods import Period, count_by_period, suggest_period
+from epidash.analysis.periods import Period, count_by_period, refuse_totals, suggest_period
+from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.notices import InputError, Notice
 
 _MOST_BARS = 5_000
+DAY_ZERO = pd.Timestamp(0)
+_LAST_DAY = 50_000
 _UNKNOWN = "(missing)"
 
 
@@ -23,6 +26,8 @@ class EpidemicCurve:
     """start, end, label, group and events, for every period and group."""
     median: pd.Timestamp
     notices: tuple[Notice, ...]
+    numbered: bool = False
+    """The days have numbers and no dates, and are laid out from `DAY_ZERO`."""
 
 
 def epidemic_curve(
@@ -32,9 +37,11 @@ def epidemic_curve(
     by: str | None = None,
     focus: Focus | None = None,
 ) -> EpidemicCurve:
-    """Counts the outcome's events, or with no outcome, everyone."""
+    """Counts the outcome's events, or with no outcome, everyone. `date` may number the days."""
     people = People(data, focus)
-    dates, cases, event, notices = people.dates(date), people.count, None, people.notices
+    numbered = column_kind(people.data.column(date)) == "number"
+    dates = _numbered_days(people, date) if numbered else people.dates(date)
+    cases, event, notices = people.count, None, people.notices
     dated = dates.notna().to_numpy()
     if (outcome := people.focus.outcome) is not None:
         events, event = people.events()
@@ -45,7 +52,7 @@ def epidemic_curve(
     if undated := int(cases @ ~dated):
         message = (
             f"Not on the curve, because {people.name(date)} is missing: {undated:,} of "
-            f"{cases.sum():,.0f} cases."
+            f"{cases.sum():,.0f} {'rows' if outcome is None else 'cases'}."
         )
         notices += (Notice(code="undated", message=message),)
     keep = dated & (cases > 0)
@@ -55,8 +62,20 @@ def epidemic_curve(
     if groups.isna().any():
         groups = groups.set_categories(groups.categories.union([_UNKNOWN], False)).fillna(_UNKNOWN)
     dates, cases = dates[keep], cases[keep]
-    period = period or suggest_period(dates)
+    period = "day" if numbered else period or suggest_period(dates)
     counts = count_by_period(dates, period, cases, groups, _MOST_BARS // len(groups.categories))
+    if outcome is None and people.focus.frequency is None:
+        totals = counts.groupby("start").events.sum().to_numpy()
+        refuse_totals(totals, "Choose their column under “Count of people”.")
+    if numbered:
+        counts["label"] = "Day " + (counts.start - DAY_ZERO).dt.days.astype(str)
     seconds = ((dates - dates.min()) / pd.Timedelta(seconds=1)).to_numpy()
     median = dates.min() + pd.Timedelta(seconds=tally(seconds, cases).quantiles(0.5)[0])
-    return EpidemicCurve(period, event, counts, median, notices)
+    return EpidemicCurve(period, event, counts, median, notices, numbered)
+
+
+def _numbered_days(people: People, column: str) -> pd.Series:
+    days = people.numbers(column)
+    if (np.abs(days) > _LAST_DAY).any():
+        raise InputError(f"{people.name(column)} holds neither dates nor the numbers of days.")
+    return pd.Series(DAY_ZERO + pd.to_timedelta(np.floor(days), "D"))

@@ -33,6 +33,7 @@ class Focus(Request):
 
     outcome: str | None = None
     event: Level | None = None
+    event_is_good: bool = False
     outcome_is_count: bool = False
     design: StudyDesign | None = None
     time: str | None = None

@@ -37,7 +37,8 @@ _RATE_METHOD = (
 
 
 class Strata(ContrastTopic):
-    """`measure` is the symbol of the one shown for each stratum; by default the model's."""
+    """`measure` is the symbol of the one shown for each stratum; by default the model's own,
+    except that odds give way to risks where the design allows them."""
 
     kind: ClassVar[str] = "strata"
     by: tuple[str, ...] | None = None
@@ -56,9 +57,9 @@ class Strata(ContrastTopic):
             offered,
             key=lambda each: (
                 each.symbol == self.measure,
+                each.quantity != "odds",
                 each == own,
                 each.is_ratio == own.is_ratio,
-                each.quantity != "odds",
             ),
         )
 

@@ -7,11 +7,14 @@ import streamlit as st
 
 from epidash.analysis.explore.people import Focus
 from epidash.datasets.columns import ColumnKind, is_yes
-from epidash.models.suggest import outcome_kinds
+from epidash.models.outcomes import OutcomeKind
+from epidash.models.spec import ModelSpec
+from epidash.models.suggest import outcome_kinds, suggest_family
 from epidash.notices import InputError
 from epidash.present.phrases import DESIGN_NAMES
 from epidash.ui import state, widgets
-from epidash.ui.outcome_form import KIND_NAMES
+from epidash.ui.outcome_form import KIND_NAMES, good_event
+from epidash.ui.term_form import is_coded
 
 T = TypeVar("T")
 
@@ -65,7 +68,7 @@ def groupings(focus: Focus, most: int, besides: Iterable[str | None] = ()) -> li
 
 def focus_form() -> Focus:
     """The design, the outcome and the counted rows, which every view shares."""
-    data, question = state.project().data, state.project().question
+    data, question = state.project().data, _starting_question()
     was = Focus() if question is None else Focus.of(question)
     design = widgets.choose_optional(
         "Study design", DESIGN_NAMES, was.design, **kept("design", was.design), placeholder="Choose"
@@ -74,11 +77,14 @@ def focus_form() -> Focus:
     outcome = column("focus", "Outcome", among, was.outcome, placeholder="None")
     if outcome != was.outcome:
         # Without its events, a row of trials still stands for that many people.
-        was = was.replace(
-            outcome=outcome, event=None, outcome_is_count=False, time=None, entry=None
-        )
+        was = was.replace(event=None, event_is_good=False, outcome_is_count=False)
+        was = was.replace(outcome=outcome, time=None, entry=None)
         was = was.replace(frequency=was.frequency or was.trials, trials=None)
     focus = was.replace(design=design, **({} if outcome is None else _outcome_fields(outcome, was)))
+    if outcome is not None and (focus.event or focus.trials):
+        stated = dict(question or ())
+        key = kept("good", outcome, focus.event, was.event_is_good)
+        focus = focus.replace(**good_event(data, outcome, focus.event, stated, **key))
     frequency = column(
         "focus",
         "Count of people",
@@ -87,12 +93,37 @@ def focus_form() -> Focus:
         placeholder="None: a row is one person",
         help="For a table in which each row stands for several people.",
     )
-    return focus.replace(frequency=frequency, entry=was.entry if focus.time == was.time else None)
+    focus = focus.replace(frequency=frequency, entry=was.entry if focus.time == was.time else None)
+    if outcome is not None and state.project().question is None:
+        kind: Any = "binary" if focus.event or focus.trials else _kinds(outcome)[0]
+        kind = "count" if focus.outcome_is_count else "continuous" if kind == "count" else kind
+        state.keep_draft(focus.as_spec(suggest_family(kind, design, bool(focus.time)).family))
+    return focus.replace(categorical=_categories(focus))
+
+
+def _starting_question() -> ModelSpec | None:
+    """A draft is held still until the widgets are reset, since it is they that change it."""
+    key = state.widget_key("explore start")
+    return state.project().question or st.session_state.setdefault(key, state.draft())
+
+
+def _categories(focus: Focus) -> tuple[str, ...]:
+    """Small whole numbers are categories, unless the question takes them as amounts."""
+    data, question = state.project().data, state.project().question
+    numeric = usable(focus, "number", besides=[focus.outcome, focus.time])
+    among = [c for c in numeric if c in focus.categorical or is_coded(data, c)]
+    amounts = set(question.predictors if question else ()) - set(focus.categorical)
+    start, label = [c for c in among if c not in amounts], "Numbers that are categories"
+    return columns("focus", label, among, start, placeholder="None") if among else ()
+
+
+def _kinds(outcome: str) -> tuple[OutcomeKind, ...]:
+    data = state.project().data
+    return state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
 
 
 def _outcome_fields(outcome: str, was: Focus) -> dict[str, Any]:
-    data, question = state.project().data, state.project().question
-    possible = state.bench().cached(("kinds", outcome), lambda: outcome_kinds(data, outcome))
+    data, question, possible = state.project().data, _starting_question(), _kinds(outcome)
     kinds = [
         kind
         for kind in (*possible, *["trials"] * ("count" in possible))

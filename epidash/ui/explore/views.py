@@ -1,5 +1,6 @@
 """Each view draws its controls and returns the topic that they ask for."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from epidash.analysis.explore.table_one import MOST_LEVELS, Average
 from epidash.analysis.periods import Period
 from epidash.datasets.columns import is_yes_no
 from epidash.models.families import family_named
+from epidash.models.suggest import may_be_identifier
 from epidash.notices import InputError
 from epidash.present.finding import Topic
 from epidash.present.findings.explore.correlation import CorrelationMatrix
@@ -32,6 +34,7 @@ _AVERAGES: dict[Average, str] = {
     "median": "Median (IQR)",
 }
 _METHODS: dict[Method, str] = {"pearson": "Pearson: straight line", "spearman": "Spearman: ranks"}
+_DAY = re.compile(r"(onset[ _.]?)?day([ _.]of[ _.]onset)?", re.IGNORECASE)
 _MOST_TO_START = 20
 
 
@@ -78,7 +81,9 @@ def two_variables(focus: Focus) -> Topic:
 
 def correlation(focus: Focus) -> Topic:
     numeric = usable(focus, "number", besides=[focus.outcome if focus.trials else None])
-    chosen = controls.columns("correlation", "Measurements", numeric, _settled(numeric)[:8])
+    start = [column for column in _settled(numeric) if column not in focus.categorical]
+    start = start if len(start) > 1 else _settled(numeric)
+    chosen = controls.columns("correlation", "Measurements", numeric, start[:8])
     method = controls.option("correlation", "Method", _METHODS)
     among = list(dict.fromkeys([*numeric, *groupings(focus, MOST_GROUPS)]))
     given = controls.columns(
@@ -122,16 +127,19 @@ def attack_rates(focus: Focus) -> Topic:
 
 
 def epidemic_curve(focus: Focus) -> Topic:
-    if not (dates := usable(focus, "date")):
+    days = [column for column in usable(focus, "number") if _DAY.fullmatch(column)]
+    if not (dates := usable(focus, "date") + days):
         raise InputError(
             "An epidemic curve needs a column of dates, and these data have none. The Data page "
             "can set a column's type, or join a date and a time.",
             code="unsupported",
         )
     date = controls.needed_column("curve", "Date", dates)
-    period: Period | None = widgets.choose_optional(
-        "Count by", PERIOD_NAMES, None, **kept("period"), placeholder="To suit the time span"
-    )
+    period: Period | None = None
+    if date not in days:
+        period = widgets.choose_optional(
+            "Count by", PERIOD_NAMES, None, **kept("period"), placeholder="To suit the time span"
+        )
     among = groupings(focus, MOST_GROUPS, [focus.outcome])
     by = controls.column("curve", "Colour by", among, None, placeholder="Nothing")
     if not _has_events(focus):
@@ -189,7 +197,7 @@ VIEWS = {
     "Correlation": View(correlation),
     "2×2 table": View(two_by_two, True),
     "Attack rates": View(attack_rates, True),
-    "Epidemic curve": View(epidemic_curve),
+    "Epidemic curve": View(epidemic_curve, True),
     "Survival": View(survival, True),
     "Log-linear": View(log_linear),
 }
@@ -206,9 +214,10 @@ def _predictors() -> list[str]:
 
 
 def _settled(columns: list[str]) -> list[str]:
-    """A column with an open question is not one to start on."""
-    asked = {n.column for n in state.project().data.notices if n.level == "question"}
-    return [column for column in columns if column not in asked]
+    """An identifier, or a column with an open question, is not one to start on."""
+    data = state.project().data
+    asked = {n.column for n in data.notices if n.level == "question"}
+    return [c for c in columns if c not in asked and not may_be_identifier(data, c)]
 
 
 def _has_events(focus: Focus) -> bool:

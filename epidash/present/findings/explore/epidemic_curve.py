@@ -5,7 +5,7 @@ from typing import ClassVar
 import altair as alt
 import pandas as pd
 
-from epidash.analysis.explore.epidemic_curve import EpidemicCurve, epidemic_curve
+from epidash.analysis.explore.epidemic_curve import DAY_ZERO, EpidemicCurve, epidemic_curve
 from epidash.analysis.periods import Period
 from epidash.present import charts, numbers, tables
 from epidash.present.charts import Chart
@@ -51,14 +51,18 @@ class CasesOverTime(FocusTopic):
         if self.focus.outcome is not None:
             counted = f"Cases of {self.outcome_words(data, found.event)}"
         title = f"{counted} by {mid_sentence(period)}"
-        peak = peaks[0].strftime(_SPOKEN[found.period].format(day=peaks[0].day))
+        peak, median = (
+            peaks[0].strftime(_SPOKEN[found.period].format(day=peaks[0].day)),
+            found.median,
+        )
+        day = f"{median.day} {median:%b %Y}"
+        if found.numbered:
+            peak, day = (f"day {(moment - DAY_ZERO).days}" for moment in (peaks[0], median))
         verb = f"{'first ' * (len(peaks) > 1)}peaked {'on' if found.period == 'day' else 'in'}"
         sentence = (
             f"{counted} {verb} {peak}, with {numbers.count(totals.max())} of the "
             f"{numbers.count(totals.sum())} on the curve."
         )
-        median = found.median
-        day = f"{median.day} {median:%b %Y}"
         columns = (
             tables.text_column(period, rows.label.unique()),
             *(
@@ -98,9 +102,10 @@ def _bars(title: str, found: EpidemicCurve, rows: pd.DataFrame, x_title: str) ->
     top = rows.groupby("start").events.cumsum()
     bars = rows.assign(start=start, end=end, top=top, bottom=top - rows.events)
     edges = [*start.unique().tolist(), int(end.iloc[-1])]
+    label = f"split(utcFormat(datum.value, '{_AXIS_FORMATS[found.period]}'), '|')"
     axis = alt.Axis(
         values=edges[:: len(edges) // _MOST_TICKS + 1],
-        labelExpr=f"split(utcFormat(datum.value, '{_AXIS_FORMATS[found.period]}'), '|')",
+        labelExpr="datum.value / 864e5" if found.numbered else label,
         grid=False,
         labelFlush=False,
     )

@@ -53,9 +53,7 @@ class OccurrenceTopic(FocusTopic):
             one = unit.replace("units", "unit").removesuffix("s")
             per = f"per {base:,} {unit}" if base > 1 else f"per {one}"
             return Scale(families.RATE_RATIO, families.RATE_DIFFERENCE, base, f" {per}", per)
-        if self.focus.design == "cross_sectional":
-            return Scale(families.PREVALENCE_RATIO, families.PREVALENCE_DIFFERENCE)
-        return Scale(families.RISK_RATIO)
+        return Scale(*families.risk_measures(self.focus.design, self.focus.event_is_good))
 
     def scale_for(self, data: Dataset, found: Occurrence) -> Scale:
         return self.scale(data, found.basis, found.groups.events.sum() / found.groups.at_risk.sum())
@@ -74,8 +72,11 @@ class OccurrenceTopic(FocusTopic):
             tables.count_column("Cases" if is_case_control else "Events", groups.events),
         ]
         if found.basis == "rate":
-            heading = "Rows" if self.focus.time is None else "Person-time"
-            columns.append(tables.number_column(heading, groups.at_risk))
+            columns.append(
+                tables.count_column("Rows", groups.at_risk)
+                if self.focus.time is None
+                else tables.number_column("Person-time", groups.at_risk)
+            )
         else:
             heading = "Controls" if is_case_control else "No event"
             columns.append(tables.count_column(heading, groups.people - groups.events))
@@ -147,6 +148,11 @@ class RiskByLevel(OccurrenceTopic):
 
         scale, is_trend = self.scale_for(data, found), found.is_dose and len(found.groups) > 2
         trend, rises = found.trend
+        if is_trend and found.basis != "odds":
+            # A hump or a trough has a slope too, but its two ends do not describe it.
+            inner, outer = found.estimates.iloc[1:-1], found.estimates.iloc[[0, -1]]
+            is_trend = inner.conf_low.max() <= outer.conf_high.max()
+            is_trend &= inner.conf_high.min() >= outer.conf_low.min()
         if not is_trend:
             verdict = f" ({p_words(found.difference_test)})."
         elif trend.p_value < 0.05:

@@ -89,15 +89,22 @@ class TwoByTwoTable(OccurrenceTopic):
                 measures[f"{word} fraction among {group}, %"] = _times(fraction, 100)
             rare = " and the outcome is rare" * (basis == "odds")
             notes.append(f"The fractions hold only if the association is causal{rare}.")
-        if gap is not None and gap.estimate and basis == "risk" and scale.ratio.quantity == "risk":
-            word, opposite = ("harm", "treat") if gap.estimate > 0 else ("treat", "harm")
+        if (
+            gap is not None
+            and gap.estimate
+            and basis == "risk"
+            and self.focus.design != "cross_sectional"
+        ):
+            is_good = self.focus.event_is_good
+            harms = (gap.estimate > 0) != is_good
+            word, opposite = ("harm", "treat") if harms else ("treat", "harm")
             low, high = sorted(math.copysign(1, gap.estimate) * limit for limit in gap[1:3])
             needed = Estimate(1 / abs(gap.estimate), 1 / high, 1 / low if low > 0 else math.inf)
             if low < 0:
                 text = numbers.interval(*needed[:3])
                 texts[len(measures)] = f"{text[:-1]}, or {numbers.number(-1 / low)}+ to {opposite})"
             measures[f"Number needed to {word}"] = needed._replace(method=gap.method)
-            notes.append("“Harm” and “treat” take the event to be unwanted.")
+            notes.append(f"“Harm” and “treat” take the event to be {'un' * (not is_good)}wanted.")
         rows = pd.DataFrame(list(measures.values()))
         columns = (
             tables.text_column("Measure", measures),

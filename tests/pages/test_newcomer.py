@@ -1,0 +1,123 @@
+"""What a raw file invites a newcomer to get wrong, or to enter twice."""
+
+import pandas as pd
+import pytest
+
+import epidash as ed
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.deriving import DateRows
+from epidash.epidemic.surveillance import CountSpec, case_counts
+from epidash.project.record import Project
+from tests.pages.driver import App
+from tests.support import INPUTS
+
+KIDNEY = pd.DataFrame(
+    {
+        "size": pd.Categorical(["small", "small", "large", "large"]),
+        "surgery": pd.Categorical(["open", "keyhole"] * 2),
+        "success": [81, 234, 192, 55],
+        "total": [87, 270, 263, 80],
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def wcgs():
+    frame = pd.read_csv(INPUTS / "wcgs_raw.csv")
+    return Dataset(frame.assign(id=frame.index, behpat0=frame.index % 4 + 1))
+
+
+def codes(data, **fields):
+    return {notice.code for notice in ed.fit(data, ed.ModelSpec(**fields)).notices}
+
+
+def test_a_table_without_its_denominators_is_pointed_out():
+    asked = {"outcome": "success", "exposure": "surgery"}
+    assert "uncounted_table" in codes(KIDNEY, family="linear", **asked)
+    assert "uncounted_table" in codes(KIDNEY, family="poisson", **asked)
+    assert "uncounted_table" not in codes(KIDNEY, family="poisson", time="total", **asked)
+    assert "uncounted_table" not in codes(KIDNEY, family="logistic", trials="total", **asked)
+    assert "uncounted_table" not in codes(KIDNEY.iloc[[0, 1, 2, 3, 0]], family="linear", **asked)
+    tallied = {"family": "logistic", "outcome": "size", "event": "large", "exposure": "surgery"}
+    assert "uncounted_table" in codes(KIDNEY, **tallied)
+    assert "uncounted_table" not in codes(KIDNEY, frequency="total", **tallied)
+
+
+def test_adjusting_for_follow_up_time_is_pointed_out(wcgs):
+    asked = {"family": "logistic", "outcome": "chd69", "exposure": "dibpat0"}
+    assert "follow_up_as_covariate" in codes(wcgs, covariates=["time169"], **asked)
+    assert "follow_up_as_covariate" not in codes(wcgs, covariates=["age0"], **asked)
+
+
+def test_success_has_a_chance_and_not_a_risk():
+    app = App("fit", Project(data=Dataset(KIDNEY))).set("Study design", "cohort")
+    app.set("Outcome", "success").set("The outcome is", "trials").set("Out of", "total")
+    app.set("Exposure", "surgery")
+    assert "the chance of success was 78.0% for open against 82.6%" in app.text
+    assert "risk of" not in app.go("briefing").text
+    # 1 / (289 / 350 - 273 / 350) = 21.875 open operations for one success fewer.
+    app.go("explore").set("View", "2×2 table")
+    assert "Number needed to harm 21.8" in app.text
+    app.go("fit").set("The event is a good thing", False)
+    assert "the risk of success was 78.0%" in app.text
+
+
+def test_what_was_chosen_to_explore_is_not_asked_again(wcgs):
+    app = App("explore", Project(data=wcgs)).set("Study design", "cohort")
+    app.set("Outcome", "dibpat0").set("Outcome", "chd69").go("fit")
+    question = app.project.question
+    assert (question.design, question.outcome, question.family) == ("cohort", "chd69", "logistic")
+
+
+def test_explore_takes_codes_as_categories_and_leaves_identifiers_out(wcgs):
+    app = App("explore", Project(data=wcgs)).set("View", "Table 1")
+    assert "behpat0, n (%)" in app.text
+    assert "id" not in app.widget("Describe").value
+    assert "behpat0, n (%)" not in app.set("Numbers that are categories", []).text
+
+
+def test_build_asks_about_codes_and_keeps_its_candidates(wcgs):
+    question = ed.ModelSpec(family="logistic", outcome="chd69", exposure="age0")
+    app = App("build", Project(data=wcgs, question=question)).set("Candidates", ["behpat0"])
+    app.set("What is the model for?", "Predict an outcome").click("Use this model")
+    assert app.project.question.covariates == ("age0", "behpat0")
+    assert app.project.question.categorical == ("behpat0",)
+    app = App("build", Project(data=wcgs, question=question)).set("Candidates", ["behpat0"])
+    next(radio for radio in app.test.radio if "behpat0" in radio.label).set_value("Amounts")
+    assert app.run().click("Use this model").project.question.categorical == ()
+
+
+def test_counts_without_dates_are_days_in_their_order():
+    counts = pd.DataFrame({"in_bed": [3, 8, 26, 76, 225, 298, 258]})
+    found = case_counts(counts, CountSpec(count="in_bed", meaning="currently_ill"))
+    assert (list(found.days), list(found.counts)) == (list(range(1, 8)), list(counts.in_bed))
+    assert [notice.code for notice in found.notices] == ["row_order"]
+    with pytest.raises(ed.InputError, match="Choose the dates"):
+        case_counts(counts, CountSpec(meaning="new_cases"))
+
+
+def test_daily_totals_are_not_drawn_as_one_case_a_day():
+    days = pd.DataFrame({"date": pd.date_range("2009-04-27", periods=9), "cases": range(9)})
+    with pytest.raises(ed.InputError, match="look like totals"):
+        ed.epidemic_curve(days, "date")
+    with pytest.raises(ed.InputError, match="look like totals"):
+        case_counts(days, CountSpec(time="date", meaning="new_cases"))
+
+
+def test_a_simulated_outbreak_is_explored_by_its_numbered_days():
+    app = App("simulate").open_tab("scenario-tab", "Use as data").click("Use as the current data")
+    frame = app.project.data.frame
+    app.go("explore").set("View", "Epidemic curve")
+    assert f"peaked on day {frame.day[frame.reported_cases.idxmax()]}," in app.text
+    assert "The trend is" not in app.set("View", "Two variables").text
+    assert "In hospital" not in app.go("fit").text
+
+
+def test_a_series_without_dates_can_be_given_them():
+    data = Dataset(pd.DataFrame({"deaths": range(192)}))
+    dated = DateRows(first="1969-01-01", into="month").apply(data)[0].frame.month
+    assert list(dated.iloc[[169, 191]]) == [pd.Timestamp("1983-02-01"), pd.Timestamp("1984-12-01")]
+    weeks = DateRows(first="2020-01-06", unit="weeks", into="week").apply(data)[0].frame.week
+    assert weeks[52] == pd.Timestamp("2021-01-04")
+    with pytest.raises(ed.InputError, match="do not fit"):
+        DateRows(first="2020-01-01", unit="years", into="year").apply(data)
