@@ -167,6 +167,5 @@ def _measures(model: FittedModel) -> tuple[Measure | None, Measure]:
             return None, families.MEAN_DIFFERENCE
         case "count":
             return families.RATE_RATIO, families.RATE_DIFFERENCE
-        case "binary" if model.spec.design == "cross_sectional":
-            return families.PREVALENCE_RATIO, families.PREVALENCE_DIFFERENCE
-    return families.RISK_RATIO, families.RISK_DIFFERENCE
+    design = model.spec.design if model.family.outcome == "binary" else None
+    return families.risk_measures(design, model.spec.event_is_good)

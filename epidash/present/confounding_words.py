@@ -6,6 +6,7 @@ from typing import Any
 from epidash.analysis.balance import Balance
 from epidash.analysis.confounding import Confounding
 from epidash.analysis.exposure import Role, is_collapsible
+from epidash.models.families import risk_measures
 from epidash.models.result import FittedModel
 from epidash.notices import listed, quoted
 from epidash.present import numbers, phrases
@@ -45,9 +46,7 @@ def exposure_phrase(model: FittedModel, comparison: str, within: str) -> str:
 def judged_name(model: FittedModel, result: Confounding) -> str:
     if not result.standardised:
         return result.measure.name
-    return (
-        f"standardised {'prevalence' if model.spec.design == 'cross_sectional' else 'risk'} ratio"
-    )
+    return f"standardised {risk_measures(model.spec.design, model.spec.event_is_good)[0].name}"
 
 
 def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, units: Units) -> str:

@@ -18,8 +18,8 @@ DESIGN_EFFECT = Limits(1.1, 1.3)
 _MOST_CANDIDATES = 3
 # Residuals also differ by any omitted cause of the outcome, so only the name marks a cluster.
 _CLUSTER_NAME = re.compile(
-    r"(?<![a-z])(?<!\bin[ _.])(id|cluster|subject|patient|participant|person|household|family|clinic|hospital"
-    r"|ward|practice|site|centre|center|school|village|farm)(id)?$",
+    r"(?<![a-z])(?<!\bin[ _.])(id|cluster|subject|patient|participant|person|household|family"
+    r"|clinic|hospital|ward|practice|site|centre|center|school|village|farm)(id)?$",
     re.IGNORECASE,
 )
 

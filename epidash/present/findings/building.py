@@ -80,6 +80,8 @@ class PurposefulAnswer(PurposefulTopic):
         bent = [c for c in spec.predictors if spec.shapes.get(c) != self.spec.shapes.get(c)]
         curves = f", and gave a curve to {labels(bench.model(spec), bent)}" if bent else ""
         kept = f"Selection kept {len(spec.covariates)} of {candidates}{curves}."
+        if not self.spec.covariates:
+            kept = "There are no candidates to choose from yet."
         method = (
             f"Covariates were chosen by purposeful selection: screened at p < {settings.screen:g}, "
             f"and kept at p ≤ {settings.stay:g} or if they moved the estimate by more than "
@@ -221,7 +223,7 @@ def prediction_heading(model: FittedModel, horizon: float | None) -> tuple[str, 
     outcome = phrases.outcome_phrase(model)
     if kind != "count":
         by = "" if horizon is None else f" by {horizon:g} {data.unit(spec.roles['time'])}".rstrip()
-        return f"Predicted risk of {outcome}{by}, %", 100
+        return f"Predicted {'chance' if spec.event_is_good else 'risk'} of {outcome}{by}, %", 100
     if spec.time is None:
         return f"Predicted {outcome}", 1
     base = numbers.rate_base(model.sample.n_events / model.sample.person_time.sum())
