@@ -35,7 +35,7 @@ from epidash.notices import InputError, Notice, listed, quoted
 
 COMMON_OUTCOME = 0.1
 _COMMON_IN_A_GROUP = 0.2
-_LIKE_RISKS = ("risk", "prevalence", "rate", "odds", "hazard")
+_LIKE_RISKS = ("risk", "chance", "prevalence", "rate", "odds", "hazard")
 
 
 @dataclass(frozen=True, eq=False)

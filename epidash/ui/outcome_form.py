@@ -76,6 +76,7 @@ def good_event(data: Dataset, outcome: str, event: str | None, was: Fields, **ke
         return None if level is None or is_yes(level) else level
 
     is_stated = was.get("outcome") == outcome and named(was["event"]) == named(event)
+    is_stated = is_stated and stated_kind(data, was) in ("binary", "trials")
     is_good = st.checkbox(
         "The event is a good thing",
         was["event_is_good"] if is_stated else sounds_good(data, outcome, event),
