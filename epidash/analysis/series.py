@@ -113,8 +113,16 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
         notices.append(_settle_gaps(spec, period, empty))
         if spec.gaps == "zero":
             values.loc[empty, values.columns.difference(["population"])] = 0.0
+            if spec.population:
+                values.loc[empty, "population"] = values.population.interpolate()
     if (partial := _partly_covered(spec, dates.dropna(), period)) and spec.repeats != "mean":
         values.loc[partial] = np.nan
+        if spec.gaps is None and values.outcome.isna().all():
+            raise InputError(
+                f"Every {period} lacks some of its dates. Say whether nothing happened on those, "
+                "or nothing is known.",
+                code="gaps",
+            )
         which = listed(list(map(str, partial)))
         message = f"The dates cover only part of {which}, so those totals are left out."
         notices.append(Notice(code="partial", level="info", message=message))

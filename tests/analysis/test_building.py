@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import epidash as ed
+from epidash.analysis.building.pool import Pool
 from epidash.analysis.building.prediction import predict
 from epidash.analysis.building.purposeful import Purposeful, select_purposefully
 from epidash.analysis.building.stepwise import Strategy, select_terms
@@ -211,3 +212,13 @@ def test_cross_validation_of_counted_rows_sees_through_noise():
     spec = ed.ModelSpec(family="logistic", outcome="ill", trials="all", covariates=["ward"])
     found = validate(ed.fit(rows.assign(all=60), spec), resampling=Resampling(method="k_fold"))
     assert found.measures.apparent[0] > 0.56 and found.measures.corrected[0] < 0.53
+
+
+def test_a_cluster_drawn_twice_is_two_clusters():
+    model = cohort_model("logistic", cluster="clinic")
+    twice = Pool.of(model).with_people(2 * model.sample.people).fit(model.spec)
+    copied = pd.concat([ROWS, ROWS.assign(clinic=ROWS.clinic.astype(str) + "b")]).astype(
+        {"clinic": str}
+    )
+    expected = cohort_model("logistic", copied, cluster="clinic").coefficients.std_error
+    assert twice.coefficients.std_error.tolist() == pytest.approx(expected.tolist())

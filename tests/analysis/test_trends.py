@@ -203,3 +203,17 @@ def test_what_rests_on_a_fall_to_zero_is_refused():
 def test_the_seat_belt_answer_gives_the_safer_interval_too():
     (notice,) = TrendAnswer(trend=LAW).answer(Workbench(ed.Dataset(BELTS))).notices
     assert "{1:.3f} to {2:.3f}".format(*R["long"]) in notice.message
+
+
+def test_a_gap_that_counts_as_zero_does_so_in_a_rate_too():
+    rate = LAW.replace(gaps="zero", population="distance")
+    used = fit_trend(BELTS.drop(index=5), rate).used.iloc[5]
+    assert (used.outcome, used.population) == (0, BELTS.distance[[4, 6]].mean())
+
+
+def test_working_days_add_up_to_weeks_once_the_weekends_are_explained():
+    days = ed.Dataset(pd.DataFrame({"day": pd.bdate_range("2024-01-01", periods=100), "cases": 2}))
+    spec = TrendSpec(time="day", outcome="cases", period="week", repeats="sum")
+    with pytest.raises(ed.InputError, match="Every week lacks some of its dates"):
+        build_series(days, spec)
+    assert set(build_series(days, spec.replace(gaps="zero")).values.outcome.dropna()) == {10}

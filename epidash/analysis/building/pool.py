@@ -5,8 +5,9 @@ from math import nan
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 
-from epidash.datasets.columns import Floats
+from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import chi_squared_test
 from epidash.models.design import Design, Term, build_design, terms_of
 from epidash.models.fitting import fit_design, warm_start
@@ -50,12 +51,14 @@ class Pool:
     full: FittedModel
     sample: Sample
     design: Design
+    rows: Integers
+    """Where each row lies in the full model's sample."""
 
     @classmethod
     def of(cls, full: FittedModel) -> Self:
         if len(full.spec.predictors) > MOST_CANDIDATES:
             raise InputError(f"Choose at most {MOST_CANDIDATES} candidates.", code="too_many_terms")
-        return cls(full, full.sample, full.design)
+        return cls(full, full.sample, full.design, np.arange(len(full.sample)))
 
     @property
     def start(self) -> ModelSpec:
@@ -64,11 +67,21 @@ class Pool:
         return spec.adjusted_for([c for c in spec.covariates if c in self.design.variables])
 
     def with_people(self, people: Floats) -> Self:
-        """The same rows counted so many times each, which is all that a resample is."""
-        rows = np.flatnonzero(people)
-        sample = replace(self.full.sample, people=people).take(rows)
+        """The same rows counted so many times each, which is all that a resample is.
+
+        A cluster that is drawn twice becomes two, or its robust errors would be too large.
+        """
+        whole, rows = self.full.sample, np.flatnonzero(people)
+        if whole.cluster is None:
+            sample = replace(whole, people=people).take(rows)
+        else:
+            rows = np.repeat(np.arange(len(whole)), np.rint(people / whole.people).astype(int))
+            copy = np.arange(len(rows)) - np.searchsorted(rows, rows)
+            clusters = copy * len(whole.cluster.categories) + whole.cluster.codes[rows]
+            sample = replace(whole.take(rows), cluster=pd.Categorical(clusters))
         matrix = self.full.design.matrix.T.take(rows, axis=1).T
-        return replace(self, sample=sample, design=replace(self.full.design, matrix=matrix))
+        design = replace(self.full.design, matrix=matrix)
+        return replace(self, sample=sample, design=design, rows=rows)
 
     def design_for(self, spec: ModelSpec) -> Design:
         terms, full = terms_of(spec), self.full

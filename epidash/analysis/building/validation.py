@@ -60,7 +60,7 @@ def bootstrap(full: FittedModel, strategy: Strategy, draws: Iterable[Floats]) ->
         tried += 1
         resample = pool.with_people(people)
         if (linear := _predictions(resample, strategy)) is not None:
-            trained = performance(full, resample.sample, linear[people > 0], is_own_fit=True)
+            trained = performance(full, resample.sample, linear[resample.rows], is_own_fit=True)
             tested = performance(full, full.sample, linear)
             optimism.append([trained[name] - tested[name] for name in apparent])
     usable = pd.DataFrame(optimism, columns=list(apparent)).dropna()

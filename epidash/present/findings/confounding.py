@@ -249,7 +249,7 @@ def _method(model: FittedModel, result: Confounding) -> str:
         f"The model was refitted with each set of covariates, always on the same "
         f"{model.rows.used:,} rows. A change counts when it reaches "
         f"{100 * result.threshold:g}%; p-values play no part. A continuous exposure is compared at "
-        "its upper and lower quartile."
+        "its upper and lower quartile, unless it is curved."
     ]
     if result.standardised:
         parts.append(
