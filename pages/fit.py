@@ -10,14 +10,13 @@ from epidash.ui.fit_tabs import Tabs, result_tabs
 from epidash.ui.history import history_panel
 from epidash.ui.offers import offer_models
 from epidash.ui.question_form import question_form
+from epidash.ui.stating import stated_question
 
 form, answer = st.columns([3, 8], gap="medium")
 question = unfinished = None
 with form, st.container(key="controls"):
     try:
-        question = question_form(state.project().data, state.draft())
-        if question != state.project().question:
-            state.update(state.project().replace(question=question))
+        question = stated_question(lambda: question_form(state.project().data, state.draft()))
     except InputError as error:
         unfinished = error
 

@@ -22,6 +22,8 @@ from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, listed, quoted
 
 OutcomeKind = Literal["continuous", "binary", "count", "survival", "ordinal", "nominal"]
+# Not far above this, a float can no longer tell one whole number from the next.
+_MOST_COUNTED = 1e15
 EVENT_KINDS = ("binary", "count", "survival")
 LEVEL_KINDS = ("ordinal", "nominal")
 MOST_OUTCOME_LEVELS = 30
@@ -156,6 +158,13 @@ def require_counts(data: Dataset, column: str, values: Floats) -> None:
             f"{name} has fractions, such as {fractional[0]:g}, but counts are whole numbers. "
             "Sampling weights are not supported, and a rate needs its count and its person-time.",
             code="fractional_count",
+            column=column,
+        )
+    if (total := np.nansum(values)) > _MOST_COUNTED:
+        raise InputError(
+            f"{name} adds up to {total:.3g}, too much to be a count. Treat it as a measurement, "
+            "or choose another column.",
+            code="huge_count",
             column=column,
         )
 

@@ -16,6 +16,7 @@ from epidash.datasets.columns import (
     as_numbers,
     column_kind,
     is_zero_one,
+    require_workable,
     without_unused,
 )
 from epidash.datasets.dataset import Dataset, as_dataset
@@ -106,15 +107,7 @@ class People:
         return without_unused(pd.Categorical.from_codes(codes, ["0", "1"], validate=False))
 
     def numbers(self, column: str) -> Floats:
-        numbers = as_numbers(self.data, column)[self._rows]
-        if np.isinf(numbers).any():
-            raise InputError(
-                f"{self.name(column)} has infinite values, often the mark of a division by zero. "
-                "Correct them or set them to missing.",
-                code="infinite",
-                column=column,
-            )
-        return numbers
+        return require_workable(self.data, column, as_numbers(self.data, column)[self._rows])
 
     def levels(self, column: str) -> pd.Categorical:
         if self._split is not None and column == self.focus.outcome:

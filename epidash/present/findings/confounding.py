@@ -214,12 +214,16 @@ def _change_table(
             estimates = estimates.overwritten(texts)
         heading = f"{name}: {'RR ' * result.standardised}change"
         columns += [estimates, tables.number_column(heading, each.change, marked)]
-    crude, full = (numbers.number(overall[name] * units.factor) for name in ("crude", "adjusted"))
+    crude, full = (
+        numbers.NOT_ESTIMABLE
+        if math.isnan(overall[name])
+        else f"{symbol} {numbers.number(overall[name] * units.factor)}{units.suffix}"
+        for name in ("crude", "adjusted")
+    )
     note = (
         f"● marks a change of {100 * result.threshold:g}% or more in the "
         f"{words.judged_name(model, result)}. “Alone” and “cumulative” start from the crude model "
-        f"({symbol} {crude}{units.suffix}), and “removed” from the full one ({full}). Nothing is "
-        "dropped for you."
+        f"({crude}), and “removed” from the full one ({full}). Nothing is dropped for you."
     )
     return Table(title="Change in estimate", columns=tuple(columns), note=note)
 
