@@ -51,7 +51,8 @@ else:
     with form:
         paragraph("Your data have no dates", "title")
         paragraph(
-            "This page needs a column of dates or calendar years. Beside this is what it gives for "
+            "This page needs a column of dates or calendar years. If each row is a day or a month, "
+            "use “Date the rows in order” on the Data page. Beside this is what the page gives for "
             "an example: road deaths before and after Britain's seat-belt law."
         )
         st.button("Open the seat-belt example", on_click=state.open_example, args=(EXAMPLE,))

@@ -27,6 +27,8 @@ DESIGN_NAMES: dict[StudyDesign, str] = {
 }
 
 
+_PERSON = re.compile("(smoker|drinker|carrier)s?")
+_STATE = re.compile("[a-z]{2,}[a-df-z]ed|pregnant|obese|male|female")
 _AMOUNTS = ("none", "one", "two", "three", "four", "five")
 
 
@@ -44,6 +46,10 @@ def group_name(data: Dataset, column: str, level: str) -> str:
     is_initial = len(level) == 1 and level.isalpha() and is_yes_no([level])
     levels = list(as_levels(data.column(column)).categories) if is_initial else [level]
     if level.isalpha() and is_yes_no(levels):
+        if _PERSON.fullmatch(label):
+            return f"{'non-' * (not is_yes(level))}{label.removesuffix('s')}s"
+        if _STATE.fullmatch(label):
+            return f"those {'not ' * (not is_yes(level))}{label}"
         return f"those {'with' if is_yes(level) else 'without'} {label}"
     speaks = level[:1].isalpha() and len(level) > 1 and level.split()[0].casefold() not in _AMOUNTS
     return level if speaks else f"{label} = {level}"
@@ -108,6 +114,12 @@ def _per(model: FittedModel, base: int) -> str:
     if base > 1:
         return f" per {base:,} {unit}"
     return f" per {unit.replace('units', 'unit').removesuffix('s')}"
+
+
+def coded_names(data: Dataset, spec: ModelSpec) -> list[str]:
+    """The question's columns whose names were written for a computer and not for a reader."""
+    labels = map(data.label, (spec.outcome, *spec.predictors))
+    return [label for label in labels if re.fullmatch(r".|[a-z]+\d+|\w+([._]\w+)+", label)]
 
 
 def question_phrase(data: Dataset, spec: ModelSpec) -> str:

@@ -6,6 +6,8 @@ from functools import partial
 
 import streamlit as st
 
+from epidash.notices import listed, quoted
+from epidash.present.phrases import coded_names
 from epidash.project.reporting import refresh_pins
 from epidash.report.as_html import STYLE, article
 from epidash.report.briefing import Briefing, Pin, Subject
@@ -28,6 +30,7 @@ _LINES = {
     "setting": ("Who, where and when", "e.g. Adults in Leeds, 2015 to 2023."),
     "period": ("Time that a risk covers", "e.g. over 8 years"),
 }
+_TO_SHOW = "If these data identify nobody, untick “Hide counts from 1 to 4” under More."
 _PASSAGES = {"other_evidence": "Other evidence", "recommendation": "Recommendation"}
 
 
@@ -100,9 +103,11 @@ def preview(document: Document) -> None:
     stated = {"question": project.question or project.trend, "trend": project.trend}
     if not (stated.get(subject) or project.briefing.pins or subject == "scenarios"):
         st.info("To report a result, state a question on the Fit page, or pin one from any page.")
+    if subject == "question" and project.question is not None:
+        _ask_for_labels(coded_names(project.data, project.question))
     if document.hidden:
         items = "".join(f"\n- {literal(what)}" for what in document.hidden)
-        st.info(f"Hidden, so that no count from 1 to 4 can be worked out:\n{items}")
+        st.info(f"Hidden, so that no count from 1 to 4 can be worked out:\n{items}\n\n{_TO_SHOW}")
     if not (_briefing().suppress or state.project().data.public):
         st.warning("Small counts are shown, and may identify people.")
     if document.overflows:
@@ -112,6 +117,16 @@ def preview(document: Document) -> None:
     st.html(STYLE)
     with st.container(key="paper"):
         st.html(article(document))
+
+
+def _ask_for_labels(names: list[str]) -> None:
+    if names:
+        st.info(
+            literal(
+                f"Readers will see {listed([quoted(name) for name in names], 4)}. On the Data page, "
+                "under Prepare, you can set labels and give coded levels names."
+            )
+        )
 
 
 def _pin_controls(place: int, pin: Pin, is_last: bool) -> None:

@@ -7,7 +7,7 @@ import epidash as ed
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.deriving import DateRows
 from epidash.epidemic.surveillance import CountSpec, case_counts
-from epidash.project.record import Project
+from epidash.project.record import Project, example_project
 from tests.pages.driver import App
 from tests.support import INPUTS
 
@@ -121,3 +121,24 @@ def test_a_series_without_dates_can_be_given_them():
     assert weeks[52] == pd.Timestamp("2021-01-04")
     with pytest.raises(ed.InputError, match="do not fit"):
         DateRows(first="2020-01-01", unit="years", into="year").apply(data)
+
+
+def test_separation_in_a_covariate_does_not_condemn_the_exposure():
+    text = App("briefing", example_project("whickham")).text
+    assert "Separation in" in text
+    assert "too sparse" not in text
+
+
+def test_a_briefing_of_typed_counts_hides_nothing_and_reads_as_english():
+    names = {"outcome": "success", "exposure": "vaccinated"}
+    data = Dataset(KIDNEY.assign(vaccinated=pd.Categorical(["Yes", "No"] * 2)))
+    question = ed.ModelSpec(family="logistic", design="cohort", trials="total", **names)
+    text = App("briefing", Project(data=data, question=question)).text
+    assert "78.0% for those vaccinated against 82.6% for those not vaccinated" in text
+    assert "Hidden" not in text and "Readers will see" not in text
+
+
+def test_a_briefing_asks_for_labels_in_place_of_column_codes(wcgs):
+    question = ed.ModelSpec(family="logistic", outcome="chd69", exposure="dibpat0")
+    text = App("briefing", Project(data=wcgs, question=question)).text
+    assert "Readers will see “chd69” and “dibpat0”" in text

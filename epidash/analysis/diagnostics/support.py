@@ -81,6 +81,9 @@ def events_per_parameter(model: FittedModel) -> Check:
     if separated:
         note = "A term predicts some outcomes perfectly (separation), so it has no estimate."
         check = replace(check, verdict="problem", size=nan, note=note)
+        effects = model.exposure_effects.conf_low
+        if len(effects) and effects.notna().all() and ratio >= FEWEST_EVENTS.look:
+            check = check.at_most("worth a look", f"{note} The exposure's estimate stands.")
     elif ratio < FEWEST_EVENTS.look:
         is_problem = ratio < FEWEST_EVENTS.problem and kind != "continuous"
         check = replace(check, verdict="problem" if is_problem else "worth a look")

@@ -104,7 +104,10 @@ def _rows_used(model: FittedModel) -> Table:
     if rows.weightless:
         lines["With a count or weight of zero"] = rows.weightless
     lines["Rows used"] = rows.used
-    if model.n_used != rows.used:
+    if model.n_used != rows.used == rows.total:
+        # The four rows of a 2×2 table would be taken for a count of four people.
+        lines = {"People": model.n_used}
+    elif model.n_used != rows.used:
         lines["People in those rows"] = model.n_used
     if model.n_events is not None:
         lines["Events"] = model.n_events
