@@ -36,7 +36,8 @@ def outcome_phrase(model: FittedModel) -> str:
     label, event = mid_sentence(model.data.label(model.spec.outcome)), model.sample.event
     if model.family.outcome == "ordinal":
         return f"a higher level of {label}"
-    return label if event is None or is_yes(event) else f"{label} = {event}"
+    is_named = event is None or is_yes(event) or event.casefold() == label.casefold()
+    return label if is_named else f"{label} = {event}"
 
 
 def group_name(data: Dataset, column: str, level: str) -> str:

@@ -123,8 +123,8 @@ def _ask_for_labels(names: list[str]) -> None:
     if names:
         st.info(
             literal(
-                f"Readers will see {listed([quoted(name) for name in names], 4)}. On the Data page, "
-                "under Prepare, you can set labels and give coded levels names."
+                f"Readers will see {listed([quoted(name) for name in names], 4)}. On the Data "
+                "page, under Prepare, you can set labels and give coded levels names."
             )
         )
 

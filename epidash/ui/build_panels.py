@@ -38,13 +38,16 @@ def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
     besides = [*question.roles.values(), question.exposure]
     columns = widgets.columns_of(data, "number", "category", besides=besides)
     options = kept(f"candidates {sorted(given)}", question)
+    # Merging a thin level on the Data page resets every widget, but must not lose this list.
+    last = f"last candidates {question.outcome} {question.exposure} {sorted(given)}"
     chosen = widgets.choose_columns(
         "Candidates",
         columns,
-        given,
+        st.session_state.get(last, given),
         **options,
         help="Only things that are known before the outcome.",
     )
+    st.session_state[last] = chosen
     known = (*question.predictors, *question.selected_from)
     codes = [
         column
