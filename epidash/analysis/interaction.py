@@ -95,9 +95,7 @@ def assess_interaction(model: FittedModel, modifier: str) -> Interaction:
     """`modifier` may be any column. A continuous one is compared across its quartiles."""
     groups = joint_groups(model, modifier)
     measure, unit = groups.model.measure, np.eye(groups.places.size)
-    own = _scale(groups, groups.linear, measure)
-    if own.strata_tested == len(groups.strata):
-        own = replace(own, test=joint_test(groups.model, [groups.term]))
+    own = own_scale(groups)
     overall = means = other = None
     if why_not_standardised(model) is None:
         # A modifier from outside the model may cost rows, and so move a survival model's horizon.
@@ -147,6 +145,14 @@ def assess_interaction(model: FittedModel, modifier: str) -> Interaction:
         counts=compared_counts(groups.model.sample, groups.model.spec),
         notices=_notices(model, groups),
     )
+
+
+def own_scale(groups: JointGroups) -> Scale:
+    """Interaction on the model's own scale, which is the test of its product term."""
+    own = _scale(groups, groups.linear, groups.model.measure)
+    if own.strata_tested < len(groups.strata):
+        return own
+    return replace(own, test=joint_test(groups.model, [groups.term]))
 
 
 def _scale(groups: JointGroups, values: Averages, measure: Measure) -> Scale:

@@ -1,6 +1,7 @@
 """Screen every covariate as a modifier, allowing for how many were tried."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from math import nan
 
@@ -9,7 +10,8 @@ import pandas as pd
 
 from epidash.analysis.explore.significance import holm
 from epidash.analysis.exposure import require_exposure, require_one_effect
-from epidash.analysis.interaction import Interaction, assess_interaction
+from epidash.analysis.interaction import Interaction, assess_interaction, own_scale
+from epidash.analysis.joint_groups import joint_groups
 from epidash.models.result import FittedModel
 from epidash.notices import InputError, Notice, quoted
 
@@ -44,5 +46,19 @@ def screen_modifiers(model: FittedModel) -> Screen:
             "additive_p_holm": holm(additive),
         }
     )
-    clear = tests[tests.p_holm < 1 - model.spec.confidence].sort_values("p_value")
-    return Screen(tests, found, tuple(clear.modifier), tuple(notices))
+    modifiers = _standing_out(model, dict(zip(found, own, strict=True)))
+    return Screen(tests, found, modifiers, tuple(notices))
+
+
+def find_modifiers(model: FittedModel) -> tuple[str, ...]:
+    """The screen's `modifiers`, without the standardisation that takes most of its time."""
+    exposure, p_values = require_exposure(model), {}
+    for column in (column for column in model.design.variables if column != exposure):
+        with suppress(InputError):
+            p_values[column] = own_scale(joint_groups(model, column)).test.p_value
+    return _standing_out(model, p_values)
+
+
+def _standing_out(model: FittedModel, p_values: Mapping[str, float]) -> tuple[str, ...]:
+    tests = pd.Series(p_values, dtype=float)
+    return tuple(tests[holm(tests.to_numpy()) < 1 - model.spec.confidence].sort_values().index)

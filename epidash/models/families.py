@@ -35,9 +35,14 @@ class Link:
     """The left side of the fitted equation."""
 
 
+def _logistic_slope(linear: Floats) -> Floats:
+    odds = np.exp(-np.abs(linear))
+    return odds / (1 + odds) ** 2
+
+
 IDENTITY = Link(lambda linear: linear, np.ones_like, "{}")
 LOG = Link(np.exp, np.exp, "ln({})")
-LOGIT = Link(special.expit, lambda x: special.expit(x) * special.expit(-x), "log-odds({})")
+LOGIT = Link(special.expit, _logistic_slope, "log-odds({})")
 
 
 @dataclass(frozen=True)

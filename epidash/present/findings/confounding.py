@@ -10,6 +10,7 @@ from epidash.analysis.balance import Balance, balance
 from epidash.analysis.change_in_estimate import NEAR_NULL
 from epidash.analysis.confounding import Confounding, assess_confounding
 from epidash.analysis.exposure import contrast_at
+from epidash.analysis.subgroups import find_modifiers
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
@@ -21,7 +22,6 @@ from epidash.present.confounding_words import signed_percent
 from epidash.present.effect_charts import effect_format, forest_plot
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.findings.effect import standardised
-from epidash.present.findings.subgroups import screen_of
 from epidash.present.group_charts import deviation_plot
 from epidash.present.interaction_words import Units, units_of
 from epidash.present.tables import Table
@@ -125,7 +125,8 @@ def hidden_modifiers(bench: Workbench, spec: ModelSpec) -> list[str]:
     if not bench.model(spec).family.one_effect:
         return []
     stated = spec.modifiers(spec.predictors[0])
-    return [column for column in screen_of(bench, spec).modifiers if column not in stated]
+    found = bench.cached(("modifiers", spec), lambda: find_modifiers(bench.model(spec)))
+    return [column for column in found if column not in stated]
 
 
 def own_units(bench: Workbench, spec: ModelSpec) -> Units:
