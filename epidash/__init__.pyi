@@ -27,7 +27,16 @@ from .analysis.trends import fit_trend as fit_trend
 from .datasets.dataset import Dataset as Dataset
 from .datasets.deriving import Bin as Bin
 from .datasets.deriving import Compute as Compute
+from .datasets.deriving import DateRows as DateRows
+from .datasets.deriving import JoinDateTime as JoinDateTime
+from .datasets.deriving import Threshold as Threshold
+from .datasets.deriving import TimeBetween as TimeBetween
 from .datasets.editing import Filter as Filter
+from .datasets.editing import Label as Label
+from .datasets.editing import OrderLevels as OrderLevels
+from .datasets.editing import Recode as Recode
+from .datasets.editing import SetMissing as SetMissing
+from .datasets.editing import SetType as SetType
 from .datasets.options import ColumnOptions as ColumnOptions
 from .datasets.options import ReadOptions as ReadOptions
 from .datasets.reading import read_table as read_table
