@@ -210,9 +210,12 @@ def _check_series(
     widths = (complete[c].nunique() - 1 if complete[c].dtype == object else 1 for c in predictors)
     needed = 1 + sum(widths) + _SPARE_PERIODS
     if len(complete) < needed:
+        advice = "Choose a shorter period, or fewer terms."
+        if series.period == "day":
+            advice = "For a short outbreak, use the epidemic curve on the Explore page."
         raise InputError(
             f"This model needs at least {needed} {series.period}s with data, and there are "
-            f"{len(complete)}. Choose a shorter period, or fewer terms.",
+            f"{len(complete)}. {advice}",
             code="too_short",
         )
     if (complete.outcome / complete.get("population", 1)).nunique() == 1:

@@ -17,11 +17,11 @@ class FocusTopic(Topic):
 
     @property
     def who(self) -> str:
-        """A row that holds a count of events need not be a person."""
-        return "rows" if self.focus.outcome_is_count else "people"
+        """A row need not be a person if it holds a count of events, or belongs to a cluster."""
+        return "rows" if self.focus.outcome_is_count or self.focus.linked_by else "people"
 
     def counted(self, size: float) -> str:
-        return numbers.counted(size, "row" if self.focus.outcome_is_count else "person", self.who)
+        return numbers.counted(size, "row" if self.who == "rows" else "person", self.who)
 
     def outcome_words(self, data: Dataset, event: str | None) -> str:
         label = mid_sentence(data.label(str(self.focus.outcome)))

@@ -74,8 +74,10 @@ def curves_plot(
     if has_bands:
         layers.append(base.mark_area(opacity=0.13).encode(y="conf_low:Q", y2="conf_high:Q"))
     if points is not None:
-        dots = charts.layer("points").mark_circle(size=55, opacity=0.9)
-        layers.append(dots.encode(x=x, y=y, color=colour, tooltip=tooltip))
+        dots = charts.layer("points").mark_point(filled=True, size=60, opacity=0.9)
+        shapes = charts.series_scale(names, charts.SHAPES)
+        shape = alt.Shape("series:N", scale=shapes, legend=legend)
+        layers.append(dots.encode(x=x, y=y, color=colour, shape=shape, tooltip=tooltip))
     if level:
         frames["level"] = pd.DataFrame([level], columns=["label", "estimate"])
         line = charts.layer("level").encode(y="estimate:Q")

@@ -11,7 +11,7 @@ from epidash.ui.display import paragraph
 GALLERY = {
     "Risks and confounding": {
         "heart-disease": "A cohort, by logistic regression",
-        "oswego": "Attack rates and an epidemic curve",
+        "oswego": "An outbreak, traced to one food",
         "childhood-obesity": "Prevalence ratios from a survey",
         "whickham": "Age reverses an association",
         "kidney-stones": "Simpson's paradox",
@@ -38,6 +38,7 @@ GALLERY = {
 _ANSWER_PAGES = {
     "whickham": "confounding",
     "kidney-stones": "confounding",
+    "birth-weight": "build",
     "seat-belts": "trends",
     "boarding-school": "simulate",
     "flu-2009": "simulate",

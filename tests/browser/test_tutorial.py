@@ -25,7 +25,9 @@ class Reader:
             self.screen.page.mouse.move(0, 0)
             self.screen.page.wait_for_timeout(2_000)
             shot = Image.open(io.BytesIO(self.screen.page.screenshot()))
-            shot.quantize(method=Image.Quantize.MAXCOVERAGE).save(DOCS / "images" / f"{picture}.png", optimize=True)
+            shot.quantize(method=Image.Quantize.MAXCOVERAGE).save(
+                DOCS / "images" / f"{picture}.png", optimize=True
+            )
         page = self.screen.page
         chosen = page.get_by_role("combobox").evaluate_all("all => all.map(box => box.value)")
         self.seen += " ".join(["", page.inner_text("body"), *chosen])

@@ -50,3 +50,11 @@ def test_an_example_opens_on_its_answer(title, answer):
     app = App("simulate").go("data").click(f"Browse all {len(examples())}")
     (label,) = (button.label for button in app.test.button if title in button.label)
     assert answer in app.click(label).text
+
+
+@pytest.mark.parametrize(
+    ("example", "page", "text"),
+    [("wheeze", "explore", "2,148 rows, with"), ("oswego", "trends", "use the epidemic curve")],
+)
+def test_a_page_speaks_to_the_data_at_hand(example, page, text):
+    assert text in App(page, ed.example_project(example)).text

@@ -107,7 +107,8 @@ class PurposefulLog(PurposefulTopic):
         note = (
             "Changes are judged as on the Confounding page. Leave mediators out of the candidates."
         )
-        table = Table(title="How the model was reached", columns=columns, note=note)
+        filled = tuple(column for column in columns if any(column.text) or not log)
+        table = Table(title="How the model was reached", columns=filled, note=note)
         return Finding(title=table.title, counts=bench.model(self.spec).counts, tables=(table,))
 
 

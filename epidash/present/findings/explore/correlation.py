@@ -61,7 +61,7 @@ class CorrelationMatrix(FocusTopic):
             title=title,
             counts=tuple(pairs.n),
             sentence=self._sentence(ranked, held),
-            charts=(heat_map(title, cells, "r", 1),),
+            charts=(heat_map(title, cells, "r", 1),) if len(cells) > 1 else (),
             tables=(Table(title=title, columns=columns, note=note),),
             notices=found.notices,
             method=(

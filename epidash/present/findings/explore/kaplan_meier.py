@@ -84,7 +84,8 @@ class SurvivalCurves(FocusTopic):
                 for group, curve in found.curves.items()
             }
         ).sort_values(kind="stable")
-        start = f"At {self._until(data, found)}, the share still free of {outcome}"
+        state = "alive" if outcome == "death" else f"free of {outcome}"
+        start = f"At {self._until(data, found)}, the share still {state}"
         if self.by is None or len(free) == 1:
             return f"{start} was {share_text(free.iloc[0])}."
         low, high = (
