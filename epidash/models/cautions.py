@@ -53,7 +53,8 @@ def _uncounted_table(solution: Solution) -> list[Notice]:
     message = (
         f"There is one row for each {listed([quoted(data.label(c)) for c in crossed])}, as in a "
         "table of counts. If it is one, this result is wrong until you give each row's size: "
-        "what its events are out of, its person-time, or its count of people."
+        "what its events are out of or its person-time (see “The outcome is”), or its count of "
+        "people (under “Counted rows and errors”)."
     )
     return [Notice(code="uncounted_table", message=message)]
 

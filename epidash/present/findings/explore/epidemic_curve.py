@@ -13,7 +13,7 @@ from epidash.present.explore_charts import coloured, number_tooltips, tooltips
 from epidash.present.explore_words import FocusTopic, level_name
 from epidash.present.finding import Figure, Finding
 from epidash.present.tables import Table
-from epidash.present.text import mid_sentence
+from epidash.present.text import capitalised, mid_sentence
 from epidash.present.workbench import Workbench
 
 PERIOD_NAMES: dict[Period, str] = {
@@ -48,7 +48,9 @@ class CasesOverTime(FocusTopic):
         totals = rows.groupby("start").events.sum()
         peaks, period = totals.index[totals == totals.max()], PERIOD_NAMES[found.period]
         counted = "Rows"
-        if self.focus.outcome is not None:
+        if self.focus.outcome is not None and self.focus.outcome_is_count:
+            counted = capitalised(data.label(self.focus.outcome))
+        elif self.focus.outcome is not None:
             counted = f"Cases of {self.outcome_words(data, found.event)}"
         title = f"{counted} by {mid_sentence(period)}"
         peak, median = (
