@@ -1,14 +1,15 @@
 """From a Project to its briefing, in any format."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
 from epidash.datasets.editing import Filter
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, quoted
-from epidash.present.finding import Finding, Topic
-from epidash.present.findings.trends import TrendAnswer
+from epidash.present.finding import Finding
+from epidash.present.findings.trends import PlaceboDates, TrendAnswer
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import STEP_EFFECT
 from epidash.project.record import Project
@@ -107,14 +108,21 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     )
 
 
-def _led_by(topic: Topic, briefing: Briefing, bench: Workbench) -> tuple[Pin, ...]:
+def _led_by(topic: TrendAnswer, briefing: Briefing, bench: Workbench) -> tuple[Pin, ...]:
     """The pins with this topic first, unless it has no answer and was not asked for by name."""
     try:
-        return (pin_of(topic, bench), *(pin for pin in briefing.pins if not pin.is_of(topic)))
+        lead = pin_of(topic, bench)
     except InputError:
         if briefing.subject == topic.kind:
             raise
         return briefing.pins
+    if topic.trend.intervention is not None:
+        # A failed check belongs beside the answer, whether or not its tab was opened.
+        with suppress(InputError):
+            failed = PlaceboDates(trend=topic.trend).answer(bench).notices
+            finding = lead.finding.model_copy(update={"notices": lead.finding.notices + failed})
+            lead = lead.model_copy(update={"finding": finding})
+    return (lead, *(pin for pin in briefing.pins if not pin.is_of(topic)))
 
 
 def _shown(

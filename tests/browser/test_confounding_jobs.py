@@ -36,6 +36,7 @@ def test_one_rate_ratio_does_not_fit_all_ages(screen):
 def test_a_reversal_is_flagged_and_explained(screen):
     opened(screen, "whickham").go("Confounding").reads("reversed the direction")
     screen.reads("8.42% for Smokers against 26.4%").tab("Strata")
+    screen.reads("1.213 (1.037 to 1.419)").choose("Measure", "Odds ratio")
     screen.reads("0.6848 (0.5353 to 0.8761)").reads("1.528 (1.081 to 2.159)").reads("1.533")
     opened(screen, "kidney-stones").go("Confounding").reads("Simpson's paradox")
     screen.reads("either direction").tab("Strata").reads("1.447 (0.9158 to 2.286)")

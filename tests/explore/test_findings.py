@@ -186,7 +186,7 @@ def test_the_overview_names_nobody_and_survives_a_bad_column():
     assert "Person" not in finding.model_dump_json()
     assert [row[-1][:13] for row in finding.tables[0].rows()] == [
         "All different",
-        "“ratio” has i",
+        "“ratio” is in",
         "Mean 5.000 (S",
     ]
 

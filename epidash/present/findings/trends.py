@@ -123,16 +123,19 @@ class PlaceboDates(TrendTopic):
             f"showed a change beyond what the model puts down to chance, and {as_large:,} showed "
             f"{'a fall' if real < measure.null else 'a rise'} at least as large as the real one."
         )
+        notices = []
         if max(clear, as_large) > _MANY_PLACEBOS * len(placebos):
             too_sure = ", so its interval is too confident" * (
                 clear > _MANY_PLACEBOS * len(placebos)
             )
-            sentence += f" Such changes also happened without the intervention{too_sure}."
+            message = f"Such changes also happened without the intervention{too_sure}."
+            notices.append(Notice(code="placebo_dates", message=message))
         return Finding(
             title="Placebo dates",
             counts=_counts(trend),
             sentence=sentence,
             charts=(placebo_plot(placebos, real, measure),),
+            notices=tuple(notices),
             method="The model was refitted at each false date, with as long a follow-up as the "
             "real one has. The dates overlap and have shorter baselines, so this is no formal "
             "error rate.",
