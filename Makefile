@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint validate bench reference pins
+.PHONY: run test lint validate bench reference agreement pins
 
 run: .venv/.app
 	$(BIN)/epidash
@@ -23,6 +23,9 @@ bench: .venv/.test .venv/.bench
 
 reference:
 	for script in $(filter-out %/common.R,$(wildcard tests/reference/*.R)); do Rscript $$script || exit 1; done
+
+agreement: .venv/.test
+	$(BIN)/python -m tests.agreement
 
 # Dependencies are declared in pyproject.toml; requirements.txt pins the versions that we test.
 pins: $(BIN)/python
