@@ -28,9 +28,7 @@ class FocusTopic(Topic):
         return label if event is None or is_yes(event) else f"{label} = {event}"
 
     def interval_words(self, low: float, high: float, write: numbers.Format = numbers.brief) -> str:
-        if math.isnan(low):
-            return "interval withheld"
-        return f"{numbers.confidence_label(self.focus.confidence)} {numbers.span(low, high, write)}"
+        return numbers.limits(low, high, self.focus.confidence, write)
 
 
 def p_words(test: Significance) -> str:
@@ -77,7 +75,4 @@ def to_spread(spread: float, *values: float) -> list[str]:
     if not 1e-6 < spread < 1e9:
         return [numbers.number(value) for value in values]
     decimals = max(int(spread < 100), 1 - math.floor(math.log10(spread)))
-    return [
-        "–" if math.isnan(value) else f"{value:z,.{decimals}f}".replace("-", "−")
-        for value in values
-    ]
+    return list(map(numbers.fixed(decimals), values))

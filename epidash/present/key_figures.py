@@ -67,8 +67,7 @@ def _ratio_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
 
 
 def _limits(model: FittedModel, row: Any, write: numbers.Format) -> str:
-    limits = numbers.span(row.conf_low, row.conf_high, write)
-    return f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+    return numbers.limits(row.conf_low, row.conf_high, model.spec.confidence, write)
 
 
 def _difference_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:

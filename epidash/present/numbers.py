@@ -35,8 +35,12 @@ def ratio_format(*values: float) -> Format:
     return lambda value: number(value, digits - (digits > 3 and value < 1))
 
 
-def count(value: float) -> str:
-    return "–" if math.isnan(value) else f"{round(value):,}"
+def fixed(decimals: int) -> Format:
+    """To so many decimal places."""
+    return lambda value: "–" if math.isnan(value) else f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+count = fixed(0)
 
 
 def counted(value: float, one: str, many: str | None = None) -> str:
@@ -67,6 +71,12 @@ def interval(estimate: float, low: float, high: float, write: Format = number) -
 
 def confidence_label(confidence: float) -> str:
     return f"{100 * confidence:g}% CI"
+
+
+def limits(low: float, high: float, confidence: float, write: Format = brief) -> str:
+    """`95% CI 1.51 to 2.66`, or that it is withheld."""
+    label = "" if math.isnan(low) else f"{confidence_label(confidence)} "
+    return label + span(low, high, write)
 
 
 def rate_base(rate: float) -> int:

@@ -26,11 +26,7 @@ CURVE_NAMES = {
 
 def about(people: float) -> str:
     """A modelled number of people, to no more than three digits."""
-    return whole(float(f"{people:.3g}"))
-
-
-def whole(value: float) -> str:
-    return numbers.count(value).replace("-", "−")
+    return numbers.count(float(f"{people:.3g}"))
 
 
 def plain(value: float) -> str:

@@ -28,9 +28,8 @@ def estimate_phrase(
     if math.isnan(row.estimate):
         return f"no finite {measure.name}"
     write = write or effect_format(measure, row.estimate, row.conf_low, row.conf_high)
-    limits = numbers.span(row.conf_low, row.conf_high, write)
-    label = "" if math.isnan(row.conf_low) else f"{numbers.confidence_label(confidence)} "
-    return f"{measure.name} {write(row.estimate)}{unit}, {label}{limits}"
+    limits = numbers.limits(row.conf_low, row.conf_high, confidence, write)
+    return f"{measure.name} {write(row.estimate)}{unit}, {limits}"
 
 
 def leading_row(effects: pd.DataFrame) -> Any | None:

@@ -58,6 +58,7 @@ _MEASURES = {
     "slope": ("Calibration slope", "Below 1, predictions are too extreme"),
 }
 _OVERFITTED_SLOPE = 0.9
+_decimals = numbers.fixed(3)
 
 
 class PurposefulTopic(ModelTopic):
@@ -235,8 +236,7 @@ def prediction_heading(model: FittedModel, horizon: float | None) -> tuple[str, 
 
 
 def prediction_figures(row: pd.Series, heading: str, confidence: float) -> tuple[Figure, ...]:
-    limits = numbers.span(row.conf_low, row.conf_high, numbers.brief)
-    detail = f"{numbers.confidence_label(confidence)} {limits}"
+    detail = numbers.limits(row.conf_low, row.conf_high, confidence)
     figures = [Figure(label=heading, value=numbers.brief(row.estimate), detail=detail)]
     if "person_low" in row:
         span = numbers.span(row.person_low, row.person_high, numbers.brief)
@@ -266,10 +266,6 @@ def _reason(decision: Decision) -> str:
 
 def _signed_percent(share: float) -> str:
     return "" if math.isnan(share) else signed_percent(share)
-
-
-def _decimals(value: float) -> str:
-    return "–" if math.isnan(value) else f"{value:.3f}".replace("-", "−")
 
 
 def _unusable(found: Validation) -> tuple[Notice, ...]:

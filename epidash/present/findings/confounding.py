@@ -155,9 +155,7 @@ def _key_figures(
     for name in ("crude", "adjusted") if len(result.changes) else ("crude",):
         estimate, low, high = (row[name + part] * units.factor for part in ("", "_low", "_high"))
         write = effect_format(measure, estimate, low, high)
-        detail = numbers.span(low, high, write)
-        if not math.isnan(low):
-            detail = f"{numbers.confidence_label(model.spec.confidence)} {detail}"
+        detail = numbers.limits(low, high, model.spec.confidence, write)
         label, unit = f"{name.title()} {measure.name}", units.suffix.strip()
         figures.append(Figure(label=label, value=write(estimate), unit=unit, detail=detail))
     if len(result.changes):

@@ -105,8 +105,7 @@ def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
     def estimate(label: str, row: pd.Series, write: numbers.Format, unit: str = "") -> Figure:
         if math.isnan(row.estimate):
             return Figure(label=label, value="–", detail=numbers.NOT_ESTIMABLE)
-        limits = numbers.span(row.conf_low, row.conf_high, write)
-        detail = f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+        detail = numbers.limits(row.conf_low, row.conf_high, model.spec.confidence, write)
         return Figure(label=label, value=write(row.estimate), unit=unit.strip(), detail=detail)
 
     figures = []

@@ -57,8 +57,8 @@ class ScenarioCurves(Topic):
             ),
             Figure(
                 label="Day of the peak",
-                value=words.whole(day.estimate),
-                detail=words.range_text(day, words.whole),
+                value=numbers.count(day.estimate),
+                detail=words.range_text(day, numbers.count),
             ),
             Figure(
                 label="Doubling time",

@@ -104,7 +104,7 @@ def _options_table(comparison: Comparison) -> Table:
     for outcome, heading in _HEADINGS.items():
         rows = comparison.of(outcome)
         if len(rows):
-            write = words.whole if outcome in _IN_DAYS else words.about
+            write = numbers.count if outcome in _IN_DAYS else words.about
             column = words.range_column(heading, rows, write)
             is_difference = outcome not in ("total_infected", "days_over_capacity")
             columns.append(column.overwritten({0: "–"} if is_difference else {}))

@@ -131,9 +131,7 @@ def _sentence(model: FittedModel, result: Stratified, place: int, units: Units, 
     if math.isnan(pooled.estimate):
         return f"Every stratum of {by} has an empty cell, so there is no pooled {measure.name}."
     write = effect_format(measure, pooled.estimate, pooled.conf_low, pooled.conf_high)
-    limits = numbers.span(pooled.conf_low, pooled.conf_high, write)
-    if not math.isnan(pooled.conf_low):
-        limits = f"{numbers.confidence_label(model.spec.confidence)} {limits}"
+    limits = numbers.limits(pooled.conf_low, pooled.conf_high, model.spec.confidence, write)
     subject = words.exposure_phrase(model, " vs ".join(result.groups), within)
     sentence = (
         f"Pooled over the strata of {by}, the {measure.name} for {subject} is "

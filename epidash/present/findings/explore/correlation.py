@@ -92,7 +92,7 @@ class CorrelationMatrix(FocusTopic):
 
 
 def _written(r: float, decimals: int = 2) -> str:
-    return "–" if math.isnan(r) else f"{r:z.{decimals}f}".replace("-", "−")
+    return numbers.fixed(decimals)(r)
 
 
 def _strength(r: float) -> str:

@@ -46,7 +46,7 @@ class LogLinearModels(FocusTopic):
             tables.number_column("χ²", (model.pearson for model in models), "{:,.2f}".format),
             tables.number_column("df", (model.df for model in models), numbers.count),
             tables.p_column(model.p_value for model in models),
-            tables.number_column("AIC", (model.aic for model in models), _signed),
+            tables.number_column("AIC", (model.aic for model in models), numbers.fixed(1)),
             tables.text_column("Fit", (_verdict(found, model) for model in models)),
         )
         note = (
@@ -61,7 +61,7 @@ class LogLinearModels(FocusTopic):
             ),
             tables.count_column("Observed", cells.observed),
             tables.number_column("Expected", cells.expected),
-            tables.number_column("Residual", cells.residual, _signed),
+            tables.number_column("Residual", cells.residual, numbers.fixed(1)),
         )
         title = f"Residuals under {mid_sentence(_name(data, shown))}"
         return Finding(
@@ -125,10 +125,6 @@ def _name(data: Dataset, model: LogLinearModel) -> str:
     return f"{name}: {_listed(data, model.apart)}" + " from the rest" * (len(model.apart) == 1)
 
 
-def _signed(value: float) -> str:
-    return f"{value:z,.1f}".replace("-", "−")
-
-
 def _verdict(found: LogLinear, model: LogLinearModel) -> str:
     if model.structure == "saturated":
         return "Exact"
@@ -153,7 +149,7 @@ def _residual_map(data: Dataset, title: str, found: LogLinear, model: LogLinearM
             row=[", ".join(parts[along:]) for parts in names],
             column=[", ".join(parts[:along]) for parts in names],
             value=cells.residual.to_numpy(),
-            text=[_signed(value) for value in cells.residual],
+            text=[numbers.fixed(1)(value) for value in cells.residual],
             detail=[
                 f"{numbers.count(cell.observed)} observed, {numbers.brief(cell.expected)} expected"
                 for cell in cells.itertuples()
