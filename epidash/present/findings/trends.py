@@ -225,12 +225,8 @@ def _figure(
     trend: Trend, label: str, row: pd.Series, write: numbers.Format | None = None
 ) -> Figure:
     write = write or effect_format(trend.model.measure, row.estimate, row.conf_low, row.conf_high)
-    limits = numbers.span(row.conf_low, row.conf_high, write)
-    return Figure(
-        label=label,
-        value=write(row.estimate),
-        detail=f"{numbers.confidence_label(trend.spec.confidence)} {limits}",
-    )
+    limits = numbers.limits(row.conf_low, row.conf_high, trend.spec.confidence, write)
+    return Figure(label=label, value=write(row.estimate), detail=limits)
 
 
 def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
@@ -252,11 +248,7 @@ def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
     start = f"In the {length} from {_period(trend, since[0])}"
     figures = [_figure(trend, capitalised(trend.model.measure.name), change.average)]
     if change.extra_events is not None:
-
-        def whole(value: float) -> str:
-            return numbers.count(value).replace("-", "−")
-
-        figures.append(_figure(trend, "Observed less expected", change.extra_events, whole))
+        figures.append(_figure(trend, "Observed less expected", change.extra_events, numbers.count))
         figures.append(
             Figure(label="Observed", value=numbers.count(change.observed), detail=f"in {length}")
         )
