@@ -32,7 +32,8 @@ def as_dates(data: Dataset, column: str) -> pd.Series:
 def suggest_period(dates: pd.Series) -> Period:
     """The finest period that the dates can tell apart and that gives a readable curve."""
     known = dates.dropna()
-    days = (known.max() - known.min()) / pd.Timedelta(days=1) if len(known) else 0
+    # A mistyped year can put the dates further apart than a Timedelta reaches.
+    days = (known.max().timestamp() - known.min().timestamp()) / 86_400 if len(known) else 0
     if days <= 4 and (known != known.dt.normalize()).any():
         return "hour"
     return "day" if days <= 120 else "week" if days <= 3 * 365 else "month"

@@ -53,6 +53,14 @@ def test_a_measurement_too_large_to_count_people_is_refused():
     assert "too much to be a count" in app.go("confounding").text
 
 
+@pytest.mark.parametrize("year", ["1720", "1021", "9021"])
+def test_a_mistyped_year_leaves_the_pages_standing(year):
+    rows = study().astype({"onset": str})
+    rows.loc[rows.ill.eq("Yes").idxmax(), "onset"] = f"{year}-03-01"
+    app = Tour(opened(rows, QUESTIONS["logistic"]), 0).go("explore").set("View", "Epidemic curve")
+    app.go("trends").verdict()
+
+
 def test_a_series_that_never_varies_has_no_trend():
     app = Tour(opened(study(), None), 0).go("trends").set("Series", None)
     assert "The series is the same in every week" in app.text

@@ -69,8 +69,8 @@ def epidemic_curve(
         refuse_totals(totals, "Choose their column under “Count of people”.")
     if numbered:
         counts["label"] = "Day " + (counts.start - DAY_ZERO).dt.days.astype(str)
-    seconds = ((dates - dates.min()) / pd.Timedelta(seconds=1)).to_numpy()
-    median = dates.min() + pd.Timedelta(seconds=tally(seconds, cases).quantiles(0.5)[0])
+    seconds = ((dates - pd.Timestamp(0)) / pd.Timedelta(seconds=1)).to_numpy()
+    median = pd.Timestamp(round(tally(seconds, cases).quantiles(0.5)[0]), unit="s")
     return EpidemicCurve(period, event, counts, median, notices, numbered)
 
 
