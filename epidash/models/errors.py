@@ -103,7 +103,8 @@ def sum_of_squares(sample: Sample, contributions: Floats) -> Floats:
         return weighted_gram(contributions, sample.people)
     codes = sample.cluster.codes.astype(np.intp)
     totals = np.array([np.bincount(codes, sample.people * part) for part in contributions.T])
-    return totals @ totals.T
+    # Selection may leave a model with no intercept no column at all.
+    return totals @ totals.T if len(totals) else np.zeros((0, 0))
 
 
 def pearson_dispersion(solution: Solution) -> float:

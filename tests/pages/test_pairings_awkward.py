@@ -61,6 +61,12 @@ def test_a_mistyped_year_leaves_the_pages_standing(year):
     app.go("trends").verdict()
 
 
+def test_selection_may_empty_a_clustered_cox_model():
+    app = Tour(opened(study(), QUESTIONS["cox"].replace(cluster="household")), 0).go("build")
+    app.set("What is the model for?", "Predict an outcome").set("Selection", "forward")
+    app.visit(["build"]).verdict()
+
+
 def test_a_series_that_never_varies_has_no_trend():
     app = Tour(opened(study(), None), 0).go("trends").set("Series", None)
     assert "The series is the same in every week" in app.text
