@@ -26,7 +26,7 @@ _SMALLEST_BASE = 1e-3
 _INTRODUCTION = """# Agreement with R
 
 The scripts in `tests/reference/` work out figures in R, and the tests compare epidash's with them.
-This page records those comparisons. Do not edit it: `python -m tests.agreement` writes it again.
+This page records those comparisons. Do not edit it: `make agreement` writes it again.
 
 A difference is relative to R's figure, or to 0.001 where that is smaller. Each figure counts once.
 Counts and round numbers, which the tests also check, are left out.
