@@ -55,6 +55,22 @@ class Project(Study):
             set_aside = self.set_aside if self.data.simulated else current
         return self.replace(**dict(Study(data=data, question=question)), set_aside=set_aside)
 
+    def moving_to(self, data: Dataset, question: ModelSpec | None = None) -> Self:
+        """For another file. What was written or decided about this one's briefing stays behind."""
+        briefing = Briefing(author=self.briefing.author, pins=self.briefing.pins)
+        return self.with_data(data, question).replace(briefing=briefing)
+
+    def without_earlier_results(self) -> Self:
+        """Results from earlier data may be another study's, which a colleague was never given."""
+        own = (None, self.data.digest, self.without_simulated_data().data.digest)
+        pins = tuple(
+            pin
+            for pin in self.briefing.pins
+            if pin.data_digest in own and not pin.quotes_earlier_data
+        )
+        history = tuple(entry for entry in self.history if entry.model.data_digest in own)
+        return self.replace(history=history, briefing=self.briefing.replace(pins=pins))
+
     def without_simulated_data(self) -> Self:
         return self.replace(**dict(self.set_aside), set_aside=None) if self.set_aside else self
 

@@ -32,6 +32,10 @@ class Pin(Record):
     def heading(self) -> str:
         return self.title or self.finding.title
 
+    @property
+    def quotes_earlier_data(self) -> bool:
+        return _quotes_earlier_data(self.finding)
+
     def is_of(self, topic: Topic) -> bool:
         return (self.kind, self.request) == (topic.kind, topic.model_dump_json())
 
@@ -42,19 +46,22 @@ class Pin(Record):
         return pin_of(stored_topic(self.kind, self.request), bench, self.title)
 
 
+def _quotes_earlier_data(finding: Finding) -> bool:
+    """A comparison of models can, and those data need not be public."""
+    return any(notice.code == "earlier_data" for notice in finding.notices)
+
+
 def pin_of(topic: Topic, bench: Workbench, title: str = "") -> Pin:
     finding, data = topic.answer(bench), bench.data
     if finding.holds_rows:
         raise InputError("This result shows individuals, and a briefing never holds rows of data.")
-    # A comparison of models may quote earlier data, which need not be public.
-    quotes_other_data = any(notice.code == "earlier_data" for notice in finding.notices)
     return Pin(
         kind=topic.kind,
         request=topic.model_dump_json(),
         finding=finding,
         title=title,
         data_digest=data.digest if topic.uses_data else None,
-        public=data.public and not quotes_other_data,
+        public=data.public and not _quotes_earlier_data(finding),
         simulated=data.simulated and topic.uses_data,
         sizes=_sizes(topic, bench) if topic.uses_data else (),
     )

@@ -105,16 +105,15 @@ def widget_key(*parts: object) -> str:
 
 def open_data(data: Dataset, question: ModelSpec | None = None) -> None:
     """Real data start a new project. Simulated data stay in this one, which sets its own aside."""
-    changed = project().with_data(data, question)
     if data.simulated:
-        update(changed, reset_widgets=True)
+        update(project().with_data(data, question), reset_widgets=True)
     else:
-        start(changed, data.name)
+        start(project().moving_to(data, question), data.name)
 
 
 def open_example(name: str) -> None:
     data, example = example_bench(name).data, example_named(name)
-    start(project().with_data(data, example.question).replace(trend=example.trend), data.name)
+    start(project().moving_to(data, example.question).replace(trend=example.trend), data.name)
 
 
 def ask(question: ModelSpec) -> None:

@@ -2,6 +2,8 @@ import pytest
 
 import epidash as ed
 from epidash.analysis.comparison import comparability, nested_test, summarise
+from epidash.present.findings.effect import Answer
+from epidash.present.workbench import Workbench
 from epidash.project.record import Project, example_project
 from tests.support import as_in_r, input_frame, reference
 
@@ -61,3 +63,15 @@ def test_the_digest_sees_one_cell_and_the_level_order():
     edited = frame.assign(age=frame.age.where(frame.index != 1234, 0))
     reordered = frame.assign(chd=frame.chd.cat.reorder_categories(["Yes", "No"]))
     assert len({ed.Dataset(f).digest for f in (frame, frame.copy(), edited, reordered)}) == 3
+
+
+def test_another_file_takes_neither_the_briefings_text_nor_a_colleague_its_results():
+    first = example_project("birth-weight")
+    briefing = ed.Briefing(author="A", recommendation="Act", suppress=False)
+    briefing = briefing.pinning(Answer(spec=first.question), Workbench(first.data))
+    first = first.remembering(ed.fit(first.data, first.question)).replace(briefing=briefing)
+    assert first.without_earlier_results() == first
+    second = first.moving_to(ed.load_example("whickham"))
+    assert second.briefing == ed.Briefing(author="A", pins=briefing.pins)
+    shared = second.without_earlier_results()
+    assert (shared.history, shared.briefing.pins) == ((), ())

@@ -44,7 +44,9 @@ class Links:
 
     def share(self, project_id: str, colleagues: Sequence[str]) -> str:
         _, project = self._own.load(project_id)
-        return self._make(project_id, "shared", project_file(project), colleagues)
+        return self._make(
+            project_id, "shared", project_file(project.without_earlier_results()), colleagues
+        )
 
     def of_project(self, project_id: str, kind: Kind) -> list[Link]:
         query = (
