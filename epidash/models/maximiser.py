@@ -15,7 +15,7 @@ from epidash.datasets.columns import Floats
 from epidash.notices import InputError
 
 _MOST_STEPS = 200
-_MOST_HALVINGS = 80
+_MOST_TRIALS = 600
 _STEP_TOLERANCE = 1e-8
 _SHORT_STEP = 1e-3
 _ROUNDING = 1e-11
@@ -78,7 +78,8 @@ def maximise(
     if start is not None and _is_higher(warm := _quietly(evaluate, start), at_null, 0.0):
         params, current = start, warm
 
-    settled_steps = 0
+    # One budget for all the steps, so that a hopeless fit is refused soon.
+    settled_steps, trials = 0, iter(range(_MOST_TRIALS))
     for _ in range(_MOST_STEPS):
         curvature, rotation = np.linalg.eigh(whitening.T @ current.information @ whitening)
         directions = whitening @ rotation
@@ -101,7 +102,7 @@ def maximise(
             )
         # With large counts, rounding in the likelihood can hide what a short step gains.
         slack = np.inf if np.linalg.norm(distance) < _SHORT_STEP else _ROUNDING * magnitude
-        for _ in range(_MOST_HALVINGS):
+        for _ in trials:
             trial = _quietly(evaluate, params + step)
             if _is_higher(trial, current, slack):
                 params, current = params + step, trial
