@@ -13,6 +13,7 @@ import pandas as pd
 HEADER = (
     "| Job | Rows | epidash | Peers | Lead over the fastest | Goal |\n|---|--:|--:|---|--:|---|"
 )
+_REPEATS = 7
 _ENOUGH_SECONDS = 3
 
 
@@ -44,7 +45,7 @@ class Result:
         return f"| {' | '.join(cells)} |"
 
 
-def best_time(job: Callable[[], object], repeats: int = 3) -> float:
+def best_time(job: Callable[[], object], repeats: int = _REPEATS) -> float:
     """The best of a few runs; one is enough for a slow job."""
     times: list[float] = []
     while len(times) < repeats and sum(times) < _ENOUGH_SECONDS:
@@ -69,7 +70,7 @@ def time_in_r(frame: pd.DataFrame, jobs: Mapping[str, str], setup: str = "") -> 
         'd <- read.csv("rows.csv", stringsAsFactors = TRUE)',
         f"suppressMessages({{{setup}}})",
         "best <- function(job) { times <- c()",
-        f"  while (length(times) < 3 && sum(times) < {_ENOUGH_SECONDS})",
+        f"  while (length(times) < {_REPEATS} && sum(times) < {_ENOUGH_SECONDS})",
         '    times <- c(times, system.time(capture.output(invisible(job())))[["elapsed"]])',
         '  cat(min(times), "\\n") }',
         *(f"best(function() {{ {code} }})" for code in jobs.values()),

@@ -133,7 +133,7 @@ def _average_predictions(
     values, gradients = [], []
     for setting in settings:
         places, change = design.changed_by(model.sample, setting)
-        linear = observed + change @ params[places]
+        linear = observed + np.dot(change, params[places])  # `@` is slow for a single column.
         slopes = weights * link.slope(linear)
         gradient = slopes @ design.matrix
         gradient[places] += slopes @ change
