@@ -1,6 +1,6 @@
 """The part of the question form that says how each predictor enters the model."""
 
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 from typing import Any
 
@@ -33,7 +33,8 @@ def code_questions(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> Mod
 
 
 def is_coded(data: Dataset, column: str) -> bool:
-    return state.bench().cached(("codes", column), partial(may_be_codes, data, column))
+    # One entry for all the columns: one each would push every result of a wide file out.
+    return state.bench().cached("codes", lambda: cache(partial(may_be_codes, data)))(column)
 
 
 def are_categories(data: Dataset, column: str, is_amount: bool, **extra: Any) -> bool:
