@@ -19,10 +19,20 @@ def inert(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
-def table_csv(table: Table) -> bytes:
+def frame_csv(frame: pd.DataFrame) -> bytes:
     """With unrounded numbers, and the mark that tells Excel that the text is UTF-8."""
-    frame = table.raw().map(lambda cell: inert(cell) if isinstance(cell, str) else cell)
-    return frame.to_csv(index=False, header=list(map(inert, frame.columns))).encode("utf-8-sig")
+
+    def safe(values: pd.Series) -> pd.Series:
+        if values.dtype.kind in "fiuM":
+            return values
+        return values.map(lambda cell: inert(str(cell)), "ignore")
+
+    header = list(map(inert, frame.columns))
+    return frame.apply(safe).to_csv(index=False, header=header).encode("utf-8-sig")
+
+
+def table_csv(table: Table) -> bytes:
+    return frame_csv(table.raw())
 
 
 def table_excel(table: Table) -> bytes:

@@ -13,7 +13,7 @@ from epidash.notices import InputError, Notice
 from epidash.present import numbers, phrases
 from epidash.present.finding import Finding
 from epidash.present.findings.building import prediction_figures, prediction_heading
-from epidash.report.spreadsheets import inert
+from epidash.report.spreadsheets import frame_csv
 from epidash.ui import state, widgets
 from epidash.ui.display import literal, paragraph, show_finding
 from epidash.ui.downloads import download_button
@@ -64,7 +64,7 @@ def calculator(model: FittedModel) -> None:
         st.dataframe(named.head(_PREVIEW_ROWS), height=240, alt="The first predictions")
         download_button(
             "Download the predictions",
-            lambda: _as_csv(result),
+            lambda: frame_csv(result),
             "predictions.csv",
             holds_data=True,
             key="predictions",
@@ -87,14 +87,3 @@ def _entry(model: FittedModel, column: str) -> str | float:
     return st.number_input(
         label, value=median, step=1.0, format="%g", key=key, width=190, persist_state="session"
     )
-
-
-def _as_csv(table: pd.DataFrame) -> bytes:
-    safe = table.apply(
-        lambda values: (
-            values
-            if values.dtype.kind in "fiuM"
-            else values.map(str, "ignore").map(inert, "ignore")
-        )
-    )
-    return safe.rename(columns=inert).to_csv(index=False).encode("utf-8-sig")
