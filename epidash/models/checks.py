@@ -70,10 +70,9 @@ def _check_repeated_measures(spec: ModelSpec) -> None:
 
 
 def _check_one_role_each(data: Dataset, spec: ModelSpec) -> None:
-    # A cluster or a visit may well be a covariate too.
-    uses = [
-        (c, ROLE_NAMES[role]) for role, c in spec.roles.items() if role not in ("cluster", "visit")
-    ]
+    # A cluster or a visit may well be a covariate too, and so may strata that modify an effect.
+    shared = {"cluster", "visit", *["strata"] * (spec.strata in spec.covariates)}
+    uses = [(c, ROLE_NAMES[role]) for role, c in spec.roles.items() if role not in shared]
     uses += [(c, "a covariate") for c in spec.covariates]
     if spec.exposure is not None:
         uses.append((spec.exposure, "the exposure"))

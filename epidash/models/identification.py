@@ -43,6 +43,8 @@ def redundant_covariates(
         if information[first, first] <= threshold or not sources:
             cause = "it is constant among the people who are compared with each other"
             if spec.strata is not None:
+                if column != spec.exposure and spec.modifiers(column):
+                    continue  # It can still modify an effect: see `absorbed_covariates`.
                 cause = f"it is constant within each level of {quoted(data.label(spec.strata))}"
         if column == spec.exposure:
             raise InputError(
@@ -55,12 +57,28 @@ def redundant_covariates(
     return tuple(notices)
 
 
+def absorbed_covariates(solution: Solution) -> list[str]:
+    """Those that are constant within strata or matched sets, and stay for their interactions."""
+    if solution.spec.strata is None:
+        return []
+    is_lost = np.linalg.norm(solution.maximum.aliased, axis=1) > 1 - _INVOLVED
+    design = solution.design
+    return [column for column in design.variables if is_lost[design.columns[column,]].all()]
+
+
 def unidentified_terms(solution: Solution) -> tuple[Notice, ...]:
     """Notices for the terms that stay in the model with some of their comparisons withheld."""
     data, maximum, notices = solution.data, solution.maximum, []
     if maximum.aliased.size + maximum.divergent.size == 0:
         return ()
     columns = {term: term_places(solution, term) for term in solution.design.terms}
+    for column in absorbed_covariates(solution):
+        del columns[column,]
+        message = (
+            f"People are compared only with others of the same {quoted(data.label(column))}, so "
+            "it has no effect of its own here. Its interactions can still be estimated."
+        )
+        notices.append(Notice(code="absorbed", level="info", column=column, message=message))
     if tangled := _involved(data, columns, maximum.aliased):
         message = (
             f"The data cannot separate the effects of {listed(tangled)}: some of their "

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from epidash.datasets.columns import Floats
 from epidash.models.categorical import LevelLikelihood
 from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.design import Setting
 from epidash.models.effects import value_text
 from epidash.models.result import FittedModel
 from epidash.models.standardise import (
@@ -20,19 +22,24 @@ from epidash.notices import InputError, quoted
 _MOST_VISITS = 30
 
 
+def level_shares(model: FittedModel, setting: Setting, weights: Floats) -> tuple[Floats, Floats]:
+    """Each level's average probability if everyone had `setting`, and its gradient."""
+    assert isinstance(model.likelihood, LevelLikelihood)
+    places, change = model.design.changed_by(model.sample, setting)
+    rows = model.design.matrix.copy()
+    rows[:, places] += change
+    return model.likelihood.average(model.maximum.params, rows, weights / weights.sum())
+
+
 def predicted_probabilities(model: FittedModel) -> pd.DataFrame:
     """level (of the exposure), outcome, and the standardised probability with its limits."""
-    likelihood, design, people = model.likelihood, model.design, model.sample.people
-    if not isinstance(likelihood, LevelLikelihood):
+    if not model.sample.levels:
         raise InputError("This outcome has no levels to predict.", code="unsupported")
     if reason := why_not_absolute(model):
         raise InputError(reason, code="unsupported")
     column, parts = model.spec.predictors[0], []
     for value in exposure_values(model):
-        places, change = design.changed_by(model.sample, {column: value})
-        rows = design.matrix.copy()
-        rows[:, places] += change
-        shares, gradients = likelihood.average(model.maximum.params, rows, people / people.sum())
+        shares, gradients = level_shares(model, {column: value}, model.sample.people)
         shares = np.where((shares > 1e-9) & (shares < 1 - 1e-9), shares, np.nan)
         slopes = gradients / np.nan_to_num(shares * (1 - shares), nan=1)[:, None]
         table = special.expit(

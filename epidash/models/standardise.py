@@ -74,7 +74,14 @@ def standardise(
     if model.family.outcome == "survival" and horizon is None:
         horizon = default_horizon(model)
     means = average_outcomes(model, [{column: value} for value in values], horizon, among)
-    names = [value_text(model.data, column, value) for value in values]
+    return compare_outcomes(model, values, means, horizon)
+
+
+def compare_outcomes(
+    model: FittedModel, values: Sequence[str | float], means: Averages, horizon: float | None = None
+) -> Standardised:
+    """`means` are the standardised outcomes at these values of the exposure."""
+    names = [value_text(model.data, model.spec.predictors[0], value) for value in values]
     against = np.eye(len(values))[1:] - np.eye(len(values))[0]
     texts = [f"{name} vs {names[0]}" for name in names[1:]]
     ratio, difference = _measures(model)
@@ -167,5 +174,5 @@ def _measures(model: FittedModel) -> tuple[Measure | None, Measure]:
             return None, families.MEAN_DIFFERENCE
         case "count":
             return families.RATE_RATIO, families.RATE_DIFFERENCE
-    design = model.spec.design if model.family.outcome == "binary" else None
+    design = None if model.family.outcome == "survival" else model.spec.design
     return families.risk_measures(design, model.spec.event_is_good)

@@ -16,8 +16,13 @@ from epidash.models.parameters import term_places
 from epidash.models.result import FittedModel
 
 
-def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
-    """That none of these terms has any effect."""
+def joint_test(
+    model: FittedModel, terms: Sequence[Term], without: FittedModel | None = None
+) -> Test:
+    """That none of these terms has any effect.
+
+    `without` saves a fit, for a caller who has the model without them on the same rows.
+    """
     design, maximum = model.design, model.maximum
     places = [place for term in terms for place in term_places(model, term)]
     contrasts = np.eye(len(maximum.params))[places]
@@ -26,8 +31,11 @@ def joint_test(model: FittedModel, terms: Sequence[Term]) -> Test:
     if model.family.penalised:
         statistic, df = profile_of(model.likelihood, maximum).statistic(contrasts)
         return chi_squared_test("Penalised likelihood ratio", statistic, df)
-    kept = design.only([term for term in design.terms if term not in terms])
-    smaller = estimate(model.spec, model.sample, kept, warm_start(model, kept)).maximum
+    if without is None:
+        kept = design.only([term for term in design.terms if term not in terms])
+        smaller = estimate(model.spec, model.sample, kept, warm_start(model, kept)).maximum
+    else:
+        smaller = without.maximum
     gain = 2 * (maximum.log_likelihood - smaller.log_likelihood)
     df = maximum.rank - smaller.rank
     if model.family.least_squares:

@@ -65,7 +65,7 @@ def adjusted_for(model: FittedModel) -> list[str]:
     """The labels of what is held equal."""
     columns = [column for column in model.design.variables if column != model.spec.exposure]
     strata = [] if model.spec.strata is None else [model.spec.strata]
-    return [mid_sentence(model.data.label(column)) for column in [*columns, *strata]]
+    return [mid_sentence(model.data.label(column)) for column in dict.fromkeys([*columns, *strata])]
 
 
 def adjustment_phrase(model: FittedModel) -> str:
