@@ -8,6 +8,7 @@ import pandas as pd
 
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset, as_dataset
+from epidash.models import gee
 from epidash.models.cautions import cautions
 from epidash.models.checks import check_no_leak, check_spec
 from epidash.models.design import MOST_COLUMNS, Design, build_design, terms_of
@@ -79,8 +80,6 @@ def fit_design(
     if spec.correlation is None:
         errors = standard_errors(solution)
     else:
-        from epidash.models import gee  # statsmodels takes a second to import.
-
         solution, errors = gee.solve(solution)
     notices += (
         *unidentified_terms(solution),

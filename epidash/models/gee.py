@@ -1,13 +1,12 @@
-"""Generalised estimating equations: statsmodels' solver, with geepack's working correlations."""
+"""Generalised estimating equations, with geepack's working correlations.
 
-import warnings
+Both correlations have a closed-form whitening, so each step is least squares on all rows at once.
+"""
+
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy import linalg, optimize
-from statsmodels.genmod import cov_struct, families
-from statsmodels.genmod.generalized_estimating_equations import GEE
+from scipy import linalg
 
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.cells import sum_by
@@ -18,57 +17,67 @@ from epidash.notices import InputError, quoted
 MOST_PAIRS = 20_000_000
 _MOST_STEPS = 100
 _STRONGEST = 1 - 1e-6
+# In standard errors.
+_STEP_TOLERANCE = 1e-8
 
 
-class _Autoregressive(cov_struct.CovStruct):
-    """Correlation ρ^k between visits k apart.
+class _Exchangeable:
+    """The same correlation between any two rows of a cluster. Rows are sorted by cluster."""
 
-    statsmodels' own solves its equations as if no visit were ever missed, and fails on negative ρ.
-    """
+    def __init__(self, clusters: Integers) -> None:
+        self.clusters, self.sizes = clusters, np.bincount(clusters)
+        self.lowest = -_STRONGEST / (self.sizes.max() - 1)
+
+    def estimate(self, residuals: Floats) -> float:
+        """The mean product over all pairs, of residuals whose mean square is one."""
+        totals = sum_by(self.clusters, residuals)
+        return float((totals @ totals - len(residuals)) / (self.sizes @ (self.sizes - 1)))
+
+    def whiten(self, columns: Floats, rho: float) -> None:
+        share = (1 - np.sqrt((1 - rho) / (1 + (self.sizes - 1) * rho))) / self.sizes
+        for column in columns:
+            column -= (share * sum_by(self.clusters, column))[self.clusters]
+        columns /= np.sqrt(1 - rho)
+
+
+class _Autoregressive:
+    """Correlation ρ^k between visits k apart. Rows are sorted by cluster, then visit."""
+
+    lowest = -_STRONGEST
 
     def __init__(self, clusters: Integers, visits: Integers) -> None:
-        """The rows must be sorted by cluster, then visit."""
-        super().__init__()
-        self.dep_params = 0.0
-        self.steps = np.split(np.diff(visits, append=0), np.flatnonzero(np.diff(clusters)) + 1)
-        firsts = [
-            np.flatnonzero(clusters[lag:] == clusters[:-lag])
-            for lag in range(1, max(map(len, self.steps)))
-        ]
+        self.follows, self.gaps = np.diff(clusters) == 0, np.abs(np.diff(visits))
+        firsts = [np.flatnonzero(self.follows)]
+        while (rows := firsts[-1][firsts[-1] + len(firsts) < len(self.follows)]).size:
+            firsts.append(rows[self.follows[rows + len(firsts)]])
         self.earlier = np.concatenate(firsts)
         self.later = np.concatenate([rows + lag for lag, rows in enumerate(firsts, start=1)])
-        self.lags, self.index, self.pairs = np.unique(
-            visits[self.later] - visits[self.earlier], return_inverse=True, return_counts=True
-        )
+        self.apart = visits[self.later] - visits[self.earlier]
+        pairs = np.bincount(self.apart)
+        self.lags, self.pairs = np.flatnonzero(pairs), pairs[pairs > 0]
 
-    def update(self, params: Floats) -> None:
-        """Least squares on the products of all pairs of Pearson residuals."""
-        means = np.concatenate([mean for mean, _ in self.model.cached_means])
-        residuals = (self.model.endog - means) / np.sqrt(self.model.family.variance(means))
-        products = residuals[self.earlier] * residuals[self.later] / np.mean(residuals**2)
-        totals, lags = sum_by(self.index, products), self.lags
+    def estimate(self, residuals: Floats) -> float:
+        """Least squares on the products of all pairs, of residuals whose mean square is one."""
+        from scipy.optimize import brentq
+
+        lags = self.lags
+        totals = sum_by(self.apart, residuals[self.earlier] * residuals[self.later])[lags]
 
         def slope(rho: float) -> float:
             return float((lags * rho ** (lags - 1)) @ (totals - self.pairs * rho**lags))
 
         grid = np.linspace(-_STRONGEST, _STRONGEST, 200)
         powers = grid[:, None] ** lags
+        # With only even lags, ρ and −ρ fit alike: the small tilt picks the positive one.
         best = int(np.argmin(powers**2 @ self.pairs - 2 * powers @ totals - 1e-9 * grid))
         low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-        has_root = slope(low) * slope(high) < 0
-        self.dep_params = optimize.brentq(slope, low, high) if has_root else grid[best]
+        return float(brentq(slope, low, high) if slope(low) * slope(high) < 0 else grid[best])
 
-    def covariance_matrix_solve(
-        self, expval: Floats, index: int, stdev: Floats, rhs: tuple[Floats, ...]
-    ) -> list[Floats]:
-        carried = self.dep_params ** self.steps[index][:-1]
-        solved = []
-        for values in rhs:
-            scaled = values.T / stdev
-            scaled[..., 1:] = (scaled[..., 1:] - carried * scaled[..., :-1]) / (1 - carried**2)
-            scaled[..., :-1] -= carried * scaled[..., 1:]
-            solved.append((scaled / stdev).T)
-        return solved
+    def whiten(self, columns: Floats, rho: float) -> None:
+        carried = self.follows * rho**self.gaps
+        fresh = np.sqrt(1 - carried**2)
+        for column in columns:
+            column[1:] = (column[1:] - carried * column[:-1]) / fresh
 
 
 def solve(independent: Solution) -> tuple[Solution, Errors]:
@@ -85,43 +94,51 @@ def solve(independent: Solution) -> tuple[Solution, Errors]:
     clusters = sample.cluster.codes.astype(np.intp)
     visits = 0 * clusters if sample.visit is None else sample.visit.codes.astype(np.intp)
     order = np.lexsort((visits, clusters))
-    structure = _structure(independent, clusters[order], visits[order])
+    clusters = clusters[order]
+    structure = _structure(independent, clusters, visits[order])
     basis = linalg.null_space(maximum.aliased.T)
-    # The solver's tolerance is absolute, so a measurement is first put on a standard scale.
-    outcome, origin, unit = sample.outcome, 0 * maximum.params, 1.0
-    if independent.family.least_squares:
-        outcome, origin = outcome - likelihood.linear(maximum.params), maximum.params
-        unit = float(outcome.std())
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        result = GEE(
-            outcome[order] / unit,
-            likelihood.matrix[order] @ basis,
-            clusters[order],
-            family=getattr(families, str(independent.family.gee_variance))(),
-            cov_struct=structure,
-            offset=None if likelihood.offset is None else likelihood.offset[order],
-        ).fit(
-            _MOST_STEPS,
-            1e-8 * float(np.abs(outcome / unit).sum()),
-            (maximum.params - origin) @ basis,
-            ddof_scale=0,
+    columns, params = (basis.T @ likelihood.matrix.T).take(order, axis=1), maximum.params
+    white = np.empty((len(columns) + 1, len(order)))
+    design, residuals = white[:-1], white[-1]
+    for _ in range(_MOST_STEPS):
+        # The links are canonical, so a row's curvature is its variance and its mean's slope.
+        with np.errstate(all="ignore"):
+            terms = likelihood.row_terms(params)
+            spread = np.sqrt(np.maximum(terms.curvature[order], 1e-300))
+            np.divide(terms.slope[order], spread, out=residuals)
+            unit = np.sqrt(np.mean(residuals**2))
+        if not 0 < unit < np.inf:
+            break
+        np.multiply(columns, spread, out=design)
+        rho = float(np.clip(structure.estimate(residuals / unit), structure.lowest, _STRONGEST))
+        structure.whiten(white, rho)
+        information = design @ design.T
+        if not np.isfinite(information).all() or np.linalg.cond(information) > 1e14:
+            break
+        inverse = basis @ np.linalg.inv(information)
+        step = inverse @ (design @ residuals)
+        params = params + step
+        errors = unit * np.sqrt(np.abs(np.diag(inverse @ basis.T)))
+        if (np.abs(step) > _STEP_TOLERANCE * errors + 1e-14 * np.abs(params).max()).any():
+            continue
+        if not structure.lowest < rho < _STRONGEST:
+            break
+        influence = inverse @ np.array([sum_by(clusters, column * residuals) for column in design])
+        value = likelihood.evaluate(params).log_likelihood
+        return (
+            replace(independent, maximum=replace(maximum, params=params, log_likelihood=value)),
+            replace(convention, covariance=influence @ influence.T, correlation=rho),
         )
-    lowest = -1 / (np.bincount(clusters).max() - 1) if independent.spec.correlation != "ar1" else -1
-    rho = float(structure.dep_params)
-    if not (result and result.converged and lowest * _STRONGEST < rho < _STRONGEST):
-        raise InputError(
-            "The estimating equations did not settle on a possible correlation. Clear the "
-            "correlation: the cluster-robust errors remain valid without it.",
-            code="gee_failed",
-        )
-    params = origin + unit * basis @ result.params
-    value = likelihood.evaluate(params).log_likelihood
-    solution = replace(independent, maximum=replace(maximum, params=params, log_likelihood=value))
-    covariance = unit**2 * basis @ result.cov_robust @ basis.T
-    return solution, replace(convention, covariance=covariance, correlation=rho)
+    raise InputError(
+        "The estimating equations did not settle on a possible correlation. Clear the "
+        "correlation: the cluster-robust errors remain valid without it.",
+        code="gee_failed",
+    )
 
 
-def _structure(solution: Solution, clusters: Integers, visits: Integers) -> Any:
+def _structure(
+    solution: Solution, clusters: Integers, visits: Integers
+) -> _Exchangeable | _Autoregressive:
     spec, sizes = solution.spec, np.bincount(clusters)
     name = quoted(solution.data.label(spec.roles["cluster"]))
     if sizes.max() == 1:
@@ -131,7 +148,7 @@ def _structure(solution: Solution, clusters: Integers, visits: Integers) -> Any:
             column=spec.cluster,
         )
     if spec.correlation == "exchangeable":
-        return cov_struct.Exchangeable()
+        return _Exchangeable(clusters)
     visit = quoted(solution.data.label(spec.roles["visit"]))
     if repeats := int(((np.diff(clusters) == 0) & (np.diff(visits) == 0)).sum()):
         raise InputError(

@@ -1,15 +1,17 @@
-"""Standardised risk over time from a survival model, allowing for error in its baseline."""
+"""Risk over time from a survival model, allowing for error in its baseline."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from epidash.datasets.columns import Floats
+from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Averages
 from epidash.models.cox import PartialLikelihood
 from epidash.models.design import Setting
 from epidash.models.errors import sum_of_squares
 from epidash.models.result import FittedModel
+from epidash.models.weibull import log_cumulative_hazard
 from epidash.notices import InputError
 
 
@@ -45,7 +47,9 @@ def risk_averager(
 
 
 def _require_follow_up(model: FittedModel, time: float, limit: float) -> None:
-    if not 0 <= time <= limit:
+    if not time >= 0:
+        raise InputError(f"A risk needs a time of 0 or more, but got {time:g}.")
+    if time > limit:
         where = "" if model.sample.strata is None else " in one of the strata"
         raise InputError(
             f"Follow-up ends at {limit:g}{where}, so the risk by {time:g} is unknown. "
@@ -58,20 +62,32 @@ class WeibullAverager:
     def __init__(self, model: FittedModel, settings: Sequence[Setting], weights: Floats) -> None:
         self.model, self.weights, self.limit = model, weights, longest_follow_up(model)
         self.changes = [model.design.changed_by(model.sample, setting) for setting in settings]
-        self.linear = model.design.matrix @ model.maximum.params[:-1]
+        self.params = model.maximum.params
+        self.linear = model.design.matrix @ self.params[:-1]
 
     def at(self, time: float) -> Averages:
         _require_follow_up(self.model, time, self.limit)
-        params, values, gradients = self.model.maximum.params, [], []
-        scale, log_time = np.exp(params[-1]), np.log(max(time, 1e-300))
+        values, gradients, scale = [], [], np.exp(self.params[-1])
         for places, change in self.changes:
-            log_hazard = np.minimum((log_time - self.linear - change @ params[places]) / scale, 700)
+            log_hazard = self._log_hazard(time, self.linear + change @ self.params[places])
             density = self.weights * np.exp(log_hazard - np.exp(log_hazard))
             gradient = np.r_[density @ self.model.design.matrix / scale, density @ log_hazard]
             gradient[places] += density @ change / scale
             values.append(-self.weights @ np.expm1(-np.exp(log_hazard)))
             gradients.append(-gradient)
         return Averages(self.model.inference, np.array(values), np.array(gradients))
+
+    def log_hazards(self, time: float, rows: Floats, strata: Integers) -> pd.DataFrame:
+        """The log cumulative hazard of people with these design rows, with its interval."""
+        _require_follow_up(self.model, time, self.limit)
+        logs = self._log_hazard(time, rows @ self.params[:-1])
+        gradients = -np.column_stack([rows / np.exp(self.params[-1]), logs])
+        return self.model.inference.delta(logs, gradients)
+
+    def _log_hazard(self, time: float, linear: Floats) -> Floats:
+        """Kept finite at time zero, and where the risk has long reached one."""
+        logs = log_cumulative_hazard(self.params, linear, np.log(max(time, 1e-300)))
+        return np.minimum(logs, 700)
 
 
 class SurvivalAverager:
@@ -107,10 +123,29 @@ class SurvivalAverager:
             values.append(-self.weights @ np.expm1(-hazard))
             gradients.append(gradient)
             by_jump.append(per_jump)
-        covariance = self.covariance(np.array(gradients), np.array(by_jump))
+        covariance = self._covariance(np.array(gradients), np.array(by_jump))
         return Averages(self.model.inference, np.array(values), np.array(gradients), covariance)
 
-    def covariance(self, gradients: Floats, by_jump: Floats) -> Floats:
+    def log_hazards(self, time: float, rows: Floats, strata: Integers) -> pd.DataFrame:
+        """The log cumulative hazard of people with these design rows, with its interval."""
+        _require_follow_up(self.model, time, self.limit)
+        logs, gradients, variances = np.full(len(rows), np.nan), rows.copy(), np.zeros(len(rows))
+        width = rows.shape[1]
+        for stratum in np.unique(strata):
+            jumps = (self.sets.times <= time) & (self.sets.strata == stratum)
+            if baseline := self.sums.hazard @ jumps:
+                here, per_jump = strata == stratum, jumps / baseline
+                drift = per_jump @ self.hazard_drift
+                # The coefficients, and the log of the baseline, as the parts of one vector.
+                by_jump = np.vstack([np.zeros((width, len(jumps))), per_jump])
+                joint = self._covariance(np.vstack([np.eye(width), -drift]), by_jump)
+                padded = np.column_stack([rows[here], np.ones(here.sum())])
+                variances[here] = np.einsum("ij,ij->i", padded @ joint, padded)
+                logs[here] = np.log(baseline) + rows[here] @ self.model.maximum.params
+                gradients[here] -= drift
+        return self.model.inference.delta(logs, gradients, variances=variances)
+
+    def _covariance(self, gradients: Floats, by_jump: Floats) -> Floats:
         """Of functions with these derivatives in the parameters and in the baseline's jumps."""
         model, sets = self.model, self.sets
         if self.scores is None:

@@ -23,7 +23,7 @@ from epidash.present.workbench import Workbench
 from epidash.report.document import Block, Heading, Paragraph, Point, finding_blocks, page_wide
 from epidash.report.suppression import WITHHELD, Guard, any_small, counts_in
 
-_LIBRARIES = ("epidash", "numpy", "pandas", "scipy", "statsmodels", "lifelines")
+_LIBRARIES = ("epidash", "numpy", "pandas", "scipy", "statsmodels")
 
 
 def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:

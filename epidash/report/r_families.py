@@ -47,6 +47,29 @@ for (step in 1:3) {{
 }}
 V <- vcov(fit)
 b <- setNames(c(t(coef(fit))), colnames(V))"""
+_WEIBULL_INFLUENCE = 'residuals(fit, "dfbeta")'
+_LATE_ENTRY = """\
+# survreg has no late entry, so its fit is only the start for that likelihood.
+X <- model.matrix(fit)
+each_row <- deriv3(
+  ~ event * ((exit - eta) / exp(s) - s) - exp((exit - eta) / exp(s)) +
+    late * exp((entry - eta) / exp(s)),
+  c("eta", "s"), c("eta", "s", "event", "exit", "entry", "late"))
+late <- d${entry} > 0
+at <- function(b) each_row(drop(X %*% head(b, -1)), tail(b, 1), d${event}, log(d${time}),
+                           log(ifelse(late, d${entry}, d${time})), late)
+b <- optim(b, function(b) -sum(at(b)), method = "BFGS",
+           control = list(parscale = sqrt(diag(vcov(fit))), reltol = 1e-14, maxit = 5000))$par
+for (step in 1:10) {{
+  slope <- attr(at(b), "gradient")
+  bend <- -attr(at(b), "hessian")
+  scores <- cbind(X * slope[, 1], slope[, 2])
+  cross <- colSums(X * bend[, 1, 2])
+  V <- solve(rbind(cbind(crossprod(X, X * bend[, 1, 1]), cross), c(cross, sum(bend[, 2, 2]))))
+  b <- b + drop(V %*% colSums(scores))
+}}
+fit$coefficients <- head(b, -1)
+fit$scale <- exp(tail(b, 1))"""
 
 
 @dataclass(frozen=True)
@@ -164,10 +187,21 @@ def _matched(r: RModel) -> Iterator[str]:
 
 
 def _weibull(r: RModel) -> Iterator[str]:
+    time, entry = r.roles["time"], r.roles.get("entry")
     yield "library(survival)"
-    yield f"fit <- survreg(Surv({r.roles['time']}, {r.outcome}) ~ {r.terms}, d,"
+    yield f"fit <- survreg(Surv({time}, {r.outcome}) ~ {r.terms}, d,"
     yield '               dist = "weibull", rel.tolerance = 1e-13)'
-    yield from ("b <- c(coef(fit), log_scale = log(fit$scale))", "V <- vcov(fit)")
+    yield "b <- c(coef(fit), log_scale = log(fit$scale))"
+    if entry:
+        yield _LATE_ENTRY.format(time=time, entry=entry, event=r.outcome)
+    else:
+        yield "V <- vcov(fit)"
+    if r.is_robust:
+        yield f"influence <- {'scores %*% V' if entry else _WEIBULL_INFLUENCE}"
+        if "cluster" in r.roles:
+            yield f"influence <- rowsum(influence, d${r.roles['cluster']})"
+        yield "V <- crossprod(influence)"
+        yield from _small_sample_factor(r)
 
 
 def _cox(r: RModel) -> Iterator[str]:

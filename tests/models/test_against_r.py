@@ -85,6 +85,34 @@ def test_lifelines_agrees_where_it_is_reliable():
     )
 
 
+def test_lifelines_agrees_on_a_weibull_model_with_late_entry():
+    from lifelines import WeibullAFTFitter
+
+    rows = COHORT[["time", "entry", "died", "exposed", "age"]]
+    theirs = WeibullAFTFitter().fit(rows, "time", "died", entry_col="entry")
+    spec = ed.ModelSpec(**CASES["weibull entry"]["spec"]).adjusted_for(["age"])
+    ours = ed.fit(rows, spec).coefficients.set_index("term").loc[["exposed", "age"]]
+    expected = theirs.summary.loc["lambda_"].loc[ours.index, ["coef", "se(coef)"]].to_numpy()
+    assert ours[["estimate", "std_error"]].to_numpy() == pytest.approx(expected, rel=1e-3)
+
+
+def test_statsmodels_agrees_on_a_gee_with_clusters_of_many_sizes():
+    import statsmodels.api as sm
+
+    rows = COHORT.sample(frac=0.4, random_state=1)
+    theirs = sm.GEE(
+        rows.ill,
+        sm.add_constant(rows[["exposed", "age"]]),
+        rows.clinic,
+        family=sm.families.Binomial(),
+        cov_struct=sm.cov_struct.Exchangeable(),
+    ).fit(ctol=1e-10, ddof_scale=0)
+    spec = ed.ModelSpec(**CASES["GEE logistic exchangeable"]["spec"]).adjusted_for(["age"])
+    ours = ed.fit(rows, spec).coefficients
+    assert ours.estimate.tolist() == as_in_r(theirs.params.tolist())
+    assert ours.std_error.tolist() == as_in_r(theirs.bse.tolist())
+
+
 @pytest.mark.parametrize("family", ["logistic", "poisson"])
 def test_a_large_fit_from_a_pilot_start_equals_statsmodels(family):
     import statsmodels.api as sm

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import epidash as ed
 from epidash.analysis.comparison import comparability, nested_test, summarise
+from epidash.analysis.diagnostics.hazards import baseline_shape
+from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.models.ordering import evident_order
 from epidash.models.predictions import means_over_time, predicted_probabilities
 from epidash.models.scales import compare_scales
@@ -258,6 +260,24 @@ def test_periods_are_named_and_nest_the_plain_model():
     assert "no events after time 900" in str(
         refusal(COHORT, "cox", "died", time="time", periods=[900])
     )
+
+
+def test_times_with_no_weibull_shape_are_refused():
+    for times in (5.0, 2.0 + COHORT.exposed):
+        assert refusal(COHORT.assign(time=times), "weibull", "died", time="time").code == "no_shape"
+
+
+def test_follow_up_split_in_two_changes_no_weibull_figure():
+    first = COHORT.assign(entry=0.0, exact=COHORT.exact / 3, died=0)
+    split = pd.concat([first, COHORT.assign(entry=first.exact)])
+    whole, parts = (
+        fit(COHORT, "weibull", "died", time="exact"),
+        fit(split, "weibull", "died", time="exact", entry="entry"),
+    )
+    assert coefficient(parts) == pytest.approx(coefficient(whole))
+    assert parts.statistics.aic == pytest.approx(whole.statistics.aic)
+    shapes = [baseline_shape(Residuals(model)).test.statistic for model in (whole, parts)]
+    assert shapes[1] == pytest.approx(shapes[0])
 
 
 @pytest.mark.parametrize("power", [-4, 6])

@@ -134,6 +134,28 @@ weibull <- function(rows) function(w) survreg(model("Surv(exact, died)", "", w),
 with_scale <- function(fit) c(coef(fit), log(fit$scale))
 f <- fitted_by("weibull", s, weibull(d), b = with_scale)
 fitted_by("weibull counted", c(s, frequency = "people"), weibull(repeated), b = with_scale)
+sandwiched <- function(id) {
+  vcov(survreg(Surv(exact, died) ~ exposed + age + group, cbind(d, id), cluster = id, rel.tolerance = 1e-13))
+}
+add("weibull robust", c(s, errors = "robust"), with_scale(f), sandwiched(seq_len(nrow(d))))
+add("weibull cluster", c(s, cluster = "clinic"), with_scale(f), sandwiched(d$clinic))
+
+# survreg has no late entry: R's own Weibull density is maximised instead.
+entered <- function(b) {
+  shape <- exp(-b[6]); scale <- exp(drop(X %*% b[1:5]))
+  surviving <- function(time) pweibull(time, shape, scale, lower.tail = FALSE, log.p = TRUE)
+  ifelse(d$died == 1, dweibull(d$time, shape, scale, log = TRUE), surviving(d$time)) - surviving(d$entry)
+}
+b <- with_scale(f); step <- t(chol(vcov(f)))
+for (again in 1:12) {
+  moved <- function(by) sum(entered(b + drop(step %*% by))); wide <- list(eps = 0.5)
+  V <- step %*% solve(-numDeriv::hessian(moved, 0 * b, method.args = wide), t(step))
+  b <- b + drop(V %*% colSums(slope(entered, b)))
+}
+late <- modifyList(s, list(time = "time", entry = "entry"))
+add("weibull entry", late, b, V, statistics = list(log_likelihood = sum(entered(b))))
+add("weibull entry cluster", c(late, cluster = "clinic"), b, V %*% crossprod(rowsum(slope(entered, b), d$clinic)) %*% V)
+
 log_risks <- function(b) sapply(0:1, function(x) {
   log(mean(pweibull(3, exp(-b[6]), exp(model.matrix(model("died"), transform(d, exposed = x)) %*% b[1:5]))))
 })

@@ -10,7 +10,7 @@ from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.result import FittedModel
 from epidash.models.sample import Values
-from epidash.models.survival import SurvivalAverager, default_horizon, longest_follow_up
+from epidash.models.survival import default_horizon, risk_averager
 from epidash.notices import InputError, listed, quoted
 
 
@@ -126,41 +126,7 @@ def _risks(
     model: FittedModel, rows: Floats, values: Mapping[str, Values], horizon: float | None
 ) -> pd.DataFrame:
     """Intervals are on the log of the cumulative hazard, as survfit's "log-log"."""
-    time, limit = default_horizon(model) if horizon is None else horizon, longest_follow_up(model)
-    if not 0 < time <= limit:
-        raise InputError(
-            f"Choose a time above 0, and no later than {limit:g}, where follow-up ends."
-        )
-    params = model.maximum.params
-    if model.family.proportional_hazards:
-        strata = (
-            pd.Categorical(values[model.spec.strata]).codes
-            if model.spec.strata
-            else np.zeros(len(rows), int)
-        )
-        log_hazard = _cox_log_hazard(model, rows, strata, time)
-    else:
-        scale = np.exp(params[-1])
-        logs = (np.log(time) - rows @ params[:-1]) / scale
-        log_hazard = model.inference.delta(logs, -np.column_stack([rows / scale, logs]))
+    time, column = default_horizon(model) if horizon is None else horizon, model.spec.strata
+    strata = pd.Categorical(values[column]).codes if column else np.zeros(len(rows), int)
+    log_hazard = risk_averager(model, [], model.sample.people).log_hazards(time, rows, strata)
     return -np.expm1(-np.exp(log_hazard[ESTIMATE_COLUMNS]))
-
-
-def _cox_log_hazard(
-    model: FittedModel, rows: Floats, strata: np.ndarray, time: float
-) -> pd.DataFrame:
-    averager, width = SurvivalAverager(model, [], model.sample.people), rows.shape[1]
-    logs, gradients, variances = np.full(len(rows), np.nan), rows.copy(), np.zeros(len(rows))
-    for stratum in np.unique(strata):
-        jumps = (averager.sets.times <= time) & (averager.sets.strata == stratum)
-        if baseline := averager.sums.hazard @ jumps:
-            here, per_jump = strata == stratum, jumps / baseline
-            drift = per_jump @ averager.hazard_drift
-            # The coefficients, and the log of the baseline, as the parts of one vector.
-            by_jump = np.vstack([np.zeros((width, len(jumps))), per_jump])
-            joint = averager.covariance(np.vstack([np.eye(width), -drift]), by_jump)
-            padded = np.column_stack([rows[here], np.ones(here.sum())])
-            variances[here] = np.einsum("ij,ij->i", padded @ joint, padded)
-            logs[here] = np.log(baseline) + rows[here] @ model.maximum.params
-            gradients[here] -= drift
-    return model.inference.delta(logs, gradients, variances=variances)

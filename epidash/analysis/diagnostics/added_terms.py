@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.analysis.diagnostics.verdicts import (
     LOOK_P,
     Check,
@@ -24,7 +23,7 @@ from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Test, chi_squared_test
 from epidash.models.cox import PartialLikelihood
 from epidash.models.errors import sum_of_squares
-from epidash.models.glm import RowLikelihood, poisson
+from epidash.models.glm import RowLikelihood
 from epidash.models.identification import term_name
 from epidash.models.maximiser import Likelihood
 from epidash.models.parameters import equations
@@ -121,7 +120,7 @@ def _beyond(present: Continuous, spline: Continuous, values: Floats) -> list[Flo
 def _widened(model: FittedModel, added: list[Floats]) -> tuple[Likelihood, Floats, Integers]:
     """The likelihood with more columns, the fit's parameters in it, and the new ones' places.
 
-    The places have a row for each equation. A dispersion or a Weibull shape is held fixed.
+    The places have a row for each equation. A dispersion is held fixed.
     """
     likelihood, params, matrix = model.likelihood, model.maximum.params, model.design.matrix
     if isinstance(likelihood, PeriodLikelihood):
@@ -131,12 +130,7 @@ def _widened(model: FittedModel, added: list[Floats]) -> tuple[Likelihood, Float
     wider[:, :own] = matrix
     for place, column in enumerate(added, start=own):
         wider[:, place] = (column - column.mean()) / (column.std() or 1.0)
-    if model.family.ancillary:
-        # At a given shape, a Weibull model is a Poisson model with time raised to a power.
-        scale = Residuals(model).scale
-        powered = replace(model.sample, time=np.asarray(model.sample.time) ** (1 / scale))
-        likelihood, params = poisson(powered, wider), -params[:own] / scale
-    elif isinstance(likelihood, PeriodLikelihood):
+    if isinstance(likelihood, PeriodLikelihood):
         likelihood = replace(likelihood, episodes=replace(likelihood.episodes, matrix=wider))
     elif isinstance(likelihood, RowLikelihood | PartialLikelihood):
         likelihood = replace(likelihood, matrix=wider)

@@ -29,6 +29,7 @@ from epidash.models.result import FittedModel
 from epidash.models.risk_sets import find_risk_sets
 from epidash.models.sample import Sample
 from epidash.models.variables import round_within
+from epidash.models.weibull import WeibullLikelihood, log_cumulative_hazard
 from epidash.notices import InputError
 
 DRIFT = Limits(1.3, 2.0)
@@ -131,16 +132,20 @@ def scaled_schoenfeld(residuals: Residuals, place: int) -> tuple[Sample, Floats]
 def baseline_shape(residuals: Residuals) -> Check:
     """A Weibull log hazard is straight in log time. This is the score test of adding a square."""
     model, sample = residuals.model, residuals.model.sample
-    if not model.family.ancillary or sample.time is None:
+    if not isinstance(likelihood := model.likelihood, WeibullLikelihood):
         return not_applicable("baseline_shape", "Only a Weibull model assumes a hazard's shape.")
-    observed, log_time = sample.people * sample.outcome, np.log(sample.time)
-    log_time -= observed @ log_time / sample.n_events
+    params, observed = model.maximum.params, sample.people * sample.outcome
+    centre = observed @ likelihood.ends[0][1] / sample.n_events
+    log_time, moments = likelihood.ends[0][1] - centre, np.zeros((5, len(sample)))
     # The integrals of the powers of log time against each row's hazard, by parts.
-    moments = [sample.people * residuals.fitted]
-    for power in range(1, 5):
-        moments.append(moments[0] * log_time**power - power * residuals.scale * moments[-1])
+    for sign, end in likelihood.ends:
+        hazard = sign * sample.people * np.exp(log_cumulative_hazard(params, residuals.linear, end))
+        integral = 0 * hazard
+        for power, moment in enumerate(moments):
+            integral = hazard * (end - centre) ** power - power * np.exp(params[-1]) * integral
+            moment += integral
     matrix = model.design.matrix
-    cross = np.array(moments[1:3]) @ matrix
+    cross = moments[1:3] @ matrix
     own = np.array([[moments[j + k].sum() for k in (1, 2)] for j in (1, 2)])
     information = np.block([[weighted_gram(matrix, moments[0]), cross.T], [cross, own]])
     absorbed = np.linalg.pinv(information[:-1, :-1], 1e-10) @ information[-1, :-1]

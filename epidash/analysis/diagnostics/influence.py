@@ -93,17 +93,13 @@ def without_rows(model: FittedModel, rows: Sequence[int]) -> FittedModel:
 
 
 def _row_scores(residuals: Residuals) -> Floats:
-    """Matched sets and the Weibull model have no scores of their own for single rows."""
+    """Matched sets have no scores of their own for single rows."""
     model = residuals.model
     sample, matrix = model.sample, model.design.matrix
     if model.family.matched:
         codes, weights = set_totals(sample)[0], sample.people * residuals.fitted
         means = np.column_stack([sum_by(codes, weights * column) for column in matrix.T])
         return (matrix - means[codes]) * residuals.response[:, None]
-    if model.family.ancillary:
-        surprise = -residuals.response
-        on_scale = np.log(residuals.variance) * surprise - sample.outcome
-        return np.column_stack([matrix * (surprise / residuals.scale)[:, None], on_scale])
     return model.likelihood.row_scores(model.maximum.params)
 
 

@@ -15,6 +15,7 @@ from epidash.models.parameters import equations
 from epidash.models.periods import PeriodLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample, Values
+from epidash.models.weibull import WeibullLikelihood
 
 NO_RESIDUALS = "Residuals are given only where no matched set has more than one case."
 _TINY = 1e-10
@@ -58,11 +59,6 @@ class Residuals:
         return matrix @ self.model.maximum.params[: matrix.shape[1]]
 
     @cached_property
-    def scale(self) -> float:
-        """Of a Weibull model's log times."""
-        return float(np.exp(self.model.maximum.params[-1]))
-
-    @cached_property
     def shares(self) -> Floats:
         """Each level's probability (rows) for each person, where the outcome has levels."""
         model, params = self.model, self.model.maximum.params
@@ -93,8 +89,8 @@ class Residuals:
             np.maximum.at(highest, codes, self.linear)
             odds = np.exp(self.linear - highest[codes])
             return cases[codes] * odds / sum_by(codes, sample.people * odds)[codes]
-        if sample.time is not None:
-            return np.exp((np.log(sample.time) - self.linear) / self.scale)
+        if isinstance(model.likelihood, WeibullLikelihood):
+            return model.likelihood.expected(model.maximum.params)
         if family.outcome == "nominal":
             return self.shares[self.level]
         return np.arange(len(self.shares)) @ self.shares
