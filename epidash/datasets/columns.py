@@ -1,6 +1,5 @@
 """What kind of thing a column holds, and its values as numbers or as named levels."""
 
-import re
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.level_order import in_natural_order, order_in_words
 from epidash.notices import InputError, listed, quoted
 
 Floats = NDArray[np.float64]
@@ -19,7 +19,6 @@ ColumnKind = Literal["number", "category", "date"]
 _LARGEST = 1e50
 _YES = ("1", "true", "yes", "y")
 _NO = ("0", "false", "no", "n")
-_USUAL_BASELINES = (*_NO, "none", "never", "unexposed", "control", "placebo")
 
 
 def column_kind(values: pd.Series) -> ColumnKind:
@@ -48,7 +47,7 @@ def as_levels(values: pd.Series) -> pd.Categorical:
         codes, found = pd.factorize(values)
         names = [level_text(level) for level in found]
         if column_kind(values) == "category":
-            order = sorted(names, key=natural_order)
+            order = in_natural_order(names)
         else:
             order = [names[position] for position in found.argsort()]
     levels = pd.Index(order, dtype=object).unique()
@@ -56,9 +55,14 @@ def as_levels(values: pd.Series) -> pd.Categorical:
     return without_unused(pd.Categorical.from_codes(recoded, levels, validate=False))
 
 
+def code_counts(codes: Integers, size: int) -> Integers:
+    """How often each of `size` codes occurs. Missing, which is -1, is not counted."""
+    return np.bincount(codes.astype(np.intp) + 1, minlength=size + 1)[1:]
+
+
 def without_unused(levels: pd.Categorical) -> pd.Categorical:
-    counts = np.bincount(levels.codes.astype(np.intp) + 1, minlength=len(levels.categories) + 1)
-    return levels if counts[1:].all() else levels.remove_unused_categories()
+    all_used = code_counts(levels.codes, len(levels.categories)).all()
+    return levels if all_used else levels.remove_unused_categories()
 
 
 def as_numbers(data: Dataset, column: str) -> Floats:
@@ -136,8 +140,10 @@ def is_zero_one(numbers: Floats) -> bool:
     return holds(numbers[:64]) and holds(numbers)
 
 
-def natural_order(level: str) -> tuple[bool, bool, list[str | float], str]:
-    """Baselines such as "No" first, and "5-9" before "10-14"."""
-    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", level.casefold().lstrip("<>≤≥= "))
-    chunks = [float(part) if index % 2 else part for index, part in enumerate(parts)]
-    return level.casefold() not in _USUAL_BASELINES, not level.startswith(("<", "≤")), chunks, level
+def recognised_order(values: pd.Series) -> list[str] | None:
+    """The levels, lowest first, if their type or their words say that they have an order."""
+    levels = list(as_levels(values).categories)
+    is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
+    if column_kind(values) != "category" or (is_categorical and values.cat.ordered):
+        return levels
+    return order_in_words(levels)

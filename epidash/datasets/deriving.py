@@ -69,7 +69,8 @@ class Bin(Step):
         shown = _short_labels(cuts) if self.groups else [plain(cut) for cut in cuts]
         inner = [f"{low} to <{high}" for low, high in pairwise(shown)]
         codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values, side="right"))
-        bands = pd.Categorical.from_codes(codes, [f"<{shown[0]}", *inner, f"≥{shown[-1]}"])
+        names = [f"<{shown[0]}", *inner, f"≥{shown[-1]}"]
+        bands = pd.Categorical.from_codes(codes, names, ordered=True)
         banded = with_new_column(data, self.into, without_unused(bands), data.unit(self.column))
         merged = self.groups is not None and len(cuts) + 1 < self.groups
         return banded, tally(bands) + " Tied values leave fewer groups than asked for." * merged

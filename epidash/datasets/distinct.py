@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from epidash.datasets.columns import Flags, Integers, natural_order
+from epidash.datasets.columns import Flags, Integers, code_counts
 from epidash.datasets.layout import clean_text
+from epidash.datasets.level_order import in_natural_order
 from epidash.datasets.wording import rows, some
 
 _MOST_NATURALLY_SORTED = 5_000
@@ -44,7 +45,7 @@ class Distinct:
 
     @cached_property
     def counts(self) -> Integers:
-        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.texts) + 1)[1:]
+        return code_counts(self.codes, len(self.texts))
 
     def spread(self, by_text: np.ndarray, missing: object) -> np.ndarray:
         """One value for each row, from one for each text."""
@@ -84,8 +85,8 @@ class Distinct:
         if len(self.texts) > _MOST_NATURALLY_SORTED and not first:
             order = pc.sort_indices(self.texts).to_numpy()
         else:
-            places = {level: place for place, level in enumerate(first)}
-            keys = [(places.get(t, len(first)), natural_order(t)) for t in self.texts.to_pylist()]
-            order = np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
+            places = {text: place for place, text in enumerate(self.texts.to_pylist())}
+            wanted = dict.fromkeys([*first, *in_natural_order(places)])
+            order = np.array([places[text] for text in wanted if text in places], int)
         levels = pd.Index(self.texts.take(order).to_numpy(zero_copy_only=False), dtype=object)
         return pd.Categorical.from_codes(self.spread(np.argsort(order), -1), levels, validate=False)

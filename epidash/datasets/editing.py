@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import Field
 
-from epidash.datasets.columns import Flags, as_levels, column_kind, without_unused
+from epidash.datasets.columns import Flags, as_levels, column_kind, recognised_order, without_unused
 from epidash.datasets.dataset import ColumnInfo, Dataset
 from epidash.datasets.date_text import DateText
 from epidash.datasets.options import Level
@@ -133,7 +134,10 @@ class Label(Step):
 
 
 class Recode(Step):
-    """Rename, merge and order levels. The new levels take the order in which they are listed.
+    """Rename, merge and order levels.
+
+    The new levels take the order in which they are listed, but merging neighbours on a scale keeps
+    the scale's order.
 
     Every level must be listed unless `others` names a level for the rest, so that a new spelling
     in a later file is never passed over. A level mapped to None becomes missing.
@@ -171,7 +175,8 @@ class OrderLevels(Step):
         return f"Order the levels of {label(self.column)}: {some(self.levels, 12)}."
 
     def apply(self, data: Dataset) -> Done:
-        ordered = _recoded(data, self.column, {level: level for level in self.levels}, None)
+        same: dict[str, str | None] = {level: level for level in self.levels}
+        ordered = _recoded(data, self.column, same, None).as_ordered()
         return with_values(data, self.column, ordered), tally(ordered)
 
 
@@ -190,9 +195,24 @@ def _recoded(
             code="unknown_level",
             column=column,
         )
-    order = pd.Index([*mapping.values(), others], dtype=object).dropna().unique()
-    codes = order.get_indexer([mapping.get(level, others) for level in old.categories])
-    return without_unused(pd.Categorical.from_codes(np.append(codes, -1)[old.codes], order))
+    becomes = {level: mapping.get(level, others) for level in old.categories}
+    order = [n for n in dict.fromkeys([*mapping.values(), others]) if n is not None]
+    scale = _scale_after(data.column(column), becomes, order)
+    names = pd.Index(scale or order, dtype=object)
+    codes = np.append(names.get_indexer(list(becomes.values())), -1)[old.codes]
+    return without_unused(pd.Categorical.from_codes(codes, names, ordered=scale is not None))
+
+
+def _scale_after(
+    values: pd.Series, becomes: dict[str, str | None], order: list[str]
+) -> list[str] | None:
+    """The new levels, lowest first, if the old ones had an order which the recoding respects."""
+    # Numbers that are given names are as often the codes of unordered groups.
+    scale = recognised_order(values) if column_kind(values) == "category" else None
+    steps = [new for level in scale or () if (new := becomes[level]) is not None]
+    runs = [level for level, _ in groupby(steps)]
+    merges_neighbours = len(set(runs)) == len(runs) < len(steps)
+    return runs if runs and (merges_neighbours or runs == order) else None
 
 
 def _matching(data: Dataset, column: str, wanted: tuple[str, ...], strict: bool) -> Flags:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import StringConstraints
 
-from epidash.datasets.columns import find_level
+from epidash.datasets.columns import code_counts, find_level
 from epidash.datasets.dataset import ColumnInfo, Dataset
 from epidash.datasets.wording import rows, some
 from epidash.notices import InputError, Request, listed, quoted
@@ -58,12 +58,10 @@ def existing_level(data: Dataset, column: str, wanted: str, levels: list[str]) -
 
 
 def tally(levels: pd.Categorical) -> str:
-    """`Rows: No 1,652; Yes 1,502; missing 3.`"""
-    counts = np.bincount(levels.codes.astype(np.intp) + 1, minlength=len(levels.categories) + 1)
-    parts = [
-        f"{n:,} {quoted(level)}" for level, n in zip(levels.categories, counts[1:], strict=True)
-    ]
-    return f"Rows: {listed(parts + [f'{counts[0]:,} missing'] * bool(counts[0]), 10)}."
+    """`Rows: 1,652 “No”, 1,502 “Yes” and 3 missing.`"""
+    counts, missing = code_counts(levels.codes, len(levels.categories)), levels.isna().sum()
+    parts = [f"{n:,} {quoted(level)}" for level, n in zip(levels.categories, counts, strict=True)]
+    return f"Rows: {listed(parts + [f'{missing:,} missing'] * bool(missing), 10)}."
 
 
 def filled(values: ArrayLike) -> str:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epidash.datasets.columns import as_levels, as_numbers, column_kind, is_yes
+from epidash.datasets.columns import as_levels, as_numbers, column_kind, is_yes, recognised_order
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import FAMILIES
-from epidash.models.ordering import recognised_order
 from epidash.models.outcomes import OutcomeKind
 from epidash.models.spec import StudyDesign
 

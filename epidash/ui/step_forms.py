@@ -123,7 +123,10 @@ def _recode(data: Dataset) -> Builder:
     into = st.text_input("Name of the new column", placeholder="Change it in place", key=_key("to"))
     pairs = [(level, name or None) for level, name in zip(chosen, names, strict=True)]
     return lambda: editing.Recode(
-        column=column, levels=_given(pairs, "a level"), others=others, into=into.strip() or None
+        column=column,
+        levels=_given(pairs, "a level"),
+        others=None if others is None else _given(others.strip(), "a name for all the rest"),
+        into=into.strip() or None,
     )
 
 

@@ -10,6 +10,7 @@ import epidash as ed
 from epidash.datasets.deriving import Bin, Compute, JoinDateTime, Threshold, TimeBetween
 from epidash.datasets.editing import Filter, Label, OrderLevels, Recode, SetMissing, SetType
 from epidash.datasets.questions import answers, open_questions
+from epidash.models.ordering import evident_order
 from epidash.project import preparing, typed_counts
 from epidash.project.packing import from_parquet, pack, to_parquet, unpack
 from epidash.project.preparation import Preparation
@@ -111,6 +112,39 @@ def test_labels_and_level_order():
     data = prepared(*steps)
     assert (tuple(data.frame.pain.cat.categories), data.unit("pain")) == (order, "u")
     assert Preparation(steps=steps).descriptions(data)[0].startswith("Order the levels of “Pain”")
+
+
+def test_levels_on_a_scale_are_read_in_its_order():
+    file = b"dose\nHigh\nLow\nVery high\nMedium\n"
+    levels = list(prepared(file=file).frame.dose.cat.categories)
+    assert levels == ["Low", "Medium", "High", "Very high"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (
+            [Recode(column="y", levels=[("High", "A"), ("Low", "C"), ("Medium", "A")])],
+            ["C", "A"],
+        ),
+        ([Recode(column="y", levels=[("High", "Top")], others="Rest")], ["Rest", "Top"]),
+        (
+            [Recode(column="y", levels=[("Low", "A"), ("Medium", "B"), ("High", "C")])],
+            ["A", "B", "C"],
+        ),
+        (
+            [
+                OrderLevels(column="y", levels=["High", "Low", "Medium"]),
+                Recode(column="y", levels=[("Medium", "Z"), ("Low", "Z"), ("High", "X")]),
+            ],
+            ["X", "Z"],
+        ),
+        ([Recode(column="y", levels=[("Low", "Ends"), ("High", "Ends")], others="Mid")], None),
+    ],
+)
+def test_a_recoding_keeps_the_order_that_an_ordinal_model_needs(steps, expected):
+    data = prepared(*steps, file=b"y\nHigh\nLow\nMedium\n")
+    assert evident_order(data.column("y")) == expected
 
 
 @given(
