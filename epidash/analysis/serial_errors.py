@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, optimize
 
-from epidash.datasets.columns import Floats
+from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Inference
 from epidash.models.result import FittedModel
 
-_STRONGEST = 0.99
+_BOUNDS = (0.0, 0.99)
+_SLOW_DRIFT = (0.8, 0.6)
+_FEWEST_DF = 3
 
 
 def newey_west(model: FittedModel, lag: int) -> Inference:
@@ -20,32 +22,51 @@ def newey_west(model: FittedModel, lag: int) -> Inference:
 
 
 def autoregressive(model: FittedModel) -> Inference:
-    """For residuals that correlate at ρ^k when k periods apart, with ρ and their variance by REML.
+    """For residuals that are an AR(1) drift plus independent noise, with both found by REML.
 
     Fitting a trend and a step removes the slow swings from the residuals. REML allows for that and
-    Newey and West do not, which is why their intervals are too narrow in all but long series.
+    Newey and West do not, which is why their intervals are too narrow. Without the noise, chance
+    variation in the counts would make a slow drift look brief.
     """
     from scipy.signal import lfilter
 
     rows, residuals = _standardised(model)
-    columns = np.column_stack([linalg.orth(rows), residuals])
+    # Orthonormal, so that even the residuals of an exact fit can be whitened.
+    columns, triangle = np.linalg.qr(np.column_stack([linalg.orth(rows), residuals]))
     steps, df = np.diff(model.sample.positions), model.residual_df
 
-    def deviance_and_variance(rho: float) -> tuple[float, float]:
-        carried = rho ** steps[:, None]
-        innovations = (columns[1:] - carried * columns[:-1]) / np.sqrt(1 - carried**2)
-        sizes = np.diag(np.linalg.qr(np.vstack([columns[:1], innovations]), mode="r")) ** 2
-        determinants = np.log(sizes[:-1]).sum() + np.log1p(-(carried**2)).sum()
-        return df * np.log(sizes[-1]) + determinants, sizes[-1] / df
+    def deviance(rho: float, noise: float) -> float:
+        sizes, determinant = _whitened(columns, steps, rho, noise)
+        return float(df * np.log(sizes[-1]) + np.log(sizes[:-1]).sum() + determinant)
 
-    rho = optimize.minimize_scalar(
-        lambda rho: deviance_and_variance(rho)[0], bounds=(0, _STRONGEST), options={"xatol": 1e-8}
-    ).x
+    # The deviance can have two valleys: a brief drift with no noise, and a slow one with much.
+    brief = optimize.minimize_scalar(deviance, bounds=_BOUNDS, args=(0,), options={"xatol": 1e-8})
+    slow = optimize.minimize(
+        lambda both: deviance(*both), _SLOW_DRIFT, (), "SLSQP", bounds=[_BOUNDS] * 2, tol=1e-11
+    )
+    rho, noise = slow.x if slow.fun < brief.fun else (brief.x, 0.0)
+    variance = triangle[-1, -1] ** 2 * _whitened(columns, steps, rho, noise)[0][-1] / df
     rows = _spread_out(model, rows)
-    one_way = rows.T @ lfilter([1], [1, -rho], rows, axis=0)
-    middle = deviance_and_variance(rho)[1] * (one_way + one_way.T - rows.T @ rows)
+    own = rows.T @ rows
+    earlier = rows.T @ lfilter([1], [1, -rho], rows, axis=0) - own
+    middle = variance * (own + (1 - noise) * (earlier + earlier.T))
     # Satterthwaite's, for a long-run variance in which ρ is uncertain too.
-    return _sandwich(model, middle, df / (1 + 2 / (1 - rho**2)))
+    return _sandwich(model, middle, max(df / (1 + 2 / (1 - rho**2)), _FEWEST_DF))
+
+
+def _whitened(columns: Floats, steps: Integers, rho: float, noise: float) -> tuple[Floats, float]:
+    """Each column's generalised sum of squares beyond those before it, and ln |correlation|.
+
+    Differencing makes the drift independent, and leaves the noise's covariance tridiagonal.
+    """
+    carried = np.r_[0.0, rho**steps]
+    spread = np.sqrt(1 - carried**2)
+    differences = (columns - carried[:, None] * np.roll(columns, 1, axis=0)) / spread[:, None]
+    diagonal = 1 - noise + noise * (1 + carried**2) / spread**2
+    beside = -noise * carried[1:] / (spread[1:] * spread[:-1])
+    diagonal, _, solved, _ = linalg.lapack.dptsv(diagonal, beside, differences)
+    sizes = np.diag(np.linalg.cholesky(differences.T @ solved)) ** 2
+    return sizes, float(np.log(diagonal * spread**2).sum())
 
 
 def _standardised(model: FittedModel) -> tuple[Floats, Floats]:

@@ -17,7 +17,6 @@ from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Notice
 
-SHORT_SERIES = 180
 FEWEST_EACH_SIDE = 6
 _SPARE_PERIODS = 8
 _MOST_KNOTS = 30
@@ -69,6 +68,12 @@ class Trend:
     @property
     def with_autoregressive_errors(self) -> "Trend":
         return replace(self, inference=autoregressive(self.model), lag=None)
+
+    @property
+    def with_newey_west_errors(self) -> "Trend":
+        """At Newey and West's own choice of lag."""
+        lag = floor(4 * (len(self.used) / 100) ** (2 / 9))
+        return replace(self, inference=newey_west(self.model, lag), lag=lag)
 
     @property
     def underlying_change(self) -> pd.Series:
@@ -183,18 +188,13 @@ def fit_terms(
     )
     categories = {c: as_levels(terms[c]) for c in predictors if terms[c].dtype == object}
     model = fit(Dataset(terms.assign(**categories), info=_labels(data, spec)), model_spec)
-    lag = like.lag if like else _lag(spec, len(complete))
+    lag = like.lag if like else spec.autocorrelation_lag
+    lag = None if lag is None else min(lag, len(complete) // 3)
     inference = autoregressive(model) if lag is None else newey_west(model, lag)
     kept = (
         n for n in model.notices if n.code in ("separation", "redundant", "aliased", "many_missing")
     )
     return Trend(data, spec, series, terms, model, inference, lag, (*series.notices, *kept))
-
-
-def _lag(spec: TrendSpec, periods: int) -> int | None:
-    if spec.autocorrelation_lag is not None:
-        return min(spec.autocorrelation_lag, periods // 3)
-    return None if periods < SHORT_SERIES else floor(4 * (periods / 100) ** (2 / 9))
 
 
 def _labels(data: Dataset, spec: TrendSpec) -> dict[str, ColumnInfo]:

@@ -88,7 +88,7 @@ def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> Tr
     fields["season"] = st.checkbox(
         "Allow for season", was.get("season", True), widget_key("season")
     )
-    with st.expander("Population, covariates and period"):
+    with st.expander("Population, covariates and more"):
         if fields.get("kind") == "count":
             fields["population"] = column(
                 "Population at risk", "population", "Constant", "Turns counts into rates."
@@ -101,6 +101,15 @@ def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> Tr
             was.get("period"),
             widget_key("period"),
             placeholder="As the dates suggest",
+        )
+        fields["autocorrelation_lag"] = st.number_input(
+            "Newey-West lag",
+            0,
+            400,
+            was.get("autocorrelation_lag"),
+            key=widget_key("newey west"),
+            placeholder="None: autoregressive errors",
+            help="Only to reproduce another analysis: these intervals tend to be too narrow.",
         )
     with questions:
         return _answered(data, TrendSpec(**fields), was)

@@ -15,13 +15,19 @@ from epidash.analysis.interruption import (
 from epidash.analysis.projection import project_trend
 from epidash.analysis.series import TrendSpec, build_series
 from epidash.analysis.trends import fit_trend
-from epidash.present.findings.trends import PlaceboDates, TrendAnswer, TrendProjection
+from epidash.present.findings.trends import (
+    PlaceboDates,
+    TrendAnswer,
+    TrendEstimates,
+    TrendProjection,
+)
 from epidash.present.workbench import Workbench
 from tests.support import as_in_r, as_printed, codes, limits, reference
 
 R = reference("trends")
 BELTS = ed.load_example("seat-belts").frame
-LAW = TrendSpec(time="month", outcome="drivers_killed", intervention="1983-01-31")
+USUAL = TrendSpec(time="month", outcome="drivers_killed", intervention="1983-01-31")
+LAW = USUAL.replace(autocorrelation_lag=4)
 
 
 def test_the_seat_belt_law():
@@ -63,30 +69,36 @@ def test_slope_control_and_lags():
 def test_autoregressive_errors():
     recent = BELTS.tail(120).reset_index(drop=True)
     trends = {
-        "short": fit_trend(recent, LAW),
-        "gaps": fit_trend(recent.drop(index=[4, 5, 39]), LAW.replace(gaps="unknown")),
-        "long": fit_trend(BELTS, LAW).with_autoregressive_errors,
+        "short": fit_trend(recent, USUAL),
+        "gaps": fit_trend(recent.drop(index=[4, 5, 39]), USUAL.replace(gaps="unknown")),
+        "long": fit_trend(BELTS, USUAL),
+        "drifting": fit_trend(
+            BELTS.drop(index=[4, 5, 39]), USUAL.replace(gaps="unknown", outcome="front")
+        ),
     }
     for name, trend in trends.items():
         assert limits(interruption(trend).step) == as_in_r(R[name])
 
 
 @pytest.mark.parametrize(
-    ("spacing", "periods", "runs"),
+    ("spacing", "periods", "rho", "runs"),
     [
-        ("MS", 60, 150),
+        ("MS", 192, 0.8, 120),
         *(
-            pytest.param(*case, 1_000, marks=pytest.mark.validation)
-            for case in [("MS", 48), ("MS", 108), ("W", 156), ("D", 120)]
+            pytest.param(*case, rho, 400, marks=pytest.mark.validation)
+            for case in [("MS", 48), ("MS", 192), ("W", 156), ("D", 120), ("D", 730)]
+            for rho in (0.5, 0.8)
         ),
     ],
 )
-def test_the_interval_covers_no_change_in_autocorrelated_counts(spacing, periods, runs):
+def test_the_interval_covers_no_change_in_autocorrelated_counts(spacing, periods, rho, runs):
     random, covered = np.random.default_rng(3), []
     dates = pd.date_range("2010-01-01", periods=periods, freq=spacing)
     spec = TrendSpec(time="date", outcome="cases", intervention=dates[-periods // 4].date())
     for _ in range(runs):
-        drift = lfilter([0.13], [1, -0.5], random.normal(size=periods + 20))[20:]
+        drift = lfilter([0.15 * (1 - rho**2) ** 0.5], [1, -rho], random.normal(size=periods + 20))[
+            20:
+        ]
         rows = pd.DataFrame({"date": dates, "cases": random.poisson(100 * np.exp(drift))})
         change = interruption(fit_trend(rows, spec)).average
         covered.append(change.conf_low < 1 < change.conf_high)
@@ -200,7 +212,22 @@ def test_what_rests_on_a_fall_to_zero_is_refused():
             topic.answer(bench)
 
 
-def test_the_seat_belt_answer_gives_the_safer_interval_too():
+def test_the_answer_leads_with_the_safer_interval_and_the_table_has_the_published_one():
+    bench = Workbench(ed.Dataset(BELTS))
+    assert (
+        "{1:.3f} to {2:.3f}".format(*R["long"]) in TrendAnswer(trend=USUAL).answer(bench).sentence
+    )
+    (table,) = TrendEstimates(trend=USUAL).answer(bench).tables
+    assert table.raw().filter(like="Newey-West, lag 4").iloc[1].tolist() == as_in_r(R["step"])
+
+
+def test_a_control_with_a_zero_costs_only_its_own_row():
+    bench = Workbench(ed.Dataset(BELTS.assign(rear=BELTS.rear.where(BELTS.index > 0, 0))))
+    finding = TrendEstimates(trend=USUAL.replace(control="rear")).answer(bench)
+    assert (len(finding.tables[0]), codes(finding)) == (2, {"no_control"})
+
+
+def test_asking_for_newey_west_errors_gives_the_safer_interval_too():
     (notice,) = TrendAnswer(trend=LAW).answer(Workbench(ed.Dataset(BELTS))).notices
     assert "{1:.3f} to {2:.3f}".format(*R["long"]) in notice.message
 

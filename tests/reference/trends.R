@@ -9,16 +9,24 @@ limits <- function(fit, weights, back = exp, V = NeweyWest(fit, lag = 4, prewhit
   back(sum(contrast * coef(fit)) + c(0, -1, 1) * qt(0.975, df) * sqrt(drop(contrast %*% V %*% contrast)))
 }
 count <- function(formula, rows = d) glm(formula, quasipoisson, rows, control = tight)
-autoregressive <- function(rows) {
-  fit <- count(drivers_killed ~ t + season + law, rows)
+autoregressive <- function(rows, y = rows$drivers_killed) {
+  rows$y <- y
+  fit <- count(y ~ t + season + law, rows)
   X <- model.matrix(fit) * sqrt(fitted(fit))
   month <- round(12 * rows$t)
   r <- residuals(fit, "pearson")
-  noise <- function(rho) nlme::gls(r ~ X - 1, data.frame(r, X = I(X), month), nlme::corAR1(rho, ~month, fixed = TRUE))
-  rho <- optimize(function(rho) logLik(noise(rho)), c(0, 0.99), maximum = TRUE, tol = 1e-9)$maximum
+  gls <- function(p) {
+    shape <- if (p[2] > 0) nlme::corExp(c(-1 / log(p[1]), p[2]), ~month, nugget = TRUE, fixed = TRUE) else nlme::corAR1(p[1], ~month, fixed = TRUE)
+    nlme::gls(r ~ X - 1, data.frame(r, X = I(X), month), shape)
+  }
+  deviance <- function(p) if (min(p) < 0 || max(p) > 0.99) Inf else -2 * as.numeric(logLik(gls(p)))
+  brief <- optimize(function(rho) deviance(c(rho, 0)), c(0, 0.99), tol = 1e-9)
+  slow <- optim(c(0.8, 0.6), deviance, control = list(reltol = 1e-15))
+  p <- if (slow$value < brief$objective) slow$par else c(brief$minimum, 0)
+  correlation <- (1 - p[2]) * p[1]^abs(outer(month, month, "-")) + p[2] * diag(length(month))
   influence <- X %*% solve(crossprod(X))
-  V <- noise(rho)$sigma^2 * t(influence) %*% rho^abs(outer(month, month, "-")) %*% influence
-  limits(fit, c(law = 1), V = V, df = fit$df.residual / (1 + 2 / (1 - rho^2)))
+  V <- gls(p)$sigma^2 * t(influence) %*% correlation %*% influence
+  limits(fit, c(law = 1), V = V, df = max(3, fit$df.residual / (1 + 2 / (1 - p[1]^2))))
 }
 
 plain <- count(drivers_killed ~ t + season + law)
@@ -41,6 +49,7 @@ save_reference(list(
   control = limits(lm(log(front / rear) ~ t + season + law, d), c(law = 1)),
   lags = limits(lagged, c(petrol_price = 0.02, earlier_price = 0.02)),
   short = autoregressive(tail(d, 120)), gaps = autoregressive(tail(d, 120)[-c(5, 6, 40), ]), long = autoregressive(d),
+  drifting = autoregressive(d[-c(5, 6, 40), ], d$front[-c(5, 6, 40)]),
   next_month = unname(predict(plain, data.frame(t = 16, season = factor(1, 1:12), law = 1), type = "response")),
   placebo = list(dates = ncol(placebo), clear = sum(placebo[2, ] > 1 | placebo[3, ] < 1), mean = mean(placebo[1, ]))
 ), "trends")

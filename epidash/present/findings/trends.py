@@ -73,34 +73,23 @@ class TrendEstimates(TrendTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         trend, spec = self.fitted(bench), self.trend
-        rows: dict[str, Any] = {f"Underlying trend, per {trend.pace}": trend.underlying_change}
-        if spec.intervention is not None:
-            change = interruption(trend)
-            rows["Step at the intervention"] = change.step
-            if change.slope is not None:
-                rows[f"Change in the trend, per {trend.pace}"] = change.slope
-                rows["Average since the intervention"] = change.average
-            if spec.control is not None:
-                rows[f"Average, relative to {mid_sentence(bench.data.label(spec.control))}"] = (
-                    against_control(trend)
-                )
-        for _, row in trend.covariate_effects.iterrows():
-            lags = f"lag {row.lags[0]}" if len(row.lags) == 1 else "all lags together"
-            per = f"{row.per:g} {bench.data.unit(row.column)}".strip()
-            rows[f"{bench.data.label(row.column)}, per {per}, {lags}"] = row
-        estimates = pd.DataFrame(list(rows.values()))
-        columns = (
-            tables.text_column("Term", rows),
-            tables.interval_column(
-                capitalised(trend.model.measure.name), estimates, spec.confidence
-            ),
+        estimates, notices = _estimates(trend)
+        name = capitalised(trend.model.measure.name)
+        columns = [
+            tables.text_column("Term", estimates.index),
+            tables.interval_column(name, estimates, spec.confidence),
             tables.p_column(estimates.p_value),
-        )
+        ]
         note = f"Neighbouring residuals correlate at {trend.autocorrelation:.2f}."
         if spec.kind == "count":
             note += f" The counts vary {trend.dispersion:.2f} times as much as Poisson counts."
-        table = Table(title="Estimates over time", columns=columns, note=note)
-        return Finding(title=table.title, counts=_counts(trend), tables=(table,))
+        if trend.lag is None:
+            usual = trend.with_newey_west_errors
+            name = f"By Newey-West, lag {usual.lag}"
+            columns.append(tables.interval_column(name, _estimates(usual)[0], spec.confidence))
+            note += " Newey-West intervals are often published, but tend to be too narrow."
+        table = Table(title="Estimates over time", columns=tuple(columns), note=note)
+        return Finding(title=table.title, counts=_counts(trend), tables=(table,), notices=notices)
 
 
 class PlaceboDates(TrendTopic):
@@ -108,11 +97,8 @@ class PlaceboDates(TrendTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         trend = self.fitted(bench)
-        placebos, real, measure = (
-            placebo_dates(trend),
-            interruption(trend).average.estimate,
-            trend.model.measure,
-        )
+        placebos, measure = placebo_dates(trend), trend.model.measure
+        real = interruption(trend).average.estimate
         _require_estimate(real)
         clear = int((placebos.p_value < 1 - self.trend.confidence).sum())
         as_large = int(
@@ -148,10 +134,8 @@ class TrendProjection(TrendTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         trend = self.fitted(bench)
-        future, recent = (
-            project_trend(trend, self.periods),
-            trend.used.tail(max(36, 4 * self.periods)),
-        )
+        future = project_trend(trend, self.periods)
+        recent = trend.used.tail(max(36, 4 * self.periods))
         lines = {"Fitted": trend.expected(recent)[["estimate"]], "Projected": future}
         last, level = future.iloc[-1], f"{100 * self.trend.confidence:g}%"
         _require_estimate(last.estimate)
@@ -177,6 +161,29 @@ class TrendProjection(TrendTopic):
             "a change in the pattern. Covariates keep their last year's mean, and the population "
             "its last value.",
         )
+
+
+def _estimates(trend: Trend) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
+    """Indexed by each term's name. A control that cannot be used costs only its own row."""
+    spec, data, notices = trend.spec, trend.data, []
+    rows: dict[str, Any] = {f"Underlying trend, per {trend.pace}": trend.underlying_change}
+    if spec.intervention is not None:
+        change = interruption(trend)
+        rows["Step at the intervention"] = change.step
+        if change.slope is not None:
+            rows[f"Change in the trend, per {trend.pace}"] = change.slope
+            rows["Average since the intervention"] = change.average
+        if spec.control is not None:
+            name = f"Average, relative to {mid_sentence(data.label(spec.control))}"
+            try:
+                rows[name] = against_control(trend)
+            except InputError as error:
+                notices.append(Notice(code="no_control", message=str(error), column=spec.control))
+    for _, row in trend.covariate_effects.iterrows():
+        lags = f"lag {row.lags[0]}" if len(row.lags) == 1 else "all lags together"
+        per = f"{row.per:g} {data.unit(row.column)}".strip()
+        rows[f"{data.label(row.column)}, per {per}, {lags}"] = row
+    return pd.DataFrame(list(rows.values()), list(rows)), tuple(notices)
 
 
 def _require_estimate(estimate: float) -> None:
@@ -231,10 +238,8 @@ def _figure(
 
 def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
     row, (first, last) = trend.underlying_change, trend.used.index[[0, -1]]
-    start, name = (
-        f"From {_period(trend, first)} to {_period(trend, last)}",
-        trend.model.measure.name,
-    )
+    start = f"From {_period(trend, first)} to {_period(trend, last)}"
+    name = trend.model.measure.name
     size = Figure(
         label=f"{capitalised(trend.series.period)}s with data", value=numbers.count(len(trend.used))
     )
@@ -252,9 +257,8 @@ def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
         figures.append(
             Figure(label="Observed", value=numbers.count(change.observed), detail=f"in {length}")
         )
-    return _sentence(trend, start, change.average, "than expected without the intervention"), tuple(
-        figures
-    )
+    against = "than expected without the intervention"
+    return _sentence(trend, start, change.average, against), tuple(figures)
 
 
 def _headline(trend: Trend) -> pd.Series:
@@ -297,7 +301,7 @@ def _method(trend: Trend) -> str:
     parts += [mid_sentence(trend.data.label(column)) for column in spec.lags]
     errors = f"Newey-West errors (lag {trend.lag}, no prewhitening)"
     if trend.lag is None:
-        errors = "First-order autoregressive errors (by REML, with t intervals)"
+        errors = "Autoregressive errors (AR(1) plus noise, by REML, with t intervals)"
     caveat = " Anything else that changed at the same time would look the same." * (
         spec.intervention is not None
     )
