@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from epidash.datasets import category_text, number_text
 from epidash.datasets.columns import Flags, Floats, as_levels, level_text
 from epidash.datasets.dataset import ColumnInfo, as_text
-from epidash.datasets.date_text import DateText, as_duration, date_label
+from epidash.datasets.date_text import SHORT_MONTH, DateText, Moments, as_duration, date_label
 from epidash.datasets.distinct import Distinct
 from epidash.datasets.layout import cell_text, text_cells
 from epidash.datasets.number_text import Convention, NumberText, matches
@@ -26,7 +26,9 @@ _BAND = r"^\d+ ?(\+|(-|–|to) ?\d+|or more)$"
 _WITH_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[-+−]?[\d.,' ]*\d) ?(?P<after>[^\d\s][^\d]*)?$"
 _WHOLE_MONTH = r"^(\d{4}[-/M]\d\d|\d\d?/\d{4}|[A-Za-z]{3,9}[- ]\d{4})$"
 _MEANS_MISSING = re.compile(r"unknown|missing|refus|don.?t know|not |no answer|n/a", re.IGNORECASE)
-_DATE_NAME = re.compile(r"date|dob|onset|born|^(month|day|week)$", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<!candi)date|dob|onset|(?<!new)born|^(month|day|week)$", re.IGNORECASE)
+# What a spreadsheet or a database shows for a date of zero.
+_ZERO_DATES = ("1899-12-30", "1899-12-31", "1900-01-01")
 _FEW_LEVELS = 12
 
 
@@ -61,7 +63,7 @@ class ColumnReading:
         kind = self.options.kind
         untouched = not self.options.missing and not self.options.real
         if cells.dtype.kind == "M" and kind in (None, "date") and untouched:
-            return cells.to_numpy()
+            return self._without_zero_dates(cells.to_numpy())
         if cells.dtype.kind == "f" and kind != "date" and not np.isinf(cells).any():
             if kind == "category" or (kind is None and self._mostly_labelled(cells)):
                 return self._categories(Distinct.of_levels(as_levels(cells)))
@@ -92,7 +94,8 @@ class ColumnReading:
             return np.full(len(values.codes), np.nan)
         if kind == "date" or (kind is None and self._look_like_dates(present.texts)):
             self._note_missing(values, missing)
-            return present.spread(self._dates(present), np.datetime64("NaT"))
+            moments = present.spread(self._dates(present), np.datetime64("NaT"))
+            return self._without_zero_dates(moments)
         if (numbers := self._numbers(present)) is None:
             return self._categories(values)
         self._note_missing(values, missing)
@@ -241,15 +244,24 @@ class ColumnReading:
         for code in (*labelled, *number_text.suspect_codes(numbers)):
             if code not in real:
                 label = f", labelled {quoted(used[plain(code)])}," if plain(code) in used else ""
-                raise _UnsettledError(
-                    f"missing_code:{plain(code)}",
-                    f"is {plain(code)}{label} in {rows((numbers == code).sum())}. Is that a real "
-                    "value, or a code for missing?",
-                )
+                raise _suspect(plain(code), numbers == code, label)
         if used:
             labels = listed([f"{code} is labelled {quoted(text)}" for code, text in used.items()])
             self._note("labels", f"Kept as numbers, though {labels}.")
         return numbers
+
+    def _without_zero_dates(self, moments: Moments) -> Moments:
+        for text in _ZERO_DATES:
+            if not (found := moments == np.datetime64(text)).any() or text in self.options.real:
+                continue
+            if text in self.options.missing:
+                self._note("missing", f"Read {text} as missing, in {rows(found.sum())}.")
+                moments = np.where(found, np.datetime64("NaT"), moments)
+            elif not (
+                (moments > np.datetime64("1900-01-01")) & (moments < np.datetime64("1905"))
+            ).any():
+                raise _suspect(text, found)
+        return moments
 
     def _check_not_serial(self, numbers: Floats) -> None:
         if len(numbers) and numbers.min() > 10_000 and numbers.max() < 60_000:
@@ -259,6 +271,9 @@ class ColumnReading:
 
     def _look_like_dates(self, texts: pa.Array) -> bool:
         top = texts[:200]
+        if matches(top, f"(?i)^{SHORT_MONTH}$").all():
+            example = quoted(top[0].as_py())
+            raise _UnsettledError("short_months", f"holds {example}. Are these months or days?")
         is_named = _DATE_NAME.search(self.name) is not None
         if matches(top, r"^\d{8}$" if is_named else "^$").all() or matches(top, _WHOLE_MONTH).all():
             moments = DateText(top, insist=True).moments("dmy", "past")
@@ -294,6 +309,13 @@ class ColumnReading:
         if read.zones_differ:
             self._note("time_zones", "The time zones differ, so all times are given in UTC.")
         return moments
+
+
+def _suspect(code: str, found: Flags, label: str = "") -> _UnsettledError:
+    return _UnsettledError(
+        f"missing_code:{code}",
+        f"is {code}{label} in {rows(found.sum())}. Is that a real value, or a code for missing?",
+    )
 
 
 def _from_serial(days: Floats) -> np.ndarray:

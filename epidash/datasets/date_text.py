@@ -39,6 +39,8 @@ _WHOLE_MONTHS = (
     r"(?P<month>\d\d?)/(?P<year>\d{4})",
     rf"{_NAME}[- ]?(?P<year>\d{{4}})",
 )
+SHORT_MONTH = rf"{_NAME}-(?P<year>\d\d)"
+"""Jan-21, as a spreadsheet saves a month. With no year given, it could also be a day."""
 _WITHOUT_YEAR = (
     r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)\.?",
     rf"{_DAY}[-/. ]*{_NAME}",
@@ -59,6 +61,7 @@ class DateText:
     def __init__(self, texts: pa.Array, insist: bool = False, year: int | None = None) -> None:
         """`insist` admits 20210403 and 2021-04. `year` admits 4/19, and supplies its year."""
         spellings = _SPELLINGS + (_COMPACT + _WHOLE_MONTHS) * insist + _WITHOUT_YEAR * bool(year)
+        spellings += (SHORT_MONTH,) * insist
         self._parts = {name: np.full(len(texts), np.nan) for name in _FIELDS}
         self.matched = np.zeros(len(texts), bool)
         self._dashed = False

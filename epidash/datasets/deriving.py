@@ -152,6 +152,7 @@ class JoinDateTime(Step):
             problem += " If the year is left out, give it." * (self.year is None)
         elif len(dates.short_years):
             problem = "two-digit years. Read it as a date first, and say which century is meant."
+            problem += " If the year is left out, give it." * (self.year is None)
         else:
             return moments
         raise InputError(f"{name} holds {problem}", column=self.date)

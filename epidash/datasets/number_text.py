@@ -66,8 +66,13 @@ class NumberText:
     def decimal_mark(self, convention: Convention) -> DecimalMark | None:
         """None where the user must say whether 1.250 is more than a thousand."""
         own: DecimalMark = "," if self.marks == {","} else "."
-        if not self.doubtful.any() or len(self.marks) == 1:
+        if not self.doubtful.any():
             return own
+        if len(self.marks) == 1:
+            # Among 0,5 and 2,5, a rare 1.250 may as well have been typed with the other mark.
+            sizes = np.abs(self.numbers(own))
+            clear, huge = sizes[self.readable & ~self.doubtful], sizes[self.doubtful] >= 1000
+            return None if 0 < huge.sum() < len(clear) and clear.max() < 100 else own
         used = {
             mark for mark in ".," if matches(self.texts.filter(self.doubtful), f"[{mark}]").any()
         }

@@ -26,6 +26,7 @@ _ABOUT_A_COLUMN: dict[str, dict[str, dict[str, Any]]] = {
     },
     "unreadable": {"Treat as missing": {"unreadable": "missing"}, **_AS_CATEGORIES},
     "serial_dates": {"Dates": {"kind": "date"}, "Numbers": {"kind": "number"}},
+    "short_months": {"Months": {"kind": "date"}, "Days": {"kind": "category"}},
     "twins": {"Numbers": {"kind": "number"}, "Codes": {"kind": "category"}},
     "spellings": {"The same": {"merge_spellings": True}, "Different": {"merge_spellings": False}},
 }
@@ -42,7 +43,7 @@ def answers(notice: Notice, options: ReadOptions) -> dict[str, ReadOptions]:
     column = notice.column or ""
     if code == "repeated_names":
         return {"Keep them all": options.replace(repeated_names="keep")}
-    if code in ("totals", "repeated_headers"):
+    if code in ("totals", "repeated_headers", "notes"):
         choices = {"Leave out": "drop", "Keep as data": "keep"}
         return {words: options.replace(**{code: choice}) for words, choice in choices.items()}
     if code == "missing_code":

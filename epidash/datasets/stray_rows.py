@@ -1,4 +1,4 @@
-"""Rows that may not be data: totals, a header given again, units and notes."""
+"""Rows that may not be data: totals, a header given again, units, descriptions and notes."""
 
 import re
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from epidash.datasets.distinct import Distinct
 from epidash.datasets.layout import cell_text, clean_text, is_blank, is_number
 from epidash.datasets.number_text import NumberText
 from epidash.datasets.options import ReadOptions
-from epidash.datasets.wording import question, remark, rows
+from epidash.datasets.wording import question, remark, rows, some
 from epidash.notices import InputError, Notice, quoted
 
 _TOTALS = ("total", "totals", "subtotal", "grand total", "sum", "all", "all ages", "overall")
@@ -22,6 +22,7 @@ _SUMMARY = re.compile(
     r"( ages| groups| \(.*\))?:?",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"[^\d<>≤≥]{1,15}\d?\W?")
 _LAST_ROWS = 20
 _LABEL_COLUMNS = 3
 
@@ -41,6 +42,7 @@ def without_stray_rows(
     notices: list[Notice] = []
     for code, find, choice, what in (
         ("notes", _units, options.notes or "drop", "of units under the header"),
+        ("notes", _descriptions, options.notes, "of descriptions under the header"),
         ("notes", _footnotes, options.notes or "drop", "of notes under the table"),
         ("repeated_headers", _repeated_headers, options.repeated_headers, "repeating the header"),
         ("totals", _totals, options.totals, "of totals"),
@@ -68,20 +70,37 @@ def _text(cell: object) -> str:
     return "" if cell is pd.NA else cell_text(cell).strip()
 
 
+def _words_above(frame: pd.DataFrame) -> list[tuple[str, bool]]:
+    """The first row's cells, and whether each is above numbers. Empty if any could be a value."""
+    found = []
+    for _, cells in frame.head(_LAST_ROWS).items() if len(frame) > 2 else ():
+        first, *below = map(_text, cells.tolist())
+        is_missing = first != "-" and first.casefold() in MISSING_AMONG_NUMBERS
+        if first and (is_missing or first in below or re.match(r"[-+−<>≤≥=. ]*\d", first)):
+            return []
+        if first:
+            numeric = [is_number(cell) for cell in below if cell]
+            found.append((first, sum(numeric) > len(numeric) / 2))
+    return found
+
+
 def _units(frame: pd.DataFrame) -> _Found:
     """A first row that holds nothing but short words, each above a column of numbers."""
-    if len(frame) < 3:
+    words = _words_above(frame)
+    are_units = words and all(numeric and _UNIT.fullmatch(word) for word, numeric in words)
+    return _Found(np.array([0])) if are_units else _NONE
+
+
+def _descriptions(frame: pd.DataFrame) -> _Found:
+    """Survey tools write each question under its name, but the row may also hold answers."""
+    words = _words_above(frame)
+    if len(words) < 2 or not any(numeric for _, numeric in words):
         return _NONE
-    for _, cells in frame.head(_LAST_ROWS).items():
-        first, *below = map(_text, cells.tolist())
-        numeric = [is_number(cell) for cell in below if cell]
-        is_unit = re.fullmatch(r"[^\d<>≤≥]{1,15}\d?\W?", first) and first not in below
-        is_missing = first != "-" and first.casefold() in MISSING_AMONG_NUMBERS
-        if first and (
-            is_missing or not is_unit or is_number(first) or sum(numeric) <= len(numeric) / 2
-        ):
-            return _NONE
-    return _Found(np.array([0]))
+    message = (
+        f"The row under the header holds {some([word for word, _ in words], 4)}, and no numbers. "
+        "If it describes the columns, leave it out."
+    )
+    return _Found(np.array([0]), message)
 
 
 def _footnotes(frame: pd.DataFrame) -> _Found:

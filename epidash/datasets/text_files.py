@@ -2,20 +2,19 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from epidash.datasets import layout
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.decoding import ENCODINGS, decoded, encoding_notices
 from epidash.datasets.layout import Rows, filled_cells
 from epidash.datasets.limits import MOST_CELLS, check_shape
 from epidash.datasets.options import ReadOptions
@@ -23,43 +22,20 @@ from epidash.datasets.wording import remark, rows
 from epidash.notices import InputError, Notice, listed, quoted
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-ENCODINGS = {
-    "utf_8": "Unicode (UTF-8)",
-    "utf_16": "Unicode (UTF-16)",
-    "cp1252": "Western European (Windows)",
-    "cp1250": "Central European (Windows)",
-    "cp1251": "Cyrillic (Windows)",
-    "cp1253": "Greek (Windows)",
-    "cp1254": "Turkish (Windows)",
-    "cp1255": "Hebrew (Windows)",
-    "cp1256": "Arabic (Windows)",
-    "cp1257": "Baltic (Windows)",
-    "cp874": "Thai (Windows)",
-    "cp932": "Japanese (Shift JIS)",
-    "cp949": "Korean",
-    "gb18030": "Chinese (simplified)",
-    "cp950": "Chinese (traditional)",
-    "utf_16_le": "Unicode (UTF-16 without a mark)",
-    "mac_roman": "Western European (Mac)",
-    "cp850": "Western European (DOS)",
-}
-# Left out are code pages that tie with the Western one on a few accents. They can be chosen.
-_GUESSED = [
-    *("utf_8", "utf_16", "utf_32"),
-    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "euc_kr", "gb2312"),
-]
 OPEN_DECIMAL_MARK = "text_layout"
 """The code of the notice on a file whose separator leaves room for decimal commas."""
-_OTHER_FORMAT = re.compile(r'\s*(%PDF|<[!?a-zA-Z]\w+[ >]|\[\s*\{|\{\s*["\\])')
-_NOT_TEXT = (
-    "The file is not a table of text, or its encoding has to be chosen. Use CSV, Excel, "
-    "OpenDocument, Stata, SPSS, SAS or Parquet."
+ONE_COLUMN = "one_column"
+"""The code of the notice on a file that may have been split in the wrong way."""
+_OTHER_FORMAT = re.compile(
+    r'\s*(%PDF|<(\?xml|!doctype|html|table|meta)\b|\[\s*\{|\{\s*["\\])', re.I
 )
 _BLOCK = 4 * 2**20
 
 
 def read_text(content: bytes, options: ReadOptions) -> Dataset:
-    text, encoding = _decoded(content, options.encoding)
+    text, encoding = decoded(content, options.encoding)
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    _refuse_other_formats(text[:200])
     declared = re.match(r'"?sep=([\t !#-~])"?[,;]*\r?\n', text)
     text = text[declared.end() :] if declared else text
     quotes = options.quotes is not False
@@ -88,33 +64,32 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
     how = f"Read as {ENCODINGS.get(encoding, encoding)} text"
     how += f", separated by {SEPARATORS.get(separator, quoted(separator))}" * (named > 1)
     read = remark("comma_layout" if separator == "," else OPEN_DECIMAL_MARK, f"{how}.")
-    if options.encoding is None and not encoding.startswith("utf"):
-        message = "The file does not state its encoding. If letters look wrong, choose another."
-        notices.append(Notice(code="encoding", message=message))
+    if options.encoding is None:
+        notices += encoding_notices(text, encoding)
+    if options.separator is None and named == 1:
+        notices += _unsplit(top)
     columns = [layout.text_cells(column) for column in table.columns[:named]]
     return layout.as_table(header, columns, [read, *notices, *short])
 
 
-def _decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
-    if encoding is None:
-        found = charset_normalizer.from_bytes(content, cp_isolation=_GUESSED, threshold=math.inf)
-        ranked = [(m, name) for m in found for name in m.could_be_from_charset]
-        if not ranked:
-            raise InputError(_NOT_TEXT)
-        # Nothing else is valid UTF-8 by chance, and a tie goes to the commonest code page.
-        match, encoding = max(
-            ranked, key=lambda pair: (pair[1] == "utf_8", -pair[0].chaos, pair[1] == "cp1252")
-        )
-        text = str(match)
-    else:
-        try:
-            text = content.decode(encoding)
-        except (LookupError, UnicodeError):
-            raise InputError(f"The file is not {quoted(encoding)} text.") from None
-    start = text[:200]
+def _refuse_other_formats(start: str) -> None:
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > 8 or _OTHER_FORMAT.match(start):
-        raise InputError(_NOT_TEXT)
-    return text.lstrip("\ufeff").rstrip("\x1a"), encoding
+        raise InputError(
+            "The file is not a table of text, or its encoding has to be chosen. Use CSV, Excel, "
+            "OpenDocument, Stata, SPSS, SAS or Parquet."
+        )
+
+
+def _unsplit(top: Rows) -> list[Notice]:
+    """A single column whose every cell holds a separator is more likely to be several."""
+    for separator, name in SEPARATORS.items():
+        if all(row[0].count(separator) > (separator == " ") for row in top if filled_cells(row)):
+            message = (
+                f"The file was read as one column, though each line holds {name}. If it has more, "
+                "choose its separator, and put quotation marks only around single cells."
+            )
+            return [Notice(code=ONE_COLUMN, message=message)]
+    return []
 
 
 def _reader(lines: Iterator[str], separator: str, quotes: bool, strict: bool = False) -> Any:
@@ -135,6 +110,12 @@ def _top(text: str, separator: str, quotes: bool) -> tuple[Rows, list[int]]:
     for row in islice(reader, layout.TOP_ROWS):
         top.append(row or [""])
         ends.append(int(offsets[reader.line_num]))
+    # R's write.table starts each row with its quoted number, and gives that column no name.
+    if len(top) > 1 and all(
+        len(row) == len(top[0]) + 1 and row[-1] and re.match(r'"\d+"', text[end : end + 12])
+        for row, end in zip(top[1:], ends[1:], strict=False)
+    ):
+        top[0] = ["", *top[0]]
     return top, ends
 
 
@@ -151,7 +132,8 @@ def _separator(text: str, quotes: bool) -> str:
         if len(header) < 2 or (start and len(top[0]) == 1 and layout.looks_like_data(top, start)):
             return 0
         if separator == " ":
-            lined_up = sum(filled_cells(row) == filled_cells(header) for row in top) / len(top)
+            widths = (filled_cells(header), len(header))
+            lined_up = sum(filled_cells(row) in widths for row in top) / len(top)
             has_numbers = any(map(layout.is_number, body[0] if body else ()))
             return 0.01 * (lined_up > 0.8 and has_numbers)
         fitting = [len(row) > 1 and not filled_cells(row[len(header) :]) for row in body]

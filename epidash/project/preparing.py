@@ -9,7 +9,7 @@ from epidash.datasets.options import ReadOptions
 from epidash.datasets.reading import File, read_cells
 from epidash.datasets.step import Step
 from epidash.models.spec import ModelSpec
-from epidash.notices import InputError
+from epidash.notices import InputError, quoted
 from epidash.project.preparation import Preparation, Prepared, after_step
 from epidash.project.record import Project
 
@@ -56,6 +56,16 @@ def with_saved_steps(project: Project, saved: bytes) -> Project:
     own = project.preparation.reading
     reading = own and preparation.reading and preparation.reading.replace(**own.layout)
     return with_preparation(project, preparation.replace(reading=reading or own))
+
+
+def require_same_file(project: Project, file: File, name: str) -> None:
+    """A project keeps a table's cells and not its file, whose other sheets may be private."""
+    source, reading = project.source or project.data, project.preparation.reading or ReadOptions()
+    if read_cells(file, name, reading).digest != source.digest:
+        raise InputError(
+            f"{quoted(name)} does not hold the table that is open. Choose the file that it came "
+            "from, or open this one as new data."
+        )
 
 
 def with_layout(project: Project, file: File, name: str, reading: ReadOptions) -> Project:

@@ -7,11 +7,12 @@ import streamlit as st
 from python_calamine import CalamineError
 
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.decoding import ENCODINGS
 from epidash.datasets.options import ReadOptions
 from epidash.datasets.reading import SUFFIXES, WORKBOOKS
-from epidash.datasets.text_files import ENCODINGS, SEPARATORS
+from epidash.datasets.text_files import SEPARATORS
 from epidash.datasets.workbooks import sheet_names
-from epidash.notices import InputError
+from epidash.notices import InputError, quoted
 from epidash.present.phrases import DESIGN_NAMES
 from epidash.project import preparing, typed_counts
 from epidash.project.preparation import Preparation
@@ -105,17 +106,29 @@ def show_outcome() -> None:
             st.rerun()
 
 
-def layout_panel(reading: ReadOptions) -> None:
-    """For the file that is open."""
-    project, file = state.project(), _open_file()
-    if file is None:
-        paragraph("To change the sheet, separator or encoding, open the file again.", "note")
-    elif layout := _layout_form(file, reading, "open"):
-        with explained():
-            changed = preparing.with_layout(project, file.content, file.name, layout)
+def layout_panel(reading: ReadOptions, place: str) -> None:
+    """For the file that is open. `place` tells apart two such panels on one page."""
+    with explained():
+        file = _open_file() or _file_given_again(place)
+        if file and (layout := _layout_form(file, reading, place)):
+            changed = preparing.with_layout(state.project(), file.content, file.name, layout)
             state.replace_data(changed)
             st.session_state["data-file"] = _File(file.content, file.name, changed.source)
             st.rerun()
+
+
+def _file_given_again(place: str) -> _File | None:
+    project = state.project()
+    label = (
+        f"To change the sheet, separator, encoding or header, choose {quoted(project.data.name)} "
+        "again. Your steps and question stay."
+    )
+    key = state.widget_key("again", place)
+    if (upload := st.file_uploader(literal(label), list(SUFFIXES), key=key)) is None:
+        return None
+    preparing.require_same_file(project, upload.getvalue(), upload.name)
+    st.session_state["data-file"] = _File(upload.getvalue(), upload.name, project.source)
+    st.rerun()
 
 
 def _layout_form(file: _File, reading: ReadOptions, name: str) -> ReadOptions | None:

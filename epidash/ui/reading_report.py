@@ -7,8 +7,10 @@ import streamlit as st
 
 from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.decoding import GUESSED_ENCODING
 from epidash.datasets.options import ColumnOptions, ReadOptions
 from epidash.datasets.questions import answers, open_questions
+from epidash.datasets.text_files import ONE_COLUMN
 from epidash.notices import listed
 from epidash.present import numbers
 from epidash.present.tables import Table, text_column
@@ -47,6 +49,9 @@ def _read_with(reading: ReadOptions) -> None:
 
 
 def question_cards(data: Dataset, reading: ReadOptions) -> None:
+    if any(notice.code in (GUESSED_ENCODING, ONE_COLUMN) for notice in data.notices):
+        with st.expander("Choose the encoding or separator"):
+            layout_panel(reading, "doubt")
     questions = open_questions(data)
     for place, notice in enumerate(questions[:_QUESTIONS_AT_ONCE]):
         with st.container(border=True, gap="xsmall"):
@@ -79,7 +84,7 @@ def reading_panel(data: Dataset, source: Dataset, reading: ReadOptions) -> None:
     with st.expander("Read a column another way"):
         _column_form(data, source, reading)
     with st.expander("Read the file another way"):
-        layout_panel(reading)
+        layout_panel(reading, "report")
         _row_form(reading)
 
 

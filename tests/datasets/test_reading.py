@@ -189,6 +189,10 @@ def day(*parts):
         (("1.5", "Inf", "2"), "Treat as missing", [1.5, None, 2]),
         (("1", "refused", "2"), "Keep the column as categories", ["1", "refused", "2"]),
         (("24.5", "24.50", "3.1"), "Numbers", [24.5, 24.5, 3.1]),
+        (("0,5", "1.250", "2,5"), "1.250 has decimals, 1,250 has thousands", [0.5, 1.25, 2.5]),
+        (("Dec-20", "Jan-21"), "Months", [day(2020, 12, 1), day(2021, 1, 1)]),
+        (("2021-04-03", "01/01/1900"), "A code for missing", [day(2021, 4, 3), None]),
+        (("2021-04-03", "1900-01-01"), "A real value", [day(2021, 4, 3), day(1900, 1, 1)]),
         (("A", "a", "B"), "Different", ["A", "a", "B"]),
     ],
 )
@@ -232,6 +236,39 @@ def test_a_row_that_is_not_data_is_asked_about(extra, code):
     assert len(read(CLEAN + extra, **{code: "keep"}).frame) == 6
 
 
+def test_a_row_that_describes_the_columns_is_asked_about():
+    text = "\n".join(
+        [HEADER, "Number,Clinic,Date seen,Monthly income,Body mass index,Ill?", *LINES]
+    )
+    (question,) = open_questions(read(text))
+    left_out = answers(question, ReadOptions())["Leave out"]
+    pd.testing.assert_frame_equal(read(text, **dict(left_out)).frame, read(CLEAN).frame)
+
+
+@pytest.mark.parametrize("value", ["≥65", "°C", "É", "£5", "✅", "男"])
+@pytest.mark.parametrize("encoding", ["utf_8", "utf_16", "cp1252"])
+def test_symbols_do_not_sway_the_encoding(value, encoding):
+    content = (f"{value}|n\n" + f"{value}|1\n" * 40).encode(encoding, "replace")
+    assert list(read(content).frame) == [content.decode(encoding).split("|")[0], "n"]
+
+
+def test_another_encoding_is_shown_or_refused_until_it_is_chosen():
+    russian, japanese = (
+        "town,n\nМосква,1\n".encode("cp1251"),
+        "town,n\n東京、港,1\n".encode("cp932"),
+    )
+    assert any("“Ìîñêâà”. If that looks wrong" in n.message for n in read(russian).notices)
+    assert "encoding" not in codes(read(russian, encoding="cp1251"))
+    with pytest.raises(ed.InputError, match="choose its encoding"):
+        read(japanese)
+    assert read(japanese, encoding="cp932").frame.town[0] == "東京、港"
+
+
+def test_a_table_that_came_as_one_column_is_reported():
+    assert "one_column" in codes(read('"a,b"\n"1,x"\n"2,y"\n'))
+    assert "one_column" not in codes(read("blood group\nType A\nType B\n"))
+
+
 def test_subtotals_are_told_from_a_category_called_total():
     subtotals = "sex,age,cases\nF,young,2\nF,old,5\nF,Total,7\nM,young,3\nM,old,6\nM,Total,9\n"
     assert read(subtotals, totals="drop").column("cases").sum() == 16
@@ -269,6 +306,8 @@ def test_each_choice_can_be_overruled():
         ("1,F\n2,M\n3,F\n", {"Column 1": [1, 2, 3], "Column 2": ["F", "M", "F"]}),
         ("area,2019,2020\nA,1,2\nB,3,4\n", {"area": ["A", "B"], "2019": [1, 3], "2020": [2, 4]}),
         ('"","x"\n"1",5\n"2",6\n', {"Column 1": [1, 2], "x": [5, 6]}),
+        ('"x" "y"\n"1" 5 6\n"2" 7 8\n', {"Column 1": [1, 2], "x": [5, 7], "y": [6, 8]}),
+        ('"x"\t"y"\n"1"\t5\t6\n"2"\t7\t8\n', {"Column 1": [1, 2], "x": [5, 7], "y": [6, 8]}),
         ('a,b\n1,"two\nlines"\n2,c\n', {"a": [1, 2], "b": ["two lines", "c"]}),
     ],
 )

@@ -61,6 +61,25 @@ def test_the_layout_can_be_changed_after_opening_or_after_a_refusal():
     assert len(app.set("Quotation marks", False).click("Read again").project.data.frame) == 3
 
 
+def test_on_a_later_visit_the_same_file_can_be_split_up_again():
+    content = b"a,b\nc,d\n1,2\n"
+    app = App(project=App().upload("a.csv", content).project)
+    app.open_tab("data-tab", "How it was read").test.file_uploader[1].upload("b.csv", b"a,b\n1,2\n")
+    assert (
+        "does not hold the table that is open" in app.open_tab("data-tab", "How it was read").text
+    )
+    app.test.file_uploader[1].set_value(("a.csv", content, "text/csv"))
+    app.open_tab("data-tab", "How it was read").set("Header", 2).click("Read again")
+    assert list(app.project.data.frame) == ["c", "d"]
+
+
+def test_a_doubtful_encoding_can_be_chosen_beside_its_warning():
+    app = App().upload("a.csv", "town,n\nМосква,1\n".encode("cp1251"))
+    assert "If that looks wrong" in app.text
+    assert app.set("Encoding", "cp1251").click("Read again").project.data.frame.town[0] == "Москва"
+    assert not app.test.warning
+
+
 def test_pasted_cells():
     app = App().click("Paste a table").set("Pasted cells", "dose\till\n1,5\tyes\n2\tno\n")
     assert list(app.click("Open the pasted table").project.data.column("dose")) == [1.5, 2]
