@@ -1,15 +1,14 @@
-"""python -m benchmarks [NAME ...] runs benchmarks/time_NAME.py, or all, and prints a table."""
+"""python -m benchmarks [NAME ...] runs benchmarks/time_NAME.py, or all, and prints the tables."""
 
 import importlib
 import sys
 from pathlib import Path
 
-from benchmarks.timing import HEADER
-
-names = sys.argv[1:] or sorted(
-    p.stem.removeprefix("time_") for p in Path(__file__).parent.glob("time_*.py")
-)
-print(HEADER)
+found = (path.stem.removeprefix("time_") for path in Path(__file__).parent.glob("time_*.py"))
+# Growth has a table of its own, so it comes last.
+names, header = sys.argv[1:] or sorted(found, key=lambda name: (name == "growth", name)), None
 for name in names:
     for result in importlib.import_module(f"benchmarks.time_{name}").run():
+        if result.header != header:
+            print(f"\n{(header := result.header)}")
         print(result.line(), flush=True)

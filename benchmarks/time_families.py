@@ -50,7 +50,7 @@ JOBS: dict[str, tuple[dict[str, Any], str, str, int | None]] = {
         {"outcome": "died", "time": "days"},
         "survreg",
         "survreg(Surv(days, died) ~ {}, d)",
-        None,
+        2,
     ),
     "GEE": (
         {
@@ -61,7 +61,7 @@ JOBS: dict[str, tuple[dict[str, Any], str, str, int | None]] = {
         },
         "geeglm",
         'geepack::geeglm(ill ~ {}, binomial, d, id = person, corstr = "exchangeable")',
-        None,
+        2,
     ),
 }
 

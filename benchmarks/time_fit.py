@@ -10,7 +10,7 @@ from statsmodels.discrete.discrete_model import Logit, Poisson
 
 import epidash as ed
 from benchmarks.cohort import COVARIATES, R_TERMS, cohort
-from benchmarks.timing import Result, best_time, peak_memory, time_in_r
+from benchmarks.timing import Result, best_time, megabytes, peak_memory, time_in_r
 
 PREDICTORS = ["exposed", *COVARIATES]
 OUTCOMES = {"linear": "level", "logistic": "ill", "poisson": "visits", "cox": "died"}
@@ -69,4 +69,6 @@ def run() -> Iterator[Result]:
             peers = {peer.__name__: best_time(partial(peer, frame, family)) for peer in others}
             peers[f"R {IN_R[family][0]}"] = in_r[family]
             goal = 4 if family == "linear" and rows == 10**6 else 2
-            yield Result(f"Fit: {family}", rows, seconds, peers, goal, note=peak_memory(job))
+            yield Result(
+                f"Fit: {family}", rows, seconds, peers, goal, note=megabytes(peak_memory(job))
+            )

@@ -7,18 +7,19 @@ import tracemalloc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 import pandas as pd
 
-HEADER = (
-    "| Job | Rows | epidash | Peers | Lead over the fastest | Goal |\n|---|--:|--:|---|--:|---|"
-)
 _REPEATS = 7
 _ENOUGH_SECONDS = 3
 
 
 @dataclass(frozen=True)
 class Result:
+    header: ClassVar[str] = (
+        "| Job | Rows | epidash | Peers | Lead over the fastest | Goal |\n|---|--:|--:|---|--:|---|"
+    )
     job: str
     rows: int
     seconds: float
@@ -31,9 +32,9 @@ class Result:
         lead = min(self.peers.values()) / self.seconds if self.peers else None
         goals = []
         if self.least_lead is not None and lead is not None:
-            goals.append(f"{self.least_lead:.2g}×: {_verdict(lead >= self.least_lead)}")
+            goals.append(f"{self.least_lead:.2g}×: {verdict(lead >= self.least_lead)}")
         if self.most_seconds is not None:
-            goals.append(f"{self.most_seconds:g} s: {_verdict(self.seconds <= self.most_seconds)}")
+            goals.append(f"{self.most_seconds:g} s: {verdict(self.seconds <= self.most_seconds)}")
         cells = (
             self.job,
             f"{self.rows:,}",
@@ -55,13 +56,17 @@ def best_time(job: Callable[[], object], repeats: int = _REPEATS) -> float:
     return min(times)
 
 
-def peak_memory(job: Callable[[], object]) -> str:
-    """What the job allocates on top of its input."""
+def peak_memory(job: Callable[[], object]) -> float:
+    """What the job allocates on top of its input, in bytes."""
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return f"{peak / 1e6:,.0f} MB"
+    return peak
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB"
 
 
 def time_in_r(frame: pd.DataFrame, jobs: Mapping[str, str], setup: str = "") -> dict[str, float]:
@@ -82,5 +87,5 @@ def time_in_r(frame: pd.DataFrame, jobs: Mapping[str, str], setup: str = "") -> 
     return dict(zip(jobs, map(float, output.split()), strict=True))
 
 
-def _verdict(met: bool) -> str:
+def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
