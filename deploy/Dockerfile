@@ -7,7 +7,7 @@ RUN pip install --no-cache-dir --constraint /source/requirements.txt '/source[po
     && install --directory --owner epidash --mode 700 /data
 
 USER epidash
-ENV EPIDASH_DATA_DIR=/data OPENBLAS_NUM_THREADS=1
+ENV EPIDASH_DATA_DIR=/data
 VOLUME /data
 EXPOSE 8501
 # Without the sign-in settings this exits, and says why.

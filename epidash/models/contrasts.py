@@ -13,6 +13,7 @@ from epidash.datasets.columns import Flags, Floats
 
 _ORTHOGONAL = 1e-6
 ESTIMATE_COLUMNS = ["estimate", "conf_low", "conf_high"]
+_WALD_COLUMNS = pd.Index(["estimate", "std_error", "conf_low", "conf_high", "p_value"])
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class Inference:
     def _padded(self, gradients: Floats) -> Floats:
         """Design rows say nothing about parameters that follow the design's columns."""
         rows = np.atleast_2d(gradients)
-        return np.pad(rows, ((0, 0), (0, len(self.params) - rows.shape[1])))
+        return np.hstack([rows, np.zeros((len(rows), len(self.params) - rows.shape[1]))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +143,8 @@ def wald_table(
     with np.errstate(over="ignore"):
         estimate, low, high = np.exp(shown) if exponentiate else shown
     p_value = 2 * (special.stdtr(df, tail) if isfinite(df) else special.ndtr(tail))
-    columns = ["estimate", "std_error", "conf_low", "conf_high", "p_value"]
-    return pd.DataFrame(np.column_stack([estimate, errors, low, high, p_value]), columns=columns)
+    figures = np.column_stack([estimate, errors, low, high, p_value])
+    return pd.DataFrame(figures, columns=_WALD_COLUMNS.view())
 
 
 def chi_squared_test(method: str, statistic: float, df: int, denominator_df: float = inf) -> Test:

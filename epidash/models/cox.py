@@ -35,6 +35,9 @@ class PartialLikelihood:
             weighted_gram(self.matrix, expected) - sums.squared_means(),
         )
 
+    def score(self, params: Floats) -> Floats:
+        return (self.sample.people * (self.sample.outcome - self.at(params).expected)) @ self.matrix
+
     def row_scores(self, params: Floats) -> Floats:
         sums, sets = self.at(params), self.sets
         scores = self.matrix * (self.sample.outcome - sums.expected)[:, None]

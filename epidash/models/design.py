@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from math import prod
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
 from epidash.models.sample import Sample, Values
 from epidash.models.spec import ModelSpec
-from epidash.models.variables import Variable, describe_variable
+from epidash.models.variables import Category, Variable, describe_variable
 from epidash.notices import InputError
 
 MOST_COLUMNS = 500
@@ -59,9 +61,12 @@ class Design:
         return contrasts
 
     def rows(self, values: Mapping[str, Values], count: int) -> Floats:
-        """Design rows for `count` new people."""
+        """Design rows for `count` new people; NaN for one with a level that the model never saw."""
         raw = _raw_columns(self.variables, self.terms, values)
         stacked = np.column_stack([np.ones((count, int(self.intercept))), *raw])
+        for column, variable in self.variables.items():
+            if isinstance(variable, Category):
+                stacked[pd.isna(values[column])] = np.nan
         return (stacked - self.centre) / self.scale
 
     def rows_at(self, settings: Sequence[Setting]) -> Floats:
@@ -76,11 +81,13 @@ class Design:
         """The columns that change if everyone is given `setting`, and by how much."""
         terms = [term for term in self.terms if not setting.keys().isdisjoint(term)]
         places = [place for term in terms for place in self.columns[term]]
-        everyone = np.zeros(len(sample), dtype=np.intp)
-        fixed = {c: self.variables[c].repeated([value])[everyone] for c, value in setting.items()}
-        raw = list(_raw_columns(self.variables, terms, {**sample.predictors, **fixed}))
-        scaled = (np.array(raw, dtype=float).T - self.centre[places]) / self.scale[places]
-        return places, scaled - self.matrix[:, places]
+        fixed = {c: self.variables[c].repeated([value]) for c, value in setting.items()}
+        raw_columns = _raw_columns(self.variables, terms, {**sample.predictors, **fixed})
+        change = np.empty((len(sample), len(places)), order="F")
+        for column, place, raw in zip(change.T, places, raw_columns, strict=True):
+            scaled = (raw - self.centre[place]) / self.scale[place]
+            np.subtract(scaled, self.matrix[:, place], out=column)
+        return places, change
 
     def places(self, terms: Sequence[Term]) -> list[int]:
         """The columns of a smaller model with only these terms."""
@@ -124,7 +131,7 @@ def build_design(data: Dataset, spec: ModelSpec, sample: Sample, intercept: bool
 
 
 def _width(variables: Mapping[str, Variable], term: Term) -> int:
-    return int(np.prod([len(variables[column].names("")) for column in term]))
+    return prod(len(variables[column].names("")) for column in term)
 
 
 def _raw_columns(

@@ -1,32 +1,35 @@
 """Fit a model, or a variation of one on the same rows."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
-import numpy as np
 import pandas as pd
 
-from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.models import gee
+from epidash.models.approach import approach
 from epidash.models.cautions import cautions
 from epidash.models.checks import check_no_leak, check_spec
+from epidash.models.cox import PartialLikelihood
 from epidash.models.design import MOST_COLUMNS, Design, build_design, terms_of
 from epidash.models.errors import Solution, standard_errors
-from epidash.models.families import Family, family_for
+from epidash.models.families import family_for
+from epidash.models.glm import RowLikelihood
 from epidash.models.identification import redundant_covariates, unidentified_terms
-from epidash.models.maximiser import Likelihood, maximise
+from epidash.models.maximiser import Likelihood
 from epidash.models.periods import period_likelihood
 from epidash.models.result import FittedModel
 from epidash.models.rows import select_rows
 from epidash.models.sample import RowCount, Sample
-from epidash.models.solving import Estimate, Problem
+from epidash.models.solving import Estimate, Problem, maximum_likelihood
 from epidash.models.spec import ModelSpec
+from epidash.models.starts import Start, null_within, pilot_start, start_near
+from epidash.models.threads import on_one_thread
 from epidash.notices import InputError, Notice, quoted
 
-_PILOT_ROWS = 30_000
+_FEWEST_CELLS_TO_APPROACH = 50_000
 
 
+@on_one_thread
 def fit(data: Dataset | pd.DataFrame, spec: ModelSpec) -> FittedModel:
     """Fit `spec` to the rows that are complete in its columns."""
     dataset, family = as_dataset(data), family_for(spec)
@@ -38,6 +41,7 @@ def fit(data: Dataset | pd.DataFrame, spec: ModelSpec) -> FittedModel:
     return fit_design(dataset, spec, sample, rows, design)
 
 
+@on_one_thread
 def refit(
     model: FittedModel,
     covariates: Sequence[str] | None = None,
@@ -54,21 +58,24 @@ def refit(
         design = model.design.only(terms)
     else:
         design = build_design(model.data, spec, model.sample, model.family.intercept)
-    start = warm_start(model, design)
-    return fit_design(model.data, spec, model.sample, model.rows, design, start)
+    return fit_design(model.data, spec, model.sample, model.rows, design, model)
 
 
+@on_one_thread
 def fit_design(
     data: Dataset,
     spec: ModelSpec,
     sample: Sample,
     rows: RowCount,
     design: Design,
-    start: Floats | None = None,
+    near: FittedModel | None = None,
     notices: tuple[Notice, ...] = (),
 ) -> FittedModel:
-    """The step that every fit and refit shares, once the rows and the matrix are settled."""
-    family, problem = family_for(spec), _problem(spec, sample, design, start)
+    """The step that every fit and refit shares, once the rows and the matrix are settled.
+
+    `near` is the same question with other terms, or on a resample. It only saves time.
+    """
+    family, problem = family_for(spec), _problem(spec, sample, design, near)
     if redundant := redundant_covariates(data, spec, design, problem.at_null.information):
         gone = {notice.column for notice in redundant}
         smaller = design.only([term for term in design.terms if gone.isdisjoint(term)])
@@ -92,36 +99,20 @@ def fit_design(
         rows=rows,
         errors=errors,
         null_log_likelihood=found.null_log_likelihood,
+        at_null=problem.at_null,
         notices=notices,
     )
 
 
+@on_one_thread
 def estimate(
-    spec: ModelSpec, sample: Sample, design: Design, start: Floats | None = None
+    spec: ModelSpec, sample: Sample, design: Design, near: FittedModel | None = None
 ) -> Estimate:
     """The maximum alone, by the family's own method: no errors, notices or working correlation."""
-    return family_for(spec).solve(_problem(spec, sample, design, start))
+    return family_for(spec).solve(_problem(spec, sample, design, near))
 
 
-def warm_start(model: FittedModel, design: Design) -> Floats | None:
-    """Where to start a fit of other terms on the same rows, if the model's estimates will do."""
-    maximum, names = model.maximum, model.design.names()
-    if maximum.divergent.size or maximum.aliased.size or len(maximum.params) != len(names):
-        return None
-    wanted = design.names()
-    if len(set(names)) < len(names) or len(set(wanted)) < len(wanted):
-        return None
-    # The maximum of the likelihood's quadratic approximation, with the dropped columns at zero.
-    params, inverse = maximum.params, maximum.inverse_information
-    dropped = [place for place, name in enumerate(names) if name not in wanted]
-    if 2 * len(dropped) > len(names):
-        return None
-    shift = np.linalg.lstsq(inverse[np.ix_(dropped, dropped)], params[dropped])[0]
-    known = dict(zip(names, params - inverse[:, dropped] @ shift, strict=True))
-    return np.array([known.get(name, 0.0) for name in wanted])
-
-
-def _problem(spec: ModelSpec, sample: Sample, design: Design, start: Floats | None) -> Problem:
+def _problem(spec: ModelSpec, sample: Sample, design: Design, near: FittedModel | None) -> Problem:
     family, matrix = family_for(spec), design.matrix
     likelihood: Likelihood
     if spec.periods and (varying := design.columns.get(spec.predictors[:1])):
@@ -134,24 +125,19 @@ def _problem(spec: ModelSpec, sample: Sample, design: Design, start: Floats | No
             "covariates, or merge levels.",
             code="too_many_terms",
         )
+    at_null = (near and null_within(near, sample, design)) or likelihood.evaluate(likelihood.null)
+    start, inverse = start_near(near, design) if near else Start()
     if start is None and not (spec.periods or family.matched or family.bounded):
-        start = _pilot_estimate(family, sample, matrix)
-    return Problem(sample, matrix, likelihood, likelihood.evaluate(likelihood.null), start)
-
-
-def _pilot_estimate(family: Family, sample: Sample, matrix: Floats) -> Floats | None:
-    """A fit to a spread of the rows, from which a large fit needs only two or three steps."""
-    if family.least_squares or len(sample) < 3 * _PILOT_ROWS:
-        return None
-    spread = slice(None, None, len(sample) // _PILOT_ROWS | 1)
-    pilot = sample.take(spread)
-    if np.count_nonzero(pilot.outcome) < 10 * matrix.shape[1]:
-        return None
-    with suppress(InputError, np.linalg.LinAlgError), np.errstate(all="ignore"):
-        likelihood = family.likelihood(pilot, np.asfortranarray(matrix[spread]))
-        found = maximise(likelihood.evaluate, likelihood.null, likelihood.evaluate(likelihood.null))
-        return None if found.divergent.size else found.params
-    return None
+        start, inverse = pilot_start(family, sample, matrix)
+    if (
+        start is not None
+        and inverse is not None
+        and family.solve is maximum_likelihood
+        and isinstance(likelihood, RowLikelihood | PartialLikelihood)
+        and matrix.size >= _FEWEST_CELLS_TO_APPROACH
+    ):
+        start = approach(likelihood.score, start, inverse, at_null)
+    return Problem(sample, matrix, likelihood, at_null, start)
 
 
 def _require_residuals(solution: Solution, null_log_likelihood: float) -> None:

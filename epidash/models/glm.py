@@ -53,6 +53,13 @@ class RowLikelihood:
             information += (block.T * (people * terms.curvature)) @ block
         return Evaluation(total, score, information)
 
+    def score(self, params: Floats) -> Floats:
+        parts = (
+            (self.people[rows] * self.row_terms(params, rows).slope) @ self.matrix[rows]
+            for rows in blocks(self.matrix)
+        )
+        return sum(parts, np.zeros(len(params)))
+
     def linear(self, params: Floats, rows: slice = slice(None)) -> Floats:
         linear = self.matrix[rows] @ params
         if self.offset is not None:
@@ -120,10 +127,10 @@ def _binomial(outcome: Floats, linear: Floats) -> RowTerms:
     # In terms of the less likely outcome, which keeps its precision as risks near 0 or 1.
     odds = np.exp(-np.abs(linear))
     smaller = odds / (1 + odds)
-    surprise = outcome - (linear > 0)
+    surprise = outcome - ~np.signbit(linear)
     return RowTerms(
         surprise * linear - np.log1p(odds),
-        surprise + np.where(linear > 0, smaller, -smaller),
+        surprise + np.copysign(smaller, linear),
         smaller * (1 - smaller),
     )
 

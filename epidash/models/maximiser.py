@@ -89,8 +89,8 @@ def maximise(
         moving = rising | (np.abs(curvature) > _NO_INFORMATION)
         distance = np.where(moving, slope / np.maximum(np.abs(curvature), 1e-15), 0.0)
         step = directions @ distance
-        settled = np.linalg.norm(distance[rising | ~flat]) <= _STEP_TOLERANCE * np.sqrt(magnitude)
-        settled_steps += settled
+        settled = np.linalg.norm(distance[rising | ~flat]) <= settled_distance(at_null)
+        settled_steps += bool(settled)
         if settled and (settled_steps > _FURTHER_STEPS or not (flat & moving).any()):
             finite = directions[:, ~flat]
             return Maximum(
@@ -111,6 +111,11 @@ def maximise(
         else:
             break
     raise not_settled()
+
+
+def settled_distance(at_null: Evaluation) -> float:
+    """A step this short, measured by the information at the null, ends the climb."""
+    return _STEP_TOLERANCE * float(np.sqrt(abs(at_null.log_likelihood)))
 
 
 def with_information(maximum: Maximum, information: Floats) -> Maximum:

@@ -13,6 +13,7 @@ from epidash.models.errors import Errors, Solution
 from epidash.models.families import Measure
 from epidash.models.firth import profile_of
 from epidash.models.fit_statistics import FitStatistics, fit_statistics
+from epidash.models.maximiser import Evaluation
 from epidash.models.outcomes import EVENT_KINDS
 from epidash.models.parameters import coefficient_rows
 from epidash.models.sample import RowCount
@@ -24,6 +25,8 @@ class FittedModel(Solution):
     rows: RowCount
     errors: Errors
     null_log_likelihood: float
+    at_null: Evaluation
+    """Of the likelihood that the family starts from. A smaller model takes its part of it."""
     notices: tuple[Notice, ...]
 
     def __repr__(self) -> str:

@@ -30,6 +30,7 @@ from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, listed, quoted
 
 _NUMERIC_ROLES = ("time", "entry", "trials", "frequency", "weights")
+_ZERO_ONE = pd.CategoricalDtype(["0", "1"])
 
 
 def select_rows(data: Dataset, spec: ModelSpec, kind: OutcomeKind) -> tuple[Sample, RowCount]:
@@ -104,7 +105,7 @@ def predictor_values(data: Dataset, spec: ModelSpec, column: str) -> Values:
     if not is_zero_one(numbers):
         return numbers
     codes = np.where(np.isnan(numbers), -1, numbers).astype(np.int8)
-    return without_unused(pd.Categorical.from_codes(codes, ["0", "1"], validate=False))
+    return without_unused(pd.Categorical.from_codes(codes, dtype=_ZERO_ONE, validate=False))
 
 
 def _mostly_numbers(levels: pd.Categorical) -> bool:

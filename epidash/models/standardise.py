@@ -15,6 +15,7 @@ from epidash.models.effects import comparisons, real_values, value_text
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
 from epidash.models.survival import default_horizon, risk_averager
+from epidash.models.threads import on_one_thread
 from epidash.models.variables import Category
 from epidash.notices import InputError
 
@@ -95,6 +96,7 @@ def compare_outcomes(
     return Standardised(outcomes, ratios, differences, ratio, difference, horizon)
 
 
+@on_one_thread
 def average_outcomes(
     model: FittedModel,
     settings: Sequence[Setting],

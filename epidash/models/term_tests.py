@@ -10,7 +10,7 @@ import pandas as pd
 from epidash.models.contrasts import Test, chi_squared_test
 from epidash.models.design import Term
 from epidash.models.firth import profile_of
-from epidash.models.fitting import estimate, warm_start
+from epidash.models.fitting import estimate
 from epidash.models.identification import term_name
 from epidash.models.parameters import term_places
 from epidash.models.result import FittedModel
@@ -33,7 +33,7 @@ def joint_test(
         return chi_squared_test("Penalised likelihood ratio", statistic, df)
     if without is None:
         kept = design.only([term for term in design.terms if term not in terms])
-        smaller = estimate(model.spec, model.sample, kept, warm_start(model, kept)).maximum
+        smaller = estimate(model.spec, model.sample, kept, near=model).maximum
     else:
         smaller = without.maximum
     gain = 2 * (maximum.log_likelihood - smaller.log_likelihood)

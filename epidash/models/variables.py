@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,13 @@ class Category:
         return [f"{label}[{level}]" for level in self.others]
 
     def repeated(self, values: list[str] | list[float]) -> Values:
-        return pd.Categorical(values, categories=self.levels)
+        places: dict[str | float, int] = {level: at for at, level in enumerate(self.levels)}
+        codes = np.array([places.get(value, -1) for value in values], dtype=np.intp)
+        return pd.Categorical.from_codes(codes, dtype=self._dtype, validate=False)
+
+    @cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(self.levels)
 
     def encode(self, values: pd.Categorical) -> list[Floats]:
         return [values.codes == self.levels.index(level) for level in self.others]
@@ -98,7 +105,7 @@ def describe_variable(data: Dataset, spec: ModelSpec, sample: Sample, column: st
     values = sample.predictors[column]
     name = quoted(data.label(column))
     if isinstance(values, pd.Categorical):
-        return _category(spec, sample, column, name)
+        return _category(spec, sample, column, name, values)
     lowest, highest = float(values.min()), float(values.max())
     if highest - lowest <= 1e-14 * abs(highest):
         raise _constant(column, name, f"{lowest:g}")
@@ -126,8 +133,10 @@ def round_within(value: float, spread: float) -> float:
     return round(float(value), 1 - math.floor(math.log10(spread)))
 
 
-def _category(spec: ModelSpec, sample: Sample, column: str, name: str) -> Category:
-    levels = list(pd.Categorical(sample.predictors[column]).categories)
+def _category(
+    spec: ModelSpec, sample: Sample, column: str, name: str, values: pd.Categorical
+) -> Category:
+    levels = values.categories.tolist()
     if len(levels) == 1:
         raise _constant(column, name, quoted(levels[0]))
     if len(levels) > min(MOST_LEVELS, max(10, sample.n_people / 2)):

@@ -11,6 +11,7 @@ from epidash.datasets.dataset import Dataset
 from epidash.models.fitting import fit
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
+from epidash.models.threads import on_one_thread
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ class Workbench:
                 if key in cache:
                     found: T = cache[key]
                     return found
-            result = compute()
+            result = on_one_thread(compute)()
             with self._lock:
                 cache[key] = result
             return result

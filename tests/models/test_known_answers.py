@@ -210,3 +210,12 @@ def test_cox_with_ties_and_late_entry(entry, expected):
     found = (row.estimate, row.std_error, robust.coefficients.std_error[0], survival)
     assert found == pytest.approx(expected, abs=5e-7)
     assert model.n_events == 109
+
+
+def test_a_level_that_the_model_never_saw_is_not_taken_for_the_reference():
+    rows = pd.DataFrame({"day": ["Mon", "Tue"] * 3, "calls": [1, 5, 2, 6, 3, 7]})
+    model = ed.fit(rows, ed.ModelSpec(family="linear", outcome="calls", exposure="day"))
+    days = model.design.rows_at([{"day": day} for day in ("Mon", "Tue", "Sun")])
+    assert model.inference.contrast(days).estimate.tolist() == pytest.approx(
+        [2, 6, float("nan")], nan_ok=True
+    )

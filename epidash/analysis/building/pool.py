@@ -10,7 +10,7 @@ import pandas as pd
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import chi_squared_test
 from epidash.models.design import Design, Term, build_design, terms_of
-from epidash.models.fitting import fit_design, warm_start
+from epidash.models.fitting import fit_design
 from epidash.models.parameters import coefficient_rows
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
@@ -92,8 +92,7 @@ class Pool:
     def fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel:
         """`near` is a similar model of the same rows, from which the fit starts."""
         design = self.design_for(spec)
-        start = warm_start(near, design) if near else None
-        return fit_design(self.full.data, spec, self.sample, self.full.rows, design, start)
+        return fit_design(self.full.data, spec, self.sample, self.full.rows, design, near)
 
     def try_fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel | None:
         """None for a term that these rows cannot carry, which is then simply not taken."""

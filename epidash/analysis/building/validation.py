@@ -13,7 +13,7 @@ from epidash.analysis.building.pool import Pool
 from epidash.analysis.building.prediction import why_no_score
 from epidash.analysis.building.stepwise import Strategy, check_strategy, search
 from epidash.datasets.columns import Floats
-from epidash.models.fitting import estimate, warm_start
+from epidash.models.fitting import estimate
 from epidash.models.result import FittedModel
 from epidash.notices import InputError, Request
 
@@ -110,8 +110,7 @@ def _predictions(pool: Pool, strategy: Strategy) -> Floats | None:
             spec = full.spec if strategy.direction == "none" else search(pool, strategy).spec
             design = pool.design if strategy.direction == "none" else pool.design_for(spec)
             is_whole = design is pool.design
-            start = warm_start(full, design) if is_whole else None
-            maximum = estimate(spec, pool.sample, design, start).maximum
+            maximum = estimate(spec, pool.sample, design, full if is_whole else None).maximum
     except (InputError, np.linalg.LinAlgError):
         return None
     if maximum.divergent.size or not np.isfinite(maximum.params).all():
