@@ -15,12 +15,12 @@ with st.container():
     check_panels.remedy_panel(spec)
     paragraph(summary_sentence(diagnosis), "sentence")
 widgets.lazy_tabs(
-    "diagnostics-tab",
+    check_panels.TABS,
     {
         "Checklist": lambda: check_panels.checklist_panel(spec),
         "Residuals": lambda: check_panels.residual_panel(model),
         "Goodness of fit": lambda: check_panels.goodness_panel(spec),
-        "Influential rows": lambda: check_panels.influence_panel(spec),
+        check_panels.INFLUENCE_TAB: lambda: check_panels.influence_panel(spec),
         "All checks": lambda: check_panels.table_panel(spec),
     },
 )

@@ -76,21 +76,27 @@ def _follow_up_as_covariate(solution: Solution) -> list[Notice]:
     ]
 
 
-def _few_events(solution: Solution) -> list[Notice]:
+def informative_outcomes(solution: Solution) -> tuple[int, str, int]:
+    """How many outcomes the estimates rest on, what they are, and how many slopes share them."""
     sample, family = solution.sample, solution.family
     slopes = solution.maximum.rank - family.intercept - bool(family.ancillary)
     events, what = sample.n_events, "events"
-    if family.outcome == "binary" and 2 * events > sample.n_people:
+    if family.outcome == "continuous":
+        events, what = sample.n_people, "people"
+    elif family.outcome == "binary" and 2 * events > sample.n_people:
         events, what = sample.n_people - events, "people without the event"
     elif sample.levels:
         totals, slopes = level_counts(sample, [])[0], len(solution.design.scale) - family.intercept
         if family.outcome == "ordinal":
             events, what = round(totals.sum() - totals.max()), "people outside the commonest level"
         else:
-            events, what = (
-                round(totals.min()),
-                f"people with {quoted(sample.levels[totals.argmin()])}",
-            )
+            rarest = quoted(sample.levels[totals.argmin()])
+            events, what = round(totals.min()), f"people with {rarest}"
+    return events, what, slopes
+
+
+def _few_events(solution: Solution) -> list[Notice]:
+    family, (events, what, slopes) = solution.family, informative_outcomes(solution)
     if (
         family.outcome == "continuous"
         or family.penalised

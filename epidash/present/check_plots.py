@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.diagnostics import goodness, support
+from epidash.analysis.diagnostics.hazards import cox_snell
 from epidash.analysis.diagnostics.independence import cluster_means
 from epidash.analysis.diagnostics.influence import influence_table
 from epidash.analysis.diagnostics.odds import split_fits
@@ -55,11 +56,7 @@ def _calibration(residuals: Residuals, _: Check) -> Drawn:
 
 
 def _cox_snell(residuals: Residuals, _: Check) -> Drawn:
-    sample, order = residuals.model.sample, np.argsort(residuals.fitted)
-    at_risk = np.cumsum(sample.people[order][::-1])[::-1]
-    hazard = np.cumsum((sample.people * sample.outcome)[order] / at_risk)
-    kept = np.unique(np.linspace(0, 0.98 * (len(order) - 1), 200).astype(np.intp))
-    points = pd.DataFrame({"x": residuals.fitted[order[kept]], "y": hazard[kept]})
+    points = cox_snell(residuals, 200)
     title = "Cox-Snell residuals: the points should follow the line"
     drawn = point_plot(title, "Fitted cumulative hazard", "Observed", points=points)
     return Drawn((drawn,), holds_rows=True)

@@ -167,14 +167,13 @@ WORDS = {
     "influence": Words(
         "Influence",
         "Largest pull",
-        "One person has a large pull on the estimate.",
+        "One person has a large pull on the estimate. Check their row for a recording error.",
         "No single person has a large pull on the estimate.",
         "The pull is the change in the exposure's coefficient without one person, in standard "
         "errors, by one Newton step (exact for least squares). With no exposure it is Cook's "
         "distance.",
-        "Under Influential rows, check the row and see the estimate without it.",
-        _two_digits,
-        {
+        write=_two_digits,
+        figures={
             "cooks_distance": ("Largest Cook's distance", numbers.brief),
             "leverage": ("Largest leverage", numbers.brief),
         },
@@ -197,7 +196,7 @@ WORDS = {
         "There are {size} informative outcomes for each coefficient. Ten is the usual minimum.",
         "Informative outcomes are the events, or the non-events if they are fewer; for a measured "
         "outcome, the people. The intercept is not counted.",
-        "Use fewer covariates, or merge rare levels.",
+        "Use fewer covariates or merge rare levels, if you can; else report it as imprecise.",
         figures={
             "events": ("Informative outcomes", numbers.count),
             "parameters": ("Coefficients", numbers.count),

@@ -133,17 +133,10 @@ def pull_plot(residuals: Residuals, table: pd.DataFrame, selectable: bool = Fals
 
 
 def calibration_plot(residuals: Residuals) -> Drawn:
-    """With Wilson's limits, at two standard errors."""
-    groups = goodness.calibration_groups(residuals)
-    people, risk = groups.people, groups.observed / groups.people
-    middle = (groups.observed + 2) / (people + 4)
-    margin = 2 * np.sqrt(people * risk * (1 - risk) + 1) / (people + 4)
-    means = pd.DataFrame(
-        {"x": groups.expected / people, "y": risk, "low": middle - margin, "high": middle + margin}
-    )
+    groups = goodness.calibration_points(residuals)
     title = "Calibration: most bars should cross the line"
-    drawn = point_plot(title, "Fitted risk", "Observed risk", means, axis_format="~%")
-    return Drawn((drawn,), (*groups.observed, *(people - groups.observed)))
+    drawn = point_plot(title, "Fitted risk", "Observed risk", groups, axis_format="~%")
+    return Drawn((drawn,), (*groups.observed, *(groups.people - groups.observed)))
 
 
 def selection(extremity: Floats) -> Integers:

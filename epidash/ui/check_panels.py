@@ -16,6 +16,8 @@ from epidash.present.findings.diagnostics import CheckDetail, Checklist, RemedyE
 from epidash.ui import state, widgets
 from epidash.ui.display import explained, literal, paragraph, show, show_finding
 
+TABS = "diagnostics-tab"
+INFLUENCE_TAB = "Influential rows"
 _MARKS: dict[Verdict, str] = {
     "problem": ":red-badge[Problem]",
     "worth a look": ":orange-badge[Worth a look]",
@@ -41,9 +43,17 @@ def checklist_panel(spec: ModelSpec) -> None:
     with detail:
         checks = diagnosis.of_kind(kind)
         check = checks[0]
-        if len(checks) > 1 or check.remedies:
+        has_pull = kind == "influence" and check.is_flagged
+        if len(checks) > 1 or check.remedies or has_pull:
             with st.container(horizontal=True, vertical_alignment="center"):
                 check = _chosen_term(spec, checks)
+                if has_pull:
+                    st.button(
+                        "See the estimate without this person",
+                        type="primary",
+                        on_click=st.session_state.update,
+                        args=({TABS: INFLUENCE_TAB},),
+                    )
                 _remedy_buttons(spec, check)
         show(CheckDetail(spec=spec, check=kind, subject=check.subject))
 

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 import epidash as ed
 from epidash.analysis.diagnostics.checklist import diagnose
+from epidash.project.examples import example_named
 
 FAMILIES = {
     "linear": {"outcome": "level"},
@@ -152,6 +153,13 @@ FAULTS = {
         None,
         replacing("ill", lambda r, _: r.ill * (r.ill.cumsum() < 16)),
     ),
+    "few deaths": (
+        "cox",
+        "events",
+        "Try without",
+        None,
+        replacing("died", lambda r, _: r.died * (r.died.cumsum() < 16)),
+    ),
     "exposure's hazard": (
         "cox",
         "proportional_hazards",
@@ -268,6 +276,32 @@ def test_a_wild_value_is_found():
     assert (
         diagnosis.of_kind("outliers")[0].is_flagged and diagnosis.of_kind("influence")[0].is_flagged
     )
+
+
+def test_robust_errors_allow_for_one_person_s_pull():
+    people = cohort(200, 0)
+    people.loc[7, ["exposed", "level"]] = 1, 100
+    spec = question("linear", exposure="dose", covariates=["exposed"])
+    before = diagnose(ed.fit(people.assign(dose=people.dose.mask(people.index == 7, 6)), spec))
+    (check,) = before.of_kind("influence")
+    assert (check.verdict, check.remedies[0].spec.errors) == ("problem", "robust")
+
+
+def test_too_few_events_cost_the_covariates_that_confound_least():
+    people = cohort(4_000, 0, lambda people, _: 2 * people.dose)
+    people["age"] += people.dose
+    people["died"] *= people.time.rank() <= 14
+    (check,) = diagnose(
+        ed.fit(people, question("cox", exposure="age", covariates=["smoker", "dose"]))
+    ).of_kind("events")
+    (cure,) = check.remedies
+    assert (cure.spec.covariates, cure.spec.selected_from) == (("dose",), ("smoker", "dose"))
+
+
+def test_separation_in_a_covariate_alone_is_no_problem():
+    diagnosis = diagnose(ed.fit(ed.load_example("whickham"), example_named("whickham").question))
+    assert not diagnosis.problems
+    assert "“Age group”" in diagnosis.of_kind("events")[0].note
 
 
 def test_order_matters_only_when_the_file_is_not_sorted_by_outcome():

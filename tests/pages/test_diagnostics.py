@@ -59,6 +59,13 @@ def test_chosen_rows_are_shown_with_the_estimate_without_them():
     assert len(app.project.data.frame) == rows and len(app.project.history) == 1
 
 
+def test_one_click_shows_the_estimate_without_an_influential_person():
+    rows = cohort(200, 0)
+    rows.loc[7, "level"] = 100
+    app = page_for(rows, question("linear")).set("Check", "influence")
+    assert "Without row 8" in app.click("See the estimate without this person").text
+
+
 @pytest.mark.parametrize("family", ["linear", "cox", "multinomial", "conditional_logistic"])
 def test_every_tab_opens(family):
     app = page_for(cohort(200, 0), question(family))

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 from math import nan, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,12 +23,13 @@ from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Test, chi_squared_test
 from epidash.models.cox import PartialLikelihood
 from epidash.models.errors import sum_of_squares
-from epidash.models.glm import RowLikelihood
+from epidash.models.glm import RowLikelihood, blocks
 from epidash.models.identification import term_name
 from epidash.models.maximiser import Likelihood
 from epidash.models.parameters import equations
 from epidash.models.periods import PeriodLikelihood
 from epidash.models.result import FittedModel
+from epidash.models.sample import Sample
 from epidash.models.variables import Continuous, describe_variable
 from epidash.notices import InputError
 
@@ -36,6 +37,10 @@ CURVATURE = Limits(0.05, 0.15)
 _COLUMNS_AT_ONCE = 24
 _MOST_PAIRS = 20
 _NEW_DIRECTION = 1e-9
+
+Rows = slice | Integers
+Addition = Callable[[Rows], list[Floats]]
+"""The columns of one added term, for some of the rows."""
 
 
 class Gain(NamedTuple):
@@ -84,8 +89,9 @@ def missing_interaction(model: FittedModel) -> Remedy | None:
         width = prod(len(variables[column].names("")) for column in pair)
         return frozenset(pair) not in present and width <= _COLUMNS_AT_ONCE
 
-    def products(pair: tuple[str, str]) -> list[Floats]:
-        first, second = (model.design.matrix[:, model.design.columns[c,]].T for c in pair)
+    def products(pair: tuple[str, str], rows: Rows) -> list[Floats]:
+        matrix = model.design.matrix
+        first, second = ([matrix[rows, at] for at in model.design.columns[c,]] for c in pair)
         return [a * b for a, b in product(first, second)]
 
     pairs = list(islice(filter(is_open, combinations(variables, 2)), _MOST_PAIRS))
@@ -102,63 +108,92 @@ def missing_interaction(model: FittedModel) -> Remedy | None:
     return remedy(model, label, interactions=(*model.spec.interactions, pair))
 
 
-def gains(model: FittedModel, blocks: Sequence[Callable[[], list[Floats]]]) -> Iterator[Gain]:
-    """What each block of columns would add on its own. Few are held in memory at a time."""
-    batch: list[list[Floats]] = []
-    most = _COLUMNS_AT_ONCE // len(equations(model))
-    for number, block in enumerate(blocks, start=1):
-        batch.append(block())
-        if number == len(blocks) or sum(map(len, batch)) >= most:
+def gains(model: FittedModel, additions: Sequence[Addition]) -> Iterator[Gain]:
+    """What each would add on its own. Few are held in memory at a time."""
+    batch, most = {}, _COLUMNS_AT_ONCE // len(equations(model))
+    for number, addition in enumerate(additions, start=1):
+        batch[addition] = len(addition(slice(1)))
+        if number == len(additions) or sum(batch.values()) >= most:
             yield from _score_tests(model, batch)
-            batch = []
+            batch = {}
 
 
-def _beyond(present: Continuous, spline: Continuous, values: Floats) -> list[Floats]:
-    return spline.encode(values)[present.shape == "linear" :]
+def _beyond(present: Continuous, spline: Continuous, values: Floats, rows: Rows) -> list[Floats]:
+    line, *curves = spline.encode(values[rows])
+    return curves if present.shape == "linear" else [line - spline.typical, *curves]
 
 
-def _widened(model: FittedModel, added: list[Floats]) -> tuple[Likelihood, Floats, Integers]:
-    """The likelihood with more columns, the fit's parameters in it, and the new ones' places.
-
-    The places have a row for each equation. A dispersion is held fixed.
-    """
-    likelihood, params, matrix = model.likelihood, model.maximum.params, model.design.matrix
+def _parts(model: FittedModel) -> Iterator[tuple[Floats, Rows]]:
+    """The likelihood's matrix in parts whose scores add up, each with its rows of the sample."""
+    likelihood, matrix = model.likelihood, model.design.matrix
     if isinstance(likelihood, PeriodLikelihood):
-        matrix, added = likelihood.episodes.matrix, [c[likelihood.owners] for c in added]
-    own, width = matrix.shape[1], matrix.shape[1] + len(added)
-    wider = np.empty((len(matrix), width), order="F")
-    wider[:, :own] = matrix
-    for place, column in enumerate(added, start=own):
-        wider[:, place] = (column - column.mean()) / (column.std() or 1.0)
-    if isinstance(likelihood, PeriodLikelihood):
-        likelihood = replace(likelihood, episodes=replace(likelihood.episodes, matrix=wider))
-    elif isinstance(likelihood, RowLikelihood | PartialLikelihood):
-        likelihood = replace(likelihood, matrix=wider)
+        yield likelihood.episodes.matrix, likelihood.owners
+    elif isinstance(likelihood, RowLikelihood) and model.sample.cluster is None:
+        yield from ((matrix[rows], rows) for rows in blocks(matrix))
     else:
-        likelihood = model.family.likelihood(model.sample, wider)
+        yield matrix, slice(None)
+
+
+def _widened(model: FittedModel, wider: Floats, rows: Rows) -> tuple[Likelihood, Sample]:
+    """One part's likelihood with more columns, and whom it scores. A dispersion is held fixed."""
+    likelihood, sample = model.likelihood, model.sample
+    if isinstance(likelihood, PeriodLikelihood):
+        return replace(likelihood, episodes=replace(likelihood.episodes, matrix=wider)), sample
+    if isinstance(likelihood, PartialLikelihood):
+        return replace(likelihood, matrix=wider), sample
+    if not isinstance(likelihood, RowLikelihood):
+        return model.family.likelihood(sample, wider), sample
+    by_row: dict[str, Any] = {
+        name: values[rows] for name, values in vars(likelihood).items() if np.ndim(values) == 1
+    }
+    return replace(likelihood, matrix=wider, **by_row), replace(sample, predictors={}).take(rows)
+
+
+def _at_fit(
+    model: FittedModel, batch: dict[Addition, int]
+) -> tuple[Floats, Floats, Floats, Integers]:
+    """The score, information and sandwich filling with the new columns, scaled as the old are.
+
+    Last come the new columns' places, with a row for each equation.
+    """
+    count, own = sum(batch.values()), next(_parts(model))[0].shape[1]
+    params = model.maximum.params
     sets = np.arange(len(params) // own if model.family.outcome == "nominal" else 1)
-    params = np.insert(params, np.repeat(own * (sets + 1), len(added)), 0.0)
-    return likelihood, params, width * sets[:, None] + np.arange(own, width)
+    new = (own + count) * sets[:, None] + own + np.arange(count)
+    params = np.insert(params, np.repeat(own * (sets + 1), count), 0.0)
+    score, squares = np.zeros((2, len(params)))
+    information, filling = np.zeros((2, len(params), len(params)))
+    for matrix, rows in _parts(model):
+        wider = np.empty((len(matrix), own + count), order="F")
+        wider[:, :own] = matrix
+        for place, column in enumerate(chain.from_iterable(add(rows) for add in batch)):
+            wider[:, own + place] = column
+            squares[new[:, place]] += column @ column / len(model.sample)
+        likelihood, sample = _widened(model, wider, rows)
+        part = likelihood.evaluate(params)
+        score, information = score + part.score, information + part.information
+        if model.errors.kind == "robust":
+            filling += sum_of_squares(sample, likelihood.row_scores(params))
+    scale = np.sqrt(np.where(squares > 0, squares, 1.0))
+    both = np.outer(scale, scale)
+    return score / scale, information / both, filling / both, new
 
 
-def _score_tests(model: FittedModel, blocks: list[list[Floats]]) -> Iterator[Gain]:
-    likelihood, params, new = _widened(model, [column for block in blocks for column in block])
-    at_fit, old = likelihood.evaluate(params), np.delete(np.arange(len(params)), new.ravel())
-    inverse = np.linalg.pinv(at_fit.information[np.ix_(old, old)], 1e-10, hermitian=True)
+def _score_tests(model: FittedModel, batch: dict[Addition, int]) -> Iterator[Gain]:
+    score, information, filling, new = _at_fit(model, batch)
+    old = np.delete(np.arange(len(score)), new.ravel())
+    inverse = np.linalg.pinv(information[np.ix_(old, old)], 1e-10, hermitian=True)
     # Each new column's score, less the part that refitting the old ones would absorb.
-    efficient = np.eye(len(params))
-    efficient[:, old] -= at_fit.information[:, old] @ inverse
-    filling = None
-    if model.errors.kind == "robust":
-        filling = sum_of_squares(model.sample, likelihood.row_scores(params))
-    floor, weight = _NEW_DIRECTION * np.diag(at_fit.information).max(), _information(model)
-    for places in np.hsplit(new, np.cumsum([len(block) for block in blocks])[:-1]):
-        rows = efficient[places.ravel()]
-        sizes, axes = np.linalg.eigh(rows @ at_fit.information @ rows.T)
-        whitened = (axes[:, sizes > floor] / np.sqrt(sizes[sizes > floor])).T @ rows
-        score = whitened @ at_fit.score
-        robust = None if filling is None else whitened @ filling @ whitened.T
-        yield Gain(_test(model, score, robust), float(np.sqrt(score @ score / weight)))
+    efficient = np.eye(len(score))
+    efficient[:, old] -= information[:, old] @ inverse
+    floor, weight = _NEW_DIRECTION * np.diag(information).max(), _information(model)
+    for places in np.hsplit(new, np.cumsum(list(batch.values()))[:-1]):
+        own = efficient[places.ravel()]
+        sizes, axes = np.linalg.eigh(own @ information @ own.T)
+        whitened = (axes[:, sizes > floor] / np.sqrt(sizes[sizes > floor])).T @ own
+        z = whitened @ score
+        robust = whitened @ filling @ whitened.T if model.errors.kind == "robust" else None
+        yield Gain(_test(model, z, robust), float(np.sqrt(z @ z / weight)))
 
 
 def _test(model: FittedModel, score: Floats, robust: Floats | None) -> Test:

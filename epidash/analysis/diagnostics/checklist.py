@@ -18,10 +18,8 @@ _COLUMNS = ["check", "subject", "verdict", "size", "method", "statistic", "df", 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
+class Checks:
     checks: tuple[Check, ...]
-    performance: Mapping[str, float]
-    """Whichever apply of r_squared, auc, brier, concordance and the like."""
 
     def __repr__(self) -> str:
         return str(self.checklist.drop(columns="note").to_string())
@@ -56,6 +54,12 @@ class Diagnosis:
         return tuple(check for check in self.checks if check.verdict == verdict)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(Checks):
+    performance: Mapping[str, float]
+    """Whichever apply of r_squared, auc, brier, concordance and the like."""
+
+
 def _gravity(check: Check) -> tuple[int, bool, float]:
     p_value = 1.0 if check.test is None else check.test.p_value
     return VERDICTS.index(check.verdict), not check.columns, p_value
@@ -64,6 +68,11 @@ def _gravity(check: Check) -> tuple[int, bool, float]:
 def diagnose(model: FittedModel) -> Diagnosis:
     """Run every check. Those that do not apply to the model say so."""
     residuals = Residuals(model)
+    return Diagnosis(run_checks(residuals).checks, goodness.performance(residuals))
+
+
+def run_checks(residuals: Residuals) -> Checks:
+    model = residuals.model
     checks = (
         *linearity(model),
         *proportional_hazards(residuals),
@@ -83,4 +92,4 @@ def diagnose(model: FittedModel) -> Diagnosis:
         support.events_per_parameter(model),
         *support.missingness(model),
     )
-    return Diagnosis(checks, goodness.performance(residuals))
+    return Checks(checks)

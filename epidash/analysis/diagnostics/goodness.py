@@ -25,6 +25,17 @@ def calibration_groups(residuals: Residuals) -> pd.DataFrame:
     return residuals.totals(quantile_bins(residuals.model.sample, residuals.fitted, 10))
 
 
+def calibration_points(residuals: Residuals) -> pd.DataFrame:
+    """The groups with x and y, the fitted and observed risks, and Wilson's limits at two errors."""
+    groups = calibration_groups(residuals)
+    people, risk = groups.people, groups.observed / groups.people
+    middle = (groups.observed + 2) / (people + 4)
+    margin = 2 * np.sqrt(people * risk * (1 - risk) + 1) / (people + 4)
+    return groups.assign(
+        x=groups.expected / people, y=risk, low=middle - margin, high=middle + margin
+    )
+
+
 def pattern_groups(residuals: Residuals) -> pd.DataFrame:
     """The same for each row of events out of trials, or else each combination of predictors."""
     model = residuals.model

@@ -5,6 +5,7 @@ from functools import cached_property
 from math import nan
 
 import numpy as np
+import pandas as pd
 
 from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.analysis.diagnostics.verdicts import (
@@ -156,6 +157,15 @@ def baseline_shape(residuals: Residuals) -> Check:
     test = chi_squared_test("Score", statistic, 1)
     check = judged("baseline_shape", np.sqrt(test.statistic / sample.n_events), BENDING, test)
     return check.offering(other_family(model, "cox", "Use a Cox model"))
+
+
+def cox_snell(residuals: Residuals, most: int) -> pd.DataFrame:
+    """x, the fitted cumulative hazards, and y, their own by Nelson and Aalen, short of the tail."""
+    sample, order = residuals.model.sample, np.argsort(residuals.fitted)
+    at_risk = np.cumsum(sample.people[order][::-1])[::-1]
+    hazard = np.cumsum((sample.people * sample.outcome)[order] / at_risk)
+    kept = np.unique(np.linspace(0, 0.98 * (len(order) - 1), most).astype(np.intp))
+    return pd.DataFrame({"x": residuals.fitted[order[kept]], "y": hazard[kept]})
 
 
 def _has_periods(model: FittedModel, term: Term) -> bool:

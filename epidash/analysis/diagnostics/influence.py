@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.diagnostics.residuals import NO_RESIDUALS, Residuals
-from epidash.analysis.diagnostics.verdicts import Check, Limits, judged, not_applicable
+from epidash.analysis.diagnostics.verdicts import (
+    Check,
+    Limits,
+    judged,
+    not_applicable,
+    robust_errors,
+)
 from epidash.datasets.columns import Floats
 from epidash.models.cells import sum_by
 from epidash.models.effects import comparisons, modifier_settings
@@ -29,7 +35,7 @@ def leverage(model: FittedModel) -> Floats:
     if not (model.family.predicts and isinstance(model.likelihood, RowLikelihood)):
         return np.full(len(model.sample), nan)
     curvature = model.likelihood.row_terms(model.maximum.params).curvature
-    return curvature * _squared_lengths(model.design.matrix, model.maximum.inverse_information)
+    return curvature * squared_lengths(model.design.matrix, model.maximum.inverse_information)
 
 
 def influence_table(residuals: Residuals) -> pd.DataFrame:
@@ -40,25 +46,27 @@ def influence_table(residuals: Residuals) -> pd.DataFrame:
     """
     model = residuals.model
     inverse, hat = model.maximum.inverse_information, leverage(model)
-    scores = _row_scores(residuals)
-    scores /= np.where(hat > 1 - 1e-9, inf, 1 - np.nan_to_num(hat))[:, None]
+    rows, factor = _row_scores(residuals)
+    factor = factor / np.where(hat > 1 - 1e-9, inf, 1 - np.nan_to_num(hat))
     scale = model.errors.dispersion if model.errors.kind == "scaled" else 1.0
     if model.family.least_squares:
         scale = -2 * model.maximum.log_likelihood / model.residual_df
-    change, shift = np.full((2, len(scores)), nan)
-    for contrast in _exposure_contrasts(model):
+    change, shift = np.full((2, len(rows)), nan)
+    for contrast in exposure_gradients(model):
         error = model.inference.contrast(contrast).std_error.iloc[0]
-        moved = -scores @ (inverse @ contrast)
+        moved = -factor * (rows @ (inverse @ contrast))
         larger = ~(np.abs(shift) >= np.abs(moved / error)) & np.isfinite(error)
         change[larger], shift[larger] = moved[larger], moved[larger] / error
+    distance = factor**2 * squared_lengths(rows, inverse) / model.maximum.rank / (scale or 1)
     return pd.DataFrame(
         {
             "row": model.sample.positions,
             "leverage": hat,
-            "cooks_distance": _squared_lengths(scores, inverse) / model.maximum.rank / (scale or 1),
+            "cooks_distance": distance,
             "change": change,
             "shift": shift,
-        }
+        },
+        copy=False,
     )
 
 
@@ -71,7 +79,10 @@ def influence(residuals: Residuals) -> Check:
     table = influence_table(residuals)
     shift, cook = table["shift"].abs().max(), table.cooks_distance.max()
     figures = {"shift": shift, "cooks_distance": cook, "leverage": table.leverage.max()}
-    return judged("influence", cook if np.isnan(shift) else shift, SHIFT, **figures)
+    if np.isnan(shift):
+        return judged("influence", cook, SHIFT, **figures)
+    # A robust error counts each person's own pull, so the interval then allows for it.
+    return judged("influence", shift, SHIFT, **figures).offering(robust_errors(model))
 
 
 def without_rows(model: FittedModel, rows: Sequence[int]) -> FittedModel:
@@ -92,18 +103,21 @@ def without_rows(model: FittedModel, rows: Sequence[int]) -> FittedModel:
         raise InputError(message, code="unsupported") from None
 
 
-def _row_scores(residuals: Residuals) -> Floats:
-    """Matched sets have no scores of their own for single rows."""
+def _row_scores(residuals: Residuals) -> tuple[Floats, Floats | float]:
+    """As rows and a factor for each, which saves a copy of the design where one would do."""
     model = residuals.model
     sample, matrix = model.sample, model.design.matrix
     if model.family.matched:
         codes, weights = set_totals(sample)[0], sample.people * residuals.fitted
         means = np.column_stack([sum_by(codes, weights * column) for column in matrix.T])
-        return (matrix - means[codes]) * residuals.response[:, None]
-    return model.likelihood.row_scores(model.maximum.params)
+        return matrix - means[codes], residuals.response
+    if isinstance(model.likelihood, RowLikelihood):
+        return matrix, model.likelihood.row_terms(model.maximum.params).slope
+    return model.likelihood.row_scores(model.maximum.params), 1.0
 
 
-def _exposure_contrasts(model: FittedModel) -> Floats:
+def exposure_gradients(model: FittedModel) -> Floats:
+    """Each of the exposure's comparisons, as a row that multiplies the parameters."""
     if (exposure := model.spec.exposure) is None:
         return np.empty((0, 0))
     cases = product(modifier_settings(model, exposure), comparisons(model, exposure))
@@ -112,6 +126,6 @@ def _exposure_contrasts(model: FittedModel) -> Floats:
     return np.vstack([(rows[::2] - rows[1::2]) @ e.selector for e in equations(model, exposure)])
 
 
-def _squared_lengths(rows: Floats, metric: Floats) -> Floats:
+def squared_lengths(rows: Floats, metric: Floats) -> Floats:
     parts = (np.einsum("ij,ij->i", rows[block] @ metric, rows[block]) for block in blocks(rows))
     return np.concatenate(list(parts))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
+from epidash.analysis.diagnostics.influence import exposure_gradients
 from epidash.analysis.diagnostics.verdicts import (
     Check,
     Limits,
@@ -16,12 +17,15 @@ from epidash.analysis.diagnostics.verdicts import (
     other_family,
 )
 from epidash.datasets.columns import Floats, as_numbers
+from epidash.models.cautions import informative_outcomes
 from epidash.models.cells import sum_by
 from epidash.models.contrasts import chi_squared_test
-from epidash.models.outcomes import LEVEL_KINDS
+from epidash.models.design import Term
+from epidash.models.parameters import term_places
 from epidash.models.result import FittedModel
 from epidash.models.rows import predictor_values
 from epidash.models.sample import Sample, Values
+from epidash.notices import listed, quoted
 
 INFLATION = Limits(5.0, 10.0)
 FEWEST_EVENTS = Limits(10.0, 5.0)
@@ -67,31 +71,69 @@ def collinearity(model: FittedModel) -> Check:
 
 
 def events_per_parameter(model: FittedModel) -> Check:
-    kind, sample = model.family.outcome, model.sample
-    slopes = model.maximum.rank - model.family.intercept - bool(model.family.ancillary)
-    events = sample.n_people if kind == "continuous" else sample.n_events
-    if kind in ("binary", *LEVEL_KINDS):
-        totals = sum_by(sample.outcome.astype(np.intp), sample.people)
-        events = round(totals.sum() - totals.max() if kind == "ordinal" else totals.min())
-        slopes = len(model.design.scale) - model.family.intercept if sample.levels else slopes
+    events, _, slopes = informative_outcomes(model)
     if slopes < 1:
         return not_applicable("events", "The model has no predictors.")
-    ratio, separated = events / slopes, bool(model.maximum.divergent.size)
+    family, ratio = model.family, events / slopes
     check = Check("events", "fine", size=ratio, figures={"events": events, "parameters": slopes})
-    if separated:
-        note = "A term predicts some outcomes perfectly (separation), so it has no estimate."
-        check = replace(check, verdict="problem", size=nan, note=note)
-        effects = model.exposure_effects.conf_low
-        if len(effects) and effects.notna().all() and ratio >= FEWEST_EVENTS.look:
-            check = check.at_most("worth a look", f"{note} The exposure's estimate stands.")
-    elif ratio < FEWEST_EVENTS.look:
-        is_problem = ratio < FEWEST_EVENTS.problem and kind != "continuous"
+    if ratio < FEWEST_EVENTS.look:
+        is_problem = ratio < FEWEST_EVENTS.problem and family.outcome != "continuous"
         check = replace(check, verdict="problem" if is_problem else "worth a look")
-    if model.family.penalised:
+    if family.penalised:
         return check.at_most("fine", "The data are sparse, and Firth's method allows for that.")
-    if kind == "binary" and model.measure.quantity == "odds":
-        return check.offering(other_family(model, "firth", "Use Firth's logistic regression"))
-    return check
+    firth = other_family(model, "firth", "Use Firth's logistic regression")
+    if model.maximum.divergent.size:
+        return _with_separation(model, check).offering(
+            firth if family.outcome == "binary" else None
+        )
+    fewer = _fewer_covariates(model, events, slopes) if check.verdict == "problem" else None
+    is_logistic = family.outcome == "binary" and model.measure.quantity == "odds"
+    return check.offering(firth if is_logistic else None, fewer)
+
+
+def _with_separation(model: FittedModel, check: Check) -> Check:
+    """It costs the exposure nothing where it lies in a covariate alone."""
+    columns = dict.fromkeys(n.column for n in model.notices if n.code == "separation" and n.column)
+    names = listed([quoted(model.data.label(column)) for column in columns]) or "the model"
+    note = f"Part of {names} predicts the outcome perfectly (separation), so it has no estimate."
+    limits = model.exposure_effects.conf_low
+    if not len(limits) or limits.isna().any():
+        note += " Merge the sparse levels on the Data page, if they belong together."
+        return replace(check, verdict="problem", size=nan, note=note)
+    if check.is_flagged:
+        return replace(check, note=note)
+    note += " The exposure's estimate stands."
+    return replace(check, verdict="worth a look", size=nan, note=note)
+
+
+def _fewer_covariates(model: FittedModel, events: int, slopes: int) -> Remedy | None:
+    """Leave out those that matter least, by one Newton step, until the events are enough.
+
+    They matter by how far they move the exposure's estimate, or with no exposure by their Wald χ².
+    """
+    spec, params, inverse = model.spec, model.maximum.params, model.maximum.inverse_information
+    gradients = exposure_gradients(model)
+
+    def terms_with(columns: list[str]) -> list[Term]:
+        return [term for term in model.design.terms if not set(term).isdisjoint(columns)]
+
+    def loss(columns: list[str]) -> float:
+        places = [place for term in terms_with(columns) for place in term_places(model, term)]
+        pull = np.linalg.lstsq(inverse[np.ix_(places, places)], params[places])[0]
+        if spec.exposure is None:
+            return float(params[places] @ pull / len(places))
+        return float(np.abs(gradients @ inverse[:, places] @ pull).max())
+
+    free, gone = [c for c in spec.covariates if c in model.design.variables], list[str]()
+    left = slopes
+    while events < FEWEST_EVENTS.problem * left:
+        if len(free) <= (spec.exposure is None):
+            return None
+        gone.append(min(free, key=lambda column: loss([*gone, column])))
+        free.remove(gone[-1])
+        left = slopes - sum(len(model.design.columns[term]) for term in terms_with(gone))
+    fewer = spec.adjusted_for(free).replace(selected_from=spec.selected_from or spec.covariates)
+    return Remedy(f"Try without {listed(list(map(model.data.label, gone)), 3)}", fewer)
 
 
 def missingness(model: FittedModel) -> list[Check]:

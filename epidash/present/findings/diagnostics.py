@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from epidash.analysis.diagnostics.checklist import Diagnosis, diagnose
+from epidash.analysis.diagnostics.checklist import Checks, run_checks
 from epidash.analysis.diagnostics.residuals import Residuals
 from epidash.analysis.diagnostics.support import inflation_table
 from epidash.analysis.diagnostics.verdicts import LOOK_P, VERDICTS, Check
@@ -28,8 +28,8 @@ _RULE = (
 _MOST_EFFECTS = 8
 
 
-def diagnosis_of(bench: Workbench, spec: ModelSpec) -> Diagnosis:
-    return bench.cached(("diagnosis", spec), lambda: diagnose(bench.model(spec)))
+def diagnosis_of(bench: Workbench, spec: ModelSpec) -> Checks:
+    return bench.cached(("diagnosis", spec), lambda: run_checks(Residuals(bench.model(spec))))
 
 
 def open_problems(bench: Workbench, spec: ModelSpec) -> tuple[Notice, ...]:
@@ -44,7 +44,7 @@ def open_problems(bench: Workbench, spec: ModelSpec) -> tuple[Notice, ...]:
     )
 
 
-def summary_sentence(diagnosis: Diagnosis) -> str:
+def summary_sentence(diagnosis: Checks) -> str:
     def named(checks: tuple[Check, ...]) -> str:
         return listed(list(dict.fromkeys(mid_sentence(WORDS[c.kind].title) for c in checks)), 4)
 
@@ -136,7 +136,7 @@ class RemedyEffect(ModelTopic):
             tables=(effects_side_by_side("Before and after", models),),
         )
 
-    def _verdict(self, diagnosis: Diagnosis) -> str:
+    def _verdict(self, diagnosis: Checks) -> str:
         checks = diagnosis.of_kind(self.check)
         same = [check for check in checks if check.subject == self.subject]
         if not same and self.subject and self.check != "collinearity":

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from epidash.analysis.diagnostics.goodness import performance
 from epidash.analysis.diagnostics.influence import influence_table, without_rows
 from epidash.analysis.diagnostics.residuals import NO_RESIDUALS, Residuals
 from epidash.analysis.discrimination import roc_curve
@@ -103,8 +104,9 @@ class GoodnessOfFit(ModelTopic):
     kind: ClassVar[str] = "goodness_of_fit"
 
     def compute(self, bench: Workbench) -> Finding:
-        model, diagnosis = bench.model(self.spec), diagnosis_of(bench, self.spec)
-        residuals, scores = Residuals(model), diagnosis.performance
+        model = bench.model(self.spec)
+        residuals = Residuals(model)
+        scores = performance(residuals)
         figures = [
             Figure(label=_PERFORMANCE[n], value=numbers.number(v)) for n, v in scores.items()
         ]
@@ -120,7 +122,7 @@ class GoodnessOfFit(ModelTopic):
             title="Goodness of fit",
             counts=(*model.counts, *drawn.counts),
             holds_rows=drawn.holds_rows,
-            sentence=_performance_sentence(dict(scores)),
+            sentence=_performance_sentence(scores),
             figures=tuple(figures),
             charts=drawn.charts,
             method="These figures come from the rows that the model was fitted to, so they flatter "
