@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from epidash.analysis.exposure import require_exposure
+from epidash.analysis.exposure import equation_labels, require_exposure
+from epidash.analysis.interaction import Interaction
+from epidash.analysis.subgroups import possible_modifiers
 from epidash.models.result import FittedModel
-from epidash.models.standardise import why_not_standardised
 from epidash.models.variables import Category
 from epidash.notices import InputError
 from epidash.present.findings.interaction import InteractionAnswer, JointEffects
@@ -18,15 +19,15 @@ from epidash.ui.modifiers import interaction_button
 
 def choose_modifier(model: FittedModel) -> str | None:
     spec, exposure = model.spec, require_exposure(model)
-    variables = model.design.variables
-    levelled = [c for c in spec.covariates if isinstance(variables.get(c), Category)]
-    likeliest = [*reversed(spec.modifiers(exposure)), *levelled, *spec.covariates, None][0]
+    variables, own = model.design.variables, possible_modifiers(model)
+    levelled = [c for c in own if isinstance(variables.get(c), Category)]
+    likeliest = [*reversed(spec.modifiers(exposure)), *levelled, *own, None][0]
     others = widgets.columns_of(
         model.data, "number", "category", besides=[*spec.roles.values(), *spec.predictors]
     )
     return widgets.choose_column(
         "Does the effect differ by",
-        [*spec.covariates, *others],
+        [*own, *others],
         likeliest,
         state.widget_key("modifier", *spec.predictors),
         placeholder="Choose a modifier",
@@ -34,12 +35,21 @@ def choose_modifier(model: FittedModel) -> str | None:
     )
 
 
-def choose_scale(model: FittedModel) -> bool:
+def choose_equation(model: FittedModel) -> int:
+    labels = dict(enumerate(equation_labels(model)))
+    if len(labels) == 1:
+        return -1
+    title = "Period of follow-up" if model.spec.periods else "Level of the outcome"
+    key = state.widget_key("equation", *labels.values())
+    return widgets.choose(title, labels, len(labels) - 1, key, persist_state="session")
+
+
+def choose_scale(result: Interaction) -> bool:
     """True for the outcome's scale."""
-    if reason := why_not_standardised(model):
-        paragraph(reason, "note")
+    if result.no_absolute:
+        paragraph(result.no_absolute, "note")
         return False
-    names = {False: f"The model's scale ({model.measure.name})", True: "The outcome's scale"}
+    names = {False: f"The model's scale ({result.measure.name})", True: "The outcome's scale"}
     absolute: bool = st.radio(
         "Draw the lines on",
         list(names),
@@ -52,38 +62,43 @@ def choose_scale(model: FittedModel) -> bool:
     return absolute
 
 
-def subgroups(model: FittedModel) -> None:
-    if show(Subgroups(spec=model.spec)):
-        for modifier in screen_of(state.bench(), model.spec).modifiers:
+def subgroups(model: FittedModel, equation: int) -> None:
+    if show(Subgroups(spec=model.spec, equation=equation)):
+        for modifier in screen_of(state.bench(), model.spec, equation).modifiers:
             interaction_button(model.spec, modifier, "screen")
 
 
 model = state.current_model()
 spec = model.spec
-controls, answer = st.columns([3, 8], gap="medium")
-with controls, st.container(key="controls"):
+side, answer = st.columns([3, 8], gap="medium")
+controls = side.container(key="controls")
+with controls:
     modifier = choose_modifier(model)
-    absolute = choose_scale(model)
+    equation = choose_equation(model)
 
 with answer:
     tabs = {}
     with st.container(), explained():
         if modifier is None:
             raise InputError("Choose a variable to compare the effect across.", code="no_question")
-        if show(InteractionAnswer(spec=spec, modifier=modifier, absolute=absolute)):
-            tabs["Joint effects"] = partial(show, JointEffects(spec=spec, modifier=modifier))
-            with controls:
-                interaction_button(spec, modifier, "controls")
-                paragraph(
-                    "With the interaction in the model, the other pages give the effect "
-                    "separately for each group.",
-                    "note",
-                )
+        tables = JointEffects(spec=spec, modifier=modifier, equation=equation)
+        with st.spinner("Working…"):
+            result, _ = tables.assessed(state.bench())
+        with controls:
+            absolute = choose_scale(result)
+            interaction_button(spec, modifier, "controls")
+            paragraph(
+                "With the interaction in the model, the other pages give the effect separately "
+                "for each group.",
+                "note",
+            )
+        show(InteractionAnswer(spec=spec, modifier=modifier, equation=equation, absolute=absolute))
+        tabs["Joint effects"] = partial(show, tables)
     widgets.lazy_tabs(
         "interaction-tab",
         {
             **tabs,
-            "Screen all covariates": lambda: subgroups(model),
-            "Who is most affected": lambda: show(MostAffected(spec=spec)),
+            "Screen all covariates": lambda: subgroups(model, equation),
+            "Who is most affected": lambda: show(MostAffected(spec=spec, equation=equation)),
         },
     )

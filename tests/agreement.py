@@ -16,6 +16,7 @@ SUBJECTS = {
     "families": "Sparse, matched, ordered and repeated data; Weibull",
     "confounding": "Confounding",
     "interaction": "Interaction",
+    "adjustment": "Confounding and interaction in the other families",
     "diagnostics": "Diagnostics",
     "building": "Selection, validation and prediction",
     "trends": "Trends",

@@ -38,9 +38,9 @@ def excess_measures(groups: JointGroups, risks: Averages, reference: int) -> pd.
             joint = apart = np.nan
         log_slope = (d11 - d00) / joint - (d10 + d01 - 2 * d00) / apart
         synergy = risks.combine(np.log([joint / apart]), log_slope[None], exponentiate=True)
-        names = groups.cells.loc[[both] * 3, ["stratum", "exposure"]].reset_index(drop=True)
         table = pd.concat([shares, without_wild_ratios(synergy)], ignore_index=True)
-        found.append(names.assign(measure=["RERI", "AP", "S"]).join(table))
+        table.insert(0, "measure", ["RERI", "AP", "S"])
+        found.append(groups.named(np.repeat(both, 3), table))
     return pd.concat(found, ignore_index=True)
 
 

@@ -49,9 +49,12 @@ class Confounding:
         }
         return np.select(list(verdicts.values()), list(verdicts), "strengthened").tolist()
 
+    def changes_in(self, contrast: int = -1) -> pd.DataFrame:
+        return self.changes[self.changes.contrast == self.effects.index[contrast]]
+
     def confounders(self, contrast: int = -1) -> list[str]:
         """The covariates that pass the threshold when added alone or when removed."""
-        rows = self.changes[self.changes.contrast == self.effects.index[contrast]]
+        rows = self.changes_in(contrast)
         passing = (rows.step != "cumulative") & (rows.change.abs() >= self.threshold)
         return list(rows.covariate[passing].unique())
 

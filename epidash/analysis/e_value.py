@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from epidash.analysis.events import event_sample
 from epidash.analysis.exposure import (
     conditional_effects,
     contrast_at,
@@ -14,11 +15,11 @@ from epidash.analysis.exposure import (
     is_sampled_on_outcome,
     outcome_sd,
     standardised_ratio,
+    why_no_risks,
 )
 from epidash.datasets.columns import Floats
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.result import FittedModel
-from epidash.models.standardise import why_not_standardised
 from epidash.notices import InputError
 
 Basis = Literal["own", "standardised", "rare", "common", "mean"]
@@ -56,7 +57,7 @@ def e_value(model: FittedModel, contrast: int = -1, common: bool | None = None) 
     It matters only for an odds or hazard ratio with no standardised risks. Left out, it is read
     from the data, and taken as False in a case-control study.
     """
-    chosen, basis = contrast_at(model, contrast), risk_ratio_basis(model, common)
+    chosen, basis = contrast_at(model, contrast), risk_ratio_basis(model, contrast, common)
     if basis == "standardised":
         table = standardised_ratio(model, chosen)
     else:
@@ -78,22 +79,20 @@ def e_value(model: FittedModel, contrast: int = -1, common: bool | None = None) 
     return EValue(_e_value(ratio), _e_value(nearer), (ratio, low, high), basis)
 
 
-def risk_ratio_basis(model: FittedModel, common: bool | None = None) -> Basis:
+def risk_ratio_basis(model: FittedModel, contrast: int, common: bool | None = None) -> Basis:
     measure, kind = model.measure, model.family.outcome
     if kind == "continuous":
         return "mean"
     if measure.is_ratio and measure.quantity in ("risk", "chance", "prevalence", "rate"):
         return "own"
-    if model.n_events is None:
-        reason = "Recode the outcome to two values to get one."
-    elif not (reason := why_not_standardised(model) or ""):
+    if (reason := why_no_risks(model)) is None:
         return "standardised"
-    elif not is_collapsible(measure):
-        if common is None:
-            is_frequent = model.sample.n_events > _COMMON * model.n_used
-            common = is_frequent and not is_sampled_on_outcome(model)
-        return "common" if common else "rare"
-    raise InputError(f"An E-value needs a risk ratio. {reason}", code="unsupported")
+    if is_collapsible(measure):
+        raise InputError(f"An E-value needs a risk ratio. {reason}", code="unsupported")
+    if common is None:
+        sample = event_sample(model, contrast_at(model, contrast).equation)
+        common = sample.n_events > _COMMON * sample.n_people and not is_sampled_on_outcome(model)
+    return "common" if common else "rare"
 
 
 def _e_value(ratio: float) -> float:

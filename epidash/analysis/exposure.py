@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from epidash.analysis.events import average_events
 from epidash.datasets.columns import Flags, Floats
-from epidash.models.categorical import LevelLikelihood
-from epidash.models.cells import level_counts
+from epidash.models.contrasts import Averages
 from epidash.models.design import Setting
 from epidash.models.effects import compare, modifier_settings, value_text, within_text
 from epidash.models.families import Measure
@@ -17,7 +17,6 @@ from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
 from epidash.models.standardise import (
-    average_outcomes,
     exposure_values,
     why_not_absolute,
     why_not_standardised,
@@ -60,17 +59,17 @@ def require_exposure(model: FittedModel) -> str:
     return model.spec.exposure
 
 
-def require_one_effect(model: FittedModel, subject: str) -> None:
-    """`subject` is what cannot be done, in the plural."""
-    if not model.family.one_effect:
-        each, advice = "level of the outcome", "Recode the outcome to two values"
-        if model.spec.periods:
-            each, advice = "period of follow-up", "Remove the periods on the Fit page"
-        raise InputError(
-            f"{subject} need one {model.measure.name} for each comparison, and this model has one "
-            f"for each {each}. {advice} to use them.",
-            code="unsupported",
-        )
+def equation_labels(model: FittedModel) -> list[str]:
+    """The levels of the outcome, or the periods, for which the exposure has its own effect."""
+    return [equation.label for equation in equations(model, require_exposure(model))]
+
+
+def equation_at(model: FittedModel, place: int) -> int:
+    """A place among `equation_labels`, counted from the start."""
+    count = len(equation_labels(model))
+    if not -count <= place < count:
+        raise InputError(f"The equation must be from 0 to {count - 1}, but is {place}.")
+    return place % count
 
 
 def is_collapsible(measure: Measure) -> bool:
@@ -139,38 +138,20 @@ def conditional_effects(model: FittedModel, contrasts: list[Contrast]) -> pd.Dat
 
 def standardised_ratio(model: FittedModel, contrast: Contrast) -> pd.DataFrame:
     """The ratio of the two groups' standardised outcomes, with its interval."""
-    means = average_outcomes(model, _settings(model, contrast), among=members(model, contrast))
+    means = _risks(model, contrast)
     slopes = np.array([[1, -1]]) / np.nan_to_num(means.values, nan=1)
     log_ratio = np.log(means.values[:1] / means.values[1])
     return without_wild_ratios(means.combine(log_ratio, slopes, exponentiate=True))
 
 
 def why_no_risks(model: FittedModel) -> str | None:
-    """Why `standardised_risks` cannot be had."""
+    """Why `average_events` cannot be had."""
     return why_not_absolute(model) if model.sample.levels else why_not_standardised(model)
 
 
 def standardised_risks(model: FittedModel, contrast: Contrast) -> Floats:
-    """With the exposure, then without it.
-
-    For an ordinal outcome it is the risk of being in the upper half of its levels' distribution;
-    for a nominal one, of the contrast's level among those with it or the reference.
-    """
-    sample, among, settings = model.sample, members(model, contrast), _settings(model, contrast)
-    if not isinstance(model.likelihood, LevelLikelihood):
-        return average_outcomes(model, settings, among=among).values
-    weights, risks = sample.people if among is None else sample.people * among, []
-    below = np.cumsum(level_counts(sample, [])[0])[:-1] / sample.n_people
-    for setting in settings:
-        places, change = model.design.changed_by(sample, setting)
-        rows = model.design.matrix.copy()
-        rows[:, places] += change
-        shares, _ = model.likelihood.average(model.maximum.params, rows, weights / weights.sum())
-        if model.family.one_effect:
-            risks.append(shares[np.abs(below - 0.5).argmin() + 1 :].sum())
-        else:
-            risks.append(shares[contrast.equation + 1] / shares[[0, contrast.equation + 1]].sum())
-    return np.array(risks)
+    """With the exposure, then without it."""
+    return _risks(model, contrast).values
 
 
 def members(model: FittedModel, contrast: Contrast) -> Flags | None:
@@ -193,6 +174,11 @@ def is_wild(ratios: pd.DataFrame) -> pd.Series:
 
 def without_wild_ratios(ratios: pd.DataFrame) -> pd.DataFrame:
     return ratios.mask(is_wild(ratios))
+
+
+def _risks(model: FittedModel, contrast: Contrast) -> Averages:
+    settings = _settings(model, contrast)
+    return average_events(model, settings, contrast.equation, members(model, contrast))
 
 
 def _settings(model: FittedModel, contrast: Contrast) -> tuple[Setting, Setting]:

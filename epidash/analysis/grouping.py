@@ -10,6 +10,7 @@ from epidash.datasets.columns import Flags, Floats
 from epidash.models.effects import value_text
 from epidash.models.result import FittedModel
 from epidash.models.rows import predictor_values
+from epidash.models.sample import Values
 from epidash.models.variables import round_within
 
 
@@ -38,13 +39,18 @@ def two_groups(model: FittedModel, contrast: Contrast) -> TwoGroups:
     return TwoGroups(exposed, unexposed, names, is_split)
 
 
-def stratum_levels(model: FittedModel, column: str, bins: int) -> pd.Categorical:
-    """For each row of the sample. Numbers are cut into about equally full bands."""
+def column_values(model: FittedModel, column: str) -> Values:
+    """Any column of the data, on the rows of the sample."""
     if column == model.spec.strata:
         return model.sample.strata
-    values = model.sample.predictors.get(column)
-    if values is None:
-        values = predictor_values(model.data, model.spec, column)[model.sample.positions]
+    if column in model.sample.predictors:
+        return model.sample.predictors[column]
+    return predictor_values(model.data, model.spec, column)[model.sample.positions]
+
+
+def stratum_levels(model: FittedModel, column: str, bins: int) -> pd.Categorical:
+    """For each row of the sample. Numbers are cut into about equally full bands."""
+    values = column_values(model, column)
     return values if isinstance(values, pd.Categorical) else _binned(model, column, values, bins)
 
 

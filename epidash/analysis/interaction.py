@@ -1,6 +1,5 @@
 """Whether the exposure's effect differs with a modifier, on the ratio and the difference scale."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import nan
 from typing import Literal
@@ -9,29 +8,29 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.additive import excess_measures, relative_risks
-from epidash.analysis.exposure import (
-    is_collapsible,
-    is_ordered,
-    is_sampled_on_outcome,
-    without_wild_ratios,
+from epidash.analysis.events import average_events
+from epidash.analysis.exposure import is_collapsible, is_sampled_on_outcome
+from epidash.analysis.interaction_scales import (
+    Scale,
+    compare_strata,
+    product_test,
+    trend,
+    weighted_sums,
 )
 from epidash.analysis.joint_groups import FEWEST_PEOPLE, JointGroups, joint_groups
-from epidash.datasets.columns import Floats
 from epidash.models.cells import compared_counts, is_categorical
-from epidash.models.contrasts import Averages, Inference, Test
-from epidash.models.design import build_design
+from epidash.models.contrasts import Averages, Test
 from epidash.models.families import Measure
-from epidash.models.fitting import fit_design
+from epidash.models.identification import term_name
 from epidash.models.result import FittedModel
 from epidash.models.standardise import (
     Standardised,
+    compare_outcomes,
+    exposure_values,
     outcome_intervals,
     standardise,
-    why_not_standardised,
 )
-from epidash.models.term_tests import joint_test
-from epidash.models.variables import Category
-from epidash.notices import InputError, Notice, listed, quoted
+from epidash.notices import Notice, listed, quoted
 
 COMMON_OUTCOME = 0.1
 _COMMON_IN_A_GROUP = 0.2
@@ -39,24 +38,15 @@ _LIKE_RISKS = ("risk", "chance", "prevalence", "rate", "odds", "hazard")
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
-    """The exposure's effect by stratum on one scale, and how the strata compare."""
-
-    measure: Measure
-    effects: pd.DataFrame
-    """stratum, exposure, and the effect of that exposure against the reference."""
-    contrasts: pd.DataFrame
-    """stratum, against, exposure, and the ratio of ratios or the difference of differences."""
-    test: Test
-    strata_tested: int
-
-
-@dataclass(frozen=True, eq=False)
 class Interaction:
     """Estimates come as estimate, std_error, conf_low, conf_high and p_value; NaN if withheld."""
 
     modifier: str
+    equation: int
+    """Which level of a nominal outcome, or period of follow-up, the estimates are for."""
     measure: Measure
+    test: Test
+    """Of the product term, for all levels of the outcome or periods together."""
     cells: pd.DataFrame
     """stratum, exposure, people, events, person_time, and the joint effect against `reference`."""
     reference: int
@@ -68,8 +58,10 @@ class Interaction:
     """RERI, the attributable proportion (AP) and the synergy index (S)."""
     excess_from: Literal["ratios", "risks"] | None
     excess_test: Test | None
-    modifier_effects: pd.DataFrame
-    """The modifier's own effect at each value of the exposure."""
+    modifier_effects: pd.DataFrame | None
+    """The modifier's own effect at each value of the exposure; None for strata, which have none."""
+    no_absolute: str | None
+    """Why there are no `outcomes`."""
     outcomes: pd.DataFrame | None
     """The standardised outcome in each of the cells."""
     overall: Standardised | None
@@ -81,7 +73,7 @@ class Interaction:
 
     @property
     def own_scale(self) -> Scale:
-        """The scale of the model's measure, on which its product term is tested."""
+        """The scale of the model's measure."""
         scale = self.multiplicative if self.measure.is_ratio else self.additive
         assert scale is not None
         return scale
@@ -91,108 +83,88 @@ class Interaction:
         return self.excess_test if self.additive is None else self.additive.test
 
 
-def assess_interaction(model: FittedModel, modifier: str) -> Interaction:
-    """`modifier` may be any column. A continuous one is compared across its quartiles."""
-    groups = joint_groups(model, modifier)
-    measure, unit = groups.model.measure, np.eye(groups.places.size)
-    own = own_scale(groups)
-    overall = means = other = None
-    if why_not_standardised(model) is None:
+def assess_interaction(model: FittedModel, modifier: str, equation: int = -1) -> Interaction:
+    """`modifier` may be any column. A continuous one is compared across its quartiles.
+
+    `equation` picks a level of a nominal outcome (after the reference), or a period of follow-up.
+    """
+    return interaction_in(joint_groups(model, modifier, equation))
+
+
+def overall_outcomes(model: FittedModel, equation: int) -> Standardised:
+    """By the exposure alone. They set the units in which all absolute figures are written."""
+    if not model.sample.levels:
+        return standardise(model)
+    values = exposure_values(model)
+    settings = [{model.spec.predictors[0]: value} for value in values]
+    means = average_events(model, settings, equation, of_everyone=True)
+    return compare_outcomes(model, values, means)
+
+
+def interaction_in(groups: JointGroups, overall: Standardised | None = None) -> Interaction:
+    """`overall` is the stated model's `overall_outcomes`, if the caller has them."""
+    model, unit = groups.model, np.eye(groups.places.size)
+    measure, test = model.measure, product_test(groups)
+    own = compare_strata(groups, groups.linear, measure)
+    if own.strata_tested == len(groups.strata) and model.family.outcome != "nominal":
+        own = replace(own, test=test)
+    means = other = None
+    if groups.no_absolute:
+        overall = None
+    else:
         # A modifier from outside the model may cost rows, and so move a survival model's horizon.
-        overall = standardise(model if model.sample is groups.model.sample else groups.model)
+        same_rows = groups.stated if groups.stated.sample is model.sample else model
+        overall = overall or overall_outcomes(same_rows, groups.equation)
         means = groups.outcomes_at(groups.settings).withholding(~groups.usable)
         if measure.is_ratio:
-            other = _scale(groups, means, overall.difference)
+            other = compare_strata(groups, means, overall.difference)
         elif overall.ratio is not None:
-            other = _scale(groups, _logarithms(means), overall.ratio)
+            other = compare_strata(groups, _logarithms(means), overall.ratio)
 
-    reference = stated = int(groups.places[_base_stratum(groups), 0])
-    source = _excess_source(groups, means)
-    excess = excess_test = None
+    base = groups.places[groups.base_stratum]
+    source, reference = _excess_source(groups, means), int(base[0])
+    excess = excess_test = modifier_effects = None
     if source is not None:
         ranked = means if means is not None and source == "risks" else groups.linear
         if np.isfinite(ranked.values).any():
             reference = int(np.nanargmin(ranked.values))
         risks = ranked if source == "risks" else relative_risks(groups, reference)
         excess = excess_measures(groups, risks, reference)
-        excess_test = _scale(groups, risks, replace(measure, is_ratio=False)).test
+        excess_test = compare_strata(groups, risks, replace(measure, is_ratio=False)).test
+    if not groups.is_absorbed:
+        others = np.delete(groups.places, groups.base_stratum, axis=0)
+        across = (unit[others] - unit[base]).reshape(others.size, -1)
+        modifier_effects = groups.named(others, weighted_sums(groups.linear, across, measure))
 
-    cells = groups.cells.join(_estimates(groups.linear, unit - unit[reference], measure))
-    if not is_categorical(groups.model.sample, groups.term):
+    cells = groups.cells.join(weighted_sums(groups.linear, unit - unit[reference], measure))
+    if not is_categorical(model.sample, groups.term):
         cells[["people", "events", "person_time"]] = nan
-    if model.n_events is None:
+    if model.family.outcome == "continuous":
         cells["events"] = nan
-    base = groups.places[_base_stratum(groups)]
-    others = np.delete(groups.places, _base_stratum(groups), axis=0)
-    across = (unit[others] - unit[base]).reshape(others.size, -1)
-    trend, trend_test = _trend(groups)
+    in_period = compared_counts(groups.sample, model.spec) if model.spec.periods else ()
+    steps, trend_test = trend(groups)
     return Interaction(
-        modifier=modifier,
+        modifier=groups.modifier,
+        equation=groups.equation,
         measure=measure,
+        test=test,
         cells=cells,
         reference=reference,
-        recoded=reference != stated,
+        recoded=bool(reference != base[0]),
         multiplicative=own if measure.is_ratio else other,
         additive=other if measure.is_ratio else own,
         excess=excess,
         excess_from=source,
         excess_test=excess_test,
-        modifier_effects=_named(groups, others, _estimates(groups.linear, across, measure)),
-        outcomes=None if means is None else outcome_intervals(groups.model, means),
+        modifier_effects=modifier_effects,
+        no_absolute=groups.no_absolute,
+        outcomes=None if means is None else outcome_intervals(model, means),
         overall=overall,
-        trend=trend,
+        trend=steps,
         trend_test=trend_test,
-        counts=compared_counts(groups.model.sample, groups.model.spec),
-        notices=_notices(model, groups),
+        counts=(*model.counts, *in_period),
+        notices=_notices(groups),
     )
-
-
-def own_scale(groups: JointGroups) -> Scale:
-    """Interaction on the model's own scale, which is the test of its product term."""
-    own = _scale(groups, groups.linear, groups.model.measure)
-    if own.strata_tested < len(groups.strata):
-        return own
-    return replace(own, test=joint_test(groups.model, [groups.term]))
-
-
-def _scale(groups: JointGroups, values: Averages, measure: Measure) -> Scale:
-    """`values` are logarithms where the measure is a ratio."""
-    places, unit = groups.places, np.eye(groups.places.size)
-    within = unit[places[:, 1:]] - unit[places[:, :1]]
-    effects = _estimates(values, np.concatenate(within), measure)
-    whole = np.flatnonzero(effects.std_error.notna().to_numpy().reshape(len(places), -1).all(1))
-    base = _base_stratum(groups)
-    if whole.size and base not in whole:
-        base = int(whole[0])
-    others = [stratum for stratum in range(len(places)) if stratum != base]
-    contrasts = _estimates(values, np.vstack(within[others] - within[base]), measure)
-    contrasts = _named(groups, places[others, 1:], contrasts)
-    contrasts.insert(1, "against", groups.cells.stratum[places[base, 0]])
-    test = Test("Wald", nan, 0, nan)
-    if whole.size > 1:
-        test = _wald_test(values, np.vstack(within[whole[1:]] - within[whole[0]]))
-    return Scale(measure, _named(groups, places[:, 1:], effects), contrasts, test, whole.size)
-
-
-def _estimates(values: Averages, weights: Floats, measure: Measure) -> pd.DataFrame:
-    """Weighted sums of the groups' values. One that draws on a withheld group is withheld."""
-    sums = np.where(weights == 0, 0, weights * values.values).sum(axis=1)
-    if values.inference.profile is not None and measure.is_ratio:
-        table = values.inference.reported(weights @ values.gradients, exponentiate=True)
-        return table.mask(pd.Series(np.isnan(sums)))
-    table = values.combine(sums, weights, measure.is_ratio)
-    return without_wild_ratios(table) if measure.is_ratio else table
-
-
-def _wald_test(values: Averages, weights: Floats) -> Test:
-    source, nothing = values.inference, np.zeros((len(values.values), 0))
-    covariance = values.covariance
-    if covariance is None:
-        width = values.gradients.shape[1]
-        covariance = values.gradients @ source.covariance[:width, :width] @ values.gradients.T
-    known = np.nan_to_num(values.values)
-    inference = Inference(known, covariance, source.df, source.confidence, nothing, nothing)
-    return inference.wald_test(weights)
 
 
 def _logarithms(means: Averages) -> Averages:
@@ -202,22 +174,12 @@ def _logarithms(means: Averages) -> Averages:
     return Averages(means.inference, np.log(means.values), gradients, covariance)
 
 
-def _named(groups: JointGroups, places: Sequence | np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
-    names = groups.cells.loc[np.ravel(places), ["stratum", "exposure"]]
-    return names.reset_index(drop=True).join(table)
-
-
-def _base_stratum(groups: JointGroups) -> int:
-    variable = groups.model.design.variables[groups.modifier]
-    return variable.levels.index(variable.reference) if isinstance(variable, Category) else 0
-
-
 def _excess_source(
     groups: JointGroups, means: Averages | None
 ) -> Literal["ratios", "risks"] | None:
     """Odds and hazard ratios stand in for risk ratios only while the outcome is rare."""
     model, measure = groups.model, groups.model.measure
-    if model.n_events is None:
+    if model.family.outcome == "continuous" or groups.is_absorbed:
         return None
     is_like_risk = measure.is_ratio and measure.quantity in _LIKE_RISKS
     if means is None:
@@ -227,47 +189,20 @@ def _excess_source(
 
 
 def _is_common(model: FittedModel) -> bool:
-    return model.family.outcome != "count" and model.sample.n_events > COMMON_OUTCOME * model.n_used
+    """An outcome with several levels is taken to be."""
+    return model.n_events is None or model.n_events > COMMON_OUTCOME * model.n_used
 
 
 def _has_misleading_odds(model: FittedModel) -> bool:
     """The outcome is common, and not just because people were sampled for having it."""
-    is_odds = model.family.outcome == "binary" and not is_collapsible(model.measure)
+    is_odds = model.measure.quantity == "odds"
     return is_odds and _is_common(model) and not is_sampled_on_outcome(model)
 
 
-def _trend(groups: JointGroups) -> tuple[pd.DataFrame | None, Test | None]:
-    """The levels keep their own baselines, and the effect changes by one step at each."""
-    model, exposure = groups.model, groups.exposure
-    if not (is_ordered(model, groups.modifier) and groups.usable.all()):
-        return None, None
-    score = " ".join(model.sample.predictors)  # Longer than any predictor's name, so it is new.
-    ranks = pd.Categorical(model.sample.predictors[groups.modifier]).codes.astype(float)
-    sample = replace(model.sample, predictors={**model.sample.predictors, score: ranks})
-    term = (exposure, score)
-    spec = model.spec.replace(
-        covariates=(*model.spec.covariates, score),
-        interactions=(*(pair for pair in model.spec.interactions if pair != groups.term), term),
-        errors=model.errors.kind,
-    )
-    design = build_design(model.data, spec, sample, model.design.intercept)
-    design = design.only([each for each in design.terms if each != (score,)])
-    try:
-        scored = fit_design(model.data, spec, sample, model.rows, design)
-    except InputError:
-        return None, None  # A straight trend may leave the outcome's range.
-    rows = scored.design.rows_at(
-        [{exposure: value, score: rank} for rank in (0, 1) for value in groups.exposures]
-    ).reshape(2, len(groups.exposures), -1)
-    steps = (rows[1] - rows[0])[1:] - (rows[1] - rows[0])[0]
-    table = scored.inference.reported(steps, model.measure.is_ratio)
-    named = _named(groups, groups.places[0, 1:], table).drop(columns="stratum")
-    return named, joint_test(scored, [term])
-
-
-def _notices(stated: FittedModel, groups: JointGroups) -> tuple[Notice, ...]:
-    model, notices = groups.model, []
-    name = quoted(model.data.label(groups.modifier))
+def _notices(groups: JointGroups) -> tuple[Notice, ...]:
+    stated, model, notices, remarks = groups.stated, groups.model, [], {}
+    label = model.data.label
+    name = quoted(label(groups.modifier))
     if not groups.usable.all():
         thin = groups.cells[~groups.usable]
         names = listed([quoted(f"{row.exposure}, {row.stratum}") for row in thin.itertuples()], 4)
@@ -276,22 +211,35 @@ def _notices(stated: FittedModel, groups: JointGroups) -> tuple[Notice, ...]:
             "more people, some with the outcome and some without. Merging levels may help."
         )
         notices.append(Notice(code="thin_cells", column=groups.modifier, message=message))
-    if (reason := why_not_standardised(model)) and _has_misleading_odds(model):
-        message = (
+    if groups.is_absorbed:
+        remarks["absorbed"] = (
+            f"People are compared only with others of the same {name}, so its own effect is "
+            "unknown. Joint effects and the additive scale (RERI) need that, and are not given."
+        )
+    elif groups.no_absolute and _has_misleading_odds(model):
+        remarks["no_excess"] = (
             "The outcome is common in these data, so RERI needs risks and not odds, and is not "
-            f"given. {reason}"
+            f"given. {groups.no_absolute}"
         )
-        notices.append(Notice(code="no_excess", level="info", message=message))
-    if groups.modifier not in stated.spec.covariates:
+    if groups.modifier not in stated.spec.columns:
         lost = stated.n_used - model.n_used
-        message = f"{name} is not in the question, so it was added for this analysis."
-        message += f" That leaves out {lost:,} for whom it is missing." * (lost > 0)
-        notices.append(Notice(code="modifier_added", level="info", message=message))
-    if set(stated.spec.interactions) - set(model.spec.interactions):
-        message = (
-            "Modifiers are examined one at a time, so the model's other interactions with the "
-            f"exposure or with {name} are left out here."
+        remarks["modifier_added"] = (
+            f"{name} is not in the question, so it was added for this analysis."
+            + f" That leaves out {lost:,} for whom it is missing." * (lost > 0)
         )
-        notices.append(Notice(code="one_modifier", level="info", message=message))
+    if model.spec.periods:
+        remarks["shared_product"] = (
+            "Each period has its own hazard ratios, but the ratio between the strata is taken to "
+            "be the same in all of them, and is tested on the whole follow-up."
+        )
+    if others := [quoted(label(column)) for column in groups.averaged_over]:
+        remarks["other_modifiers"] = (
+            "The model's other interactions stay in, so these effects are averaged over "
+            f"{listed(others)}."
+        )
+    if left_out := [t for t in stated.spec.interactions if t not in model.spec.interactions]:
+        names = listed([quoted(term_name(model.data, term)) for term in left_out])
+        remarks["thin_interaction"] = f"{names} is left out here, as its groups are too thin."
+    notices += [Notice(code=code, level="info", message=text) for code, text in remarks.items()]
     passed_on = ("few_events", "interval_withheld", "few_clusters", "overdispersed")
     return (*notices, *(notice for notice in model.notices if notice.code in passed_on))

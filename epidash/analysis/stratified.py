@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis import mantel_haenszel
-from epidash.analysis.exposure import adjustable_covariates, contrast_at, require_one_effect
+from epidash.analysis.events import event_sample
+from epidash.analysis.exposure import adjustable_covariates, contrast_at
 from epidash.analysis.grouping import TwoGroups, stratum_levels, two_groups
 from epidash.analysis.mantel_haenszel import Pooled
 from epidash.datasets.columns import Floats, Integers
@@ -18,7 +19,9 @@ from epidash.models import families
 from epidash.models.cells import is_categorical, sum_by
 from epidash.models.contrasts import Test, wald_table
 from epidash.models.families import Measure
+from epidash.models.outcomes import OutcomeKind
 from epidash.models.result import FittedModel
+from epidash.models.sample import Sample
 from epidash.models.standardise import why_not_absolute
 from epidash.notices import InputError, Notice, quoted
 
@@ -50,6 +53,10 @@ class Stratified:
     notices: tuple[Notice, ...]
 
 
+def table_kind(model: FittedModel) -> OutcomeKind:
+    return "binary" if model.sample.levels else model.family.outcome
+
+
 def default_strata(model: FittedModel) -> list[str]:
     """The model's own strata and its categorical covariates; failing those, the first covariate."""
     covariates = adjustable_covariates(model)
@@ -64,13 +71,15 @@ def stratify(
 ) -> Stratified:
     """On the model's rows. `by` may be any columns; continuous ones are cut into `bins` bands.
 
-    `contrast` picks the comparison, as a row of `assess_confounding(model).effects`.
+    `contrast` picks the comparison, as a row of `assess_confounding(model).effects`. An ordinal
+    outcome is cut nearest its median, and a nominal level is set against the reference.
     """
-    groups = two_groups(model, contrast_at(model, contrast))
+    chosen = contrast_at(model, contrast)
+    groups, sample = two_groups(model, chosen), event_sample(model, chosen.equation)
     by = default_strata(model) if by is None else [by] if isinstance(by, str) else by
     _check(model, by, bins)
-    index, names = _strata(model, groups, by, bins)
-    strata, squares = _tabulate(model, groups, index, names)
+    index, names = _strata(model, sample, groups, by, bins)
+    strata, squares = _tabulate(sample, groups, index, names)
     paired = strata[(strata.exposed_size > 0) & (strata.unexposed_size > 0)]
     if paired.empty:
         raise InputError(
@@ -85,9 +94,9 @@ def stratify(
     with np.errstate(all="ignore"):
         methods = _methods(model, squares[paired.index].sum())
         found = {measure: method(*cells) for measure, method in methods.items()}
-        overall = _tabulate(model, groups, np.minimum(index, 0), [""])[1].sum()
+        overall = squares.sum() + _between_strata(strata)
         crude = {measure: method(*totals) for measure, method in _methods(model, overall).items()}
-        is_table = model.family.outcome == "binary" and not doubt
+        is_table = table_kind(model) == "binary" and not doubt
         association = mantel_haenszel.cochran_mantel_haenszel(*cells) if is_table else ()
 
     def table(measure: Measure, estimates: Floats, variances: Floats, df: float) -> pd.DataFrame:
@@ -125,18 +134,11 @@ def stratify(
         crude=summary(crude, own=True),
         homogeneity=tuple(tests),
         association=association,
-        notices=_notices(model, groups, strata, is_thin, doubt),
+        notices=_notices(model, sample, groups, strata, is_thin, doubt),
     )
 
 
 def _check(model: FittedModel, by: Sequence[str], bins: int) -> None:
-    require_one_effect(model, "Stratified tables")
-    if model.sample.levels:
-        raise InputError(
-            "Stratified tables need an outcome with two values, a count or a measurement. "
-            "Recode the outcome to two values to use them.",
-            code="unsupported",
-        )
     if model.spec.weights is not None:
         raise InputError("Stratified tables cannot use precision weights.", code="unsupported")
     if not by:
@@ -152,32 +154,32 @@ def _check(model: FittedModel, by: Sequence[str], bins: int) -> None:
 
 
 def _strata(
-    model: FittedModel, groups: TwoGroups, by: Sequence[str], bins: int
+    model: FittedModel, sample: Sample, groups: TwoGroups, by: Sequence[str], bins: int
 ) -> tuple[Integers, list[str]]:
     """Each row's stratum, or −1; and the names of the strata that hold somebody."""
     levels = [stratum_levels(model, column, bins) for column in by]
-    rows = np.flatnonzero(
-        np.logical_and.reduce([groups.exposed | groups.unexposed, *(v.codes >= 0 for v in levels)])
-    )
+    compared = (groups.exposed | groups.unexposed) & (sample.people > 0)
+    rows = np.flatnonzero(np.logical_and.reduce([compared, *(v.codes >= 0 for v in levels)]))
     inner = first = np.zeros(len(rows), dtype=np.intp)
     for values in levels:
         combined = inner * len(values.categories) + values.codes[rows]
         _, first, inner = np.unique(combined, return_index=True, return_inverse=True)
-    index = np.full(len(model.sample), -1)
+    index = np.full(len(sample), -1)
     index[rows] = inner
     names = zip(*(values[rows[first]] for values in levels), strict=True)
     return index, ["; ".join(parts) for parts in names]
 
 
 def _tabulate(
-    model: FittedModel, groups: TwoGroups, index: Integers, names: list[str]
+    sample: Sample, groups: TwoGroups, index: Integers, names: list[str]
 ) -> tuple[pd.DataFrame, Floats]:
     """The strata's totals, and each one's sum of squares within its two groups."""
     columns: dict[str, object] = {"stratum": names}
     squares = np.zeros(len(names))
     for name, flags in (("exposed", groups.exposed), ("unexposed", groups.unexposed)):
         rows = np.flatnonzero(flags & (index >= 0))
-        part, total = model.sample.take(rows), partial(sum_by, index[rows], size=len(names))
+        part = replace(sample, predictors={}).take(rows)
+        total = partial(sum_by, index[rows], size=len(names))
         people, events = total(part.people), total(part.people * part.outcome)
         columns |= {f"{name}_people": people, f"{name}_events": events}
         columns[f"{name}_size"] = total(part.person_time)
@@ -186,27 +188,43 @@ def _tabulate(
     return pd.DataFrame(columns), squares
 
 
+def _between_strata(strata: pd.DataFrame) -> float:
+    """What the sum of squares within the two groups gains when the strata are ignored."""
+    sums = strata[["exposed_events", "unexposed_events"]].to_numpy()
+    people = strata[["exposed_people", "unexposed_people"]].to_numpy()
+    gaps = sums / np.maximum(people, 1) - sums.sum(axis=0) / people.sum(axis=0)
+    return float((people * gaps**2).sum())
+
+
 def _methods(model: FittedModel, squares: float) -> dict[Measure, Method]:
     if model.family.outcome == "continuous":
         return {model.measure: partial(mantel_haenszel.mean_difference, squares=squares)}
-    if model.family.outcome != "binary":
+    if table_kind(model) != "binary":
         return {
             families.RATE_RATIO: mantel_haenszel.rate_ratio,
             families.RATE_DIFFERENCE: mantel_haenszel.rate_difference,
         }
     methods: dict[Measure, Method] = {families.ODDS_RATIO: mantel_haenszel.odds_ratio}
-    if model.family.needs_risks or not _why_odds_only(model):
+    if not _why_odds_only(model):
         ratio, difference = families.risk_measures(model.spec.design, model.spec.event_is_good)
         methods |= {ratio: mantel_haenszel.risk_ratio, difference: mantel_haenszel.risk_difference}
     return methods
 
 
 def _why_odds_only(model: FittedModel) -> str | None:
+    if model.measure.quantity != "odds":
+        return None
+    if model.family.outcome == "nominal":
+        return "Each table holds only one level of the outcome and its reference."
     return model.family.no_absolute if model.family.matched else why_not_absolute(model)
 
 
+def _size_unit(model: FittedModel) -> str:
+    return "events" if model.family.outcome in ("count", "survival") else "people"
+
+
 def _is_thin(model: FittedModel, paired: pd.DataFrame) -> pd.Series:
-    unit = "events" if model.family.outcome in ("count", "survival") else "people"
+    unit = _size_unit(model)
     return paired[f"exposed_{unit}"] + paired[f"unexposed_{unit}"] < _THIN
 
 
@@ -221,7 +239,12 @@ def _why_no_intervals(model: FittedModel) -> str:
 
 
 def _notices(
-    model: FittedModel, groups: TwoGroups, strata: pd.DataFrame, is_thin: pd.Series, doubt: str
+    model: FittedModel,
+    sample: Sample,
+    groups: TwoGroups,
+    strata: pd.DataFrame,
+    is_thin: pd.Series,
+    doubt: str,
 ) -> tuple[Notice, ...]:
     people, notices = strata.exposed_people + strata.unexposed_people, []
     if lone := len(strata) - len(is_thin):
@@ -233,15 +256,14 @@ def _notices(
         level: Literal["info", "warning"] = "warning" if share > 0.1 else "info"
         notices.append(Notice(code="one_group_strata", level=level, message=message))
     if is_thin.any():
-        unit = "events" if model.family.outcome in ("count", "survival") else "people"
         message = (
-            f"{is_thin.sum():,} of the {len(strata):,} strata are thin, with under {_THIN} {unit}. "
-            "The pooled estimate holds up, but their own estimates say little"
+            f"{is_thin.sum():,} of the {len(strata):,} strata are thin, with under {_THIN} "
+            f"{_size_unit(model)}. The pooled estimate holds up, but their own estimates say little"
             + ", and homogeneity cannot be tested" * bool(is_thin.mean() > 0.5)
             + "."
         )
         notices.append(Notice(code="thin_strata", message=message))
-    if missing := round(model.sample.people @ (groups.exposed | groups.unexposed) - people.sum()):
+    if missing := round(sample.people @ (groups.exposed | groups.unexposed) - people.sum()):
         message = f"{missing:,} with no value for a stratifying variable were left out."
         notices.append(Notice(code="missing_strata", level="info", message=message))
     if doubt:
@@ -250,7 +272,7 @@ def _notices(
             "allow for that. The model's intervals do."
         )
         notices.append(Notice(code="interval_withheld", message=message))
-    if model.family.outcome == "binary" and len(_methods(model, 0)) == 1:
-        message = f"Only odds ratios are given. {_why_odds_only(model)}"
+    if reason := _why_odds_only(model):
+        message = f"Only odds ratios are given. {reason}"
         notices.append(Notice(code="odds_only", level="info", message=message))
     return tuple(notices)

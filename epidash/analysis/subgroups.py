@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.explore.significance import holm
-from epidash.analysis.exposure import require_exposure, require_one_effect
-from epidash.analysis.interaction import Interaction, assess_interaction, own_scale
+from epidash.analysis.exposure import equation_at, require_exposure, why_no_risks
+from epidash.analysis.interaction import Interaction, interaction_in, overall_outcomes
+from epidash.analysis.interaction_scales import product_test
 from epidash.analysis.joint_groups import joint_groups
 from epidash.models.result import FittedModel
 from epidash.notices import InputError, Notice, quoted
@@ -26,16 +27,24 @@ class Screen:
     notices: tuple[Notice, ...]
 
 
-def screen_modifiers(model: FittedModel) -> Screen:
-    exposure, found, notices = require_exposure(model), {}, []
-    require_one_effect(model, "Subgroup analyses")
-    for column in (column for column in model.design.variables if column != exposure):
+def possible_modifiers(model: FittedModel) -> list[str]:
+    """The covariates, and a Cox model's strata. A matched set is too small to have an effect."""
+    require_exposure(model)
+    strata = None if model.family.matched else model.spec.strata
+    return list(dict.fromkeys(filter(None, [*model.spec.covariates, strata])))
+
+
+def screen_modifiers(model: FittedModel, equation: int = -1) -> Screen:
+    """`equation` is as in `assess_interaction`. The product terms' tests do not depend on it."""
+    equation, found, notices = equation_at(model, equation), {}, []
+    overall = None if why_no_risks(model) else overall_outcomes(model, equation)
+    for column in possible_modifiers(model):
         try:
-            found[column] = assess_interaction(model, column)
+            found[column] = interaction_in(joint_groups(model, column, equation), overall)
         except InputError as error:
             message = f"{quoted(model.data.label(column))} was not screened. {error}"
             notices.append(Notice(code="not_screened", column=column, message=message))
-    own = np.array([each.own_scale.test.p_value for each in found.values()])
+    own = np.array([each.test.p_value for each in found.values()])
     additive = np.array([getattr(each.additive_test, "p_value", nan) for each in found.values()])
     tests = pd.DataFrame(
         {
@@ -52,10 +61,10 @@ def screen_modifiers(model: FittedModel) -> Screen:
 
 def find_modifiers(model: FittedModel) -> tuple[str, ...]:
     """The screen's `modifiers`, without the standardisation that takes most of its time."""
-    exposure, p_values = require_exposure(model), {}
-    for column in (column for column in model.design.variables if column != exposure):
+    p_values = {}
+    for column in possible_modifiers(model):
         with suppress(InputError):
-            p_values[column] = own_scale(joint_groups(model, column)).test.p_value
+            p_values[column] = product_test(joint_groups(model, column, 0)).p_value
     return _standing_out(model, p_values)
 
 

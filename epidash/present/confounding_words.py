@@ -5,14 +5,15 @@ from typing import Any
 
 from epidash.analysis.balance import Balance
 from epidash.analysis.confounding import Confounding
-from epidash.analysis.exposure import Role, is_collapsible
+from epidash.analysis.events import split_levels
+from epidash.analysis.exposure import Role, contrast_at, is_collapsible
 from epidash.models.families import risk_measures
 from epidash.models.result import FittedModel
 from epidash.notices import listed, quoted
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
-from epidash.present.interaction_words import Units
 from epidash.present.text import mid_sentence
+from epidash.present.units import Units
 
 ROLE_NAMES: dict[Role, str] = {
     "confounder": "Confounder",
@@ -47,6 +48,16 @@ def judged_name(model: FittedModel, result: Confounding) -> str:
     if not result.standardised:
         return result.measure.name
     return f"standardised {risk_measures(model.spec.design, model.spec.event_is_good)[0].name}"
+
+
+def levels_method(model: FittedModel, contrast: int) -> str:
+    """How an outcome with several levels gives one risk; empty for any other outcome."""
+    if not model.sample.levels:
+        return ""
+    name = split_levels(model, contrast_at(model, contrast).equation).name
+    if model.family.one_effect:
+        return f" The event is {name}, which cuts the outcome's levels nearest their median."
+    return f" The event is {name}, among those with either."
 
 
 def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, units: Units) -> str:

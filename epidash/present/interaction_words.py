@@ -1,56 +1,42 @@
 """How interaction is put into words and figures."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
-from epidash.analysis.interaction import Interaction, Scale
+from epidash.analysis.events import split_levels
+from epidash.analysis.exposure import equation_labels
+from epidash.analysis.interaction import Interaction
+from epidash.analysis.interaction_scales import Scale
 from epidash.datasets.columns import is_yes_no
 from epidash.datasets.dataset import Dataset
-from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
-from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
 from epidash.notices import quoted
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.sentences import estimate_phrase
 from epidash.present.text import capitalised, mid_sentence
+from epidash.present.units import Units, units_of
 
 
-@dataclass(frozen=True)
-class Units:
-    """What a measure is multiplied by to be read, and what is written after it."""
-
-    factor: float = 1
-    suffix: str = ""
-    period: str = ""
-
-    def scaled(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.assign(**{name: rows[name] * self.factor for name in ESTIMATE_COLUMNS})
-
-    def heading(self, name: str) -> str:
-        return f"{name}{self.period},{self.suffix}".rstrip(",")
+def units_in(model: FittedModel, result: Interaction, measure: Measure) -> Units:
+    """A difference in an outcome with several levels says which of them it is about."""
+    units = units_of(model, measure, result.overall)
+    if measure.is_ratio or not model.sample.levels:
+        return units
+    return replace(units, period=f" for {event_name(model, result)}")
 
 
-def units_of(model: FittedModel, measure: Measure, overall: Standardised | None = None) -> Units:
-    """As the standardised figures are written, where there are any."""
-    if measure.is_ratio:
-        return Units()
-    if overall is not None:
-        scale = phrases.absolute_scale(model, overall)
-        return Units(scale.factor, scale.difference_suffix, scale.period)
-    data, spec, sample = model.data, model.spec, model.sample
-    if model.family.outcome == "continuous":
-        return Units(suffix=f" {data.unit(spec.outcome)}".rstrip())
-    if model.family.outcome == "binary":
-        return Units(100, " percentage points")
-    base = max(1_000, numbers.rate_base(sample.n_events / sample.person_time.sum()))
-    unit = "rows" if spec.time is None else data.unit(spec.time) or "units of person-time"
-    return Units(base, f" per {base:,} {unit}")
+def event_name(model: FittedModel, result: Interaction) -> str:
+    return split_levels(model, result.equation, of_everyone=True).name
+
+
+def outcome_in(model: FittedModel, equation: int) -> str:
+    """The outcome, with the level or period where the model has several."""
+    label = equation_labels(model)[equation]
+    return phrases.outcome_phrase(model) + f" ({label})" * bool(label)
 
 
 def group_phrase(data: Dataset, column: str, value: str) -> str:
@@ -71,7 +57,7 @@ def interaction_sentence(model: FittedModel, result: Interaction) -> str:
     tested = [scale for scale in scales if not math.isnan(scale.test.p_value)]
     clear = [scale for scale in tested if scale.test.p_value < alpha]
     exposure = mid_sentence(model.data.label(model.spec.predictors[0]))
-    link = f"the link between {exposure} and {phrases.outcome_phrase(model)}"
+    link = f"the link between {exposure} and {outcome_in(model, result.equation)}"
     if not tested:
         return f"The groups are too thin to tell whether {link} differs by {label}."
     if not clear:
@@ -86,6 +72,9 @@ def interaction_sentence(model: FittedModel, result: Interaction) -> str:
     if result.additive is None and (test := result.excess_test) and not math.isnan(test.p_value):
         verdict = "It differs" if test.p_value < alpha else "The data cannot tell whether it does"
         sentence += f" {verdict} on the additive scale (RERI)."
+    if model.family.outcome == "nominal" and not math.isnan(result.test.p_value):
+        verdict = "the" if result.test.p_value < alpha else "the data cannot tell whether the"
+        sentence += f" Over all levels of the outcome, {verdict} odds ratios differ."
     return sentence
 
 
@@ -98,7 +87,7 @@ def absolute_sentence(model: FittedModel, result: Interaction, is_clear: bool) -
     if result.additive is None or result.additive.strata_tested < 2:
         return ""
     known, measure = result.additive.effects.dropna(subset="conf_low"), result.additive.measure
-    units = units_of(model, measure, result.overall)
+    units = units_in(model, result, measure)
     top = units.scaled(known).loc[known.estimate.abs().idxmax()]
     figures = estimate_phrase(measure, top, model.spec.confidence, unit=units.suffix + units.period)
     where = group_phrase(model.data, result.modifier, top.stratum)
@@ -118,7 +107,7 @@ def absolute_sentence(model: FittedModel, result: Interaction, is_clear: bool) -
 
 def _range_phrase(model: FittedModel, result: Interaction, scale: Scale) -> str:
     """The lowest and highest stratum, for the exposure level whose effect differs most clearly."""
-    units = units_of(model, scale.measure, result.overall)
+    units = units_in(model, result, scale.measure)
     level = scale.contrasts.sort_values("p_value").exposure.iloc[0]
     rows = units.scaled(scale.effects[scale.effects.exposure == level].dropna(subset="conf_low"))
     ends = rows.loc[sorted([rows.estimate.idxmin(), rows.estimate.idxmax()])]

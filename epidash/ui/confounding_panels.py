@@ -78,21 +78,19 @@ def strata_panel(model: FittedModel, contrast: int) -> None:
     topic = Strata(spec=spec, contrast=contrast, by=tuple(by), bins=bins)
     names = {each.symbol: capitalised(each.name) for each in topic.result(state.bench()).measures}
     with right:
-        own, key = (
-            topic.shown_measure(state.bench()).symbol,
-            widget_key("measure", spec.family, *names),
-        )
+        own = topic.shown_measure(state.bench()).symbol
+        key = widget_key("measure", spec.family, *names)
         measure = widgets.choose("Measure", names, own, key, persist_state="session")
     show(topic.replace(measure=measure))
 
 
 def unmeasured_panel(model: FittedModel, contrast: int) -> None:
     common = None
-    if (basis := risk_ratio_basis(model)) in ("rare", "common"):
+    if (basis := risk_ratio_basis(model, contrast)) in ("rare", "common"):
         common = st.toggle(
             "More than 15% of the population have the outcome",
             basis == "common",
-            key=widget_key("common", model.spec.outcome, model.spec.design),
+            key=widget_key("common", model.spec.outcome, model.spec.design, basis),
             persist_state="session",
         )
     show(UnmeasuredConfounding(spec=model.spec, contrast=contrast, common=common))

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from epidash.analysis.joint_groups import with_modifier
 from epidash.models.spec import ModelSpec
 from epidash.present.text import mid_sentence
 from epidash.ui import state
@@ -10,17 +11,15 @@ from epidash.ui.display import literal
 
 def interaction_button(spec: ModelSpec, modifier: str, place: str) -> None:
     """`place` tells apart two buttons for one modifier."""
-    pair = (spec.predictors[0], modifier)
-    others = [each for each in spec.interactions if set(each) != set(pair)]
-    name = literal(mid_sentence(state.project().data.label(modifier)))
+    data, pair = state.project().data, {spec.exposure, modifier}
+    others = [each for each in spec.interactions if set(each) != pair]
+    name = literal(mid_sentence(data.label(modifier)))
     if len(others) < len(spec.interactions):
         label, changed = f"Remove the interaction with {name}", spec.replace(interactions=others)
+        if modifier == spec.strata:  # It was a covariate only for the sake of the interaction.
+            changed = changed.adjusted_for([c for c in spec.covariates if c != modifier])
     else:
-        label = f"Add the interaction with {name}"
-        changed = spec.replace(
-            covariates=list(dict.fromkeys([*spec.covariates, modifier])),
-            interactions=[*others, pair],
-        )
+        label, changed = f"Add the interaction with {name}", with_modifier(data, spec, modifier)
     if st.button(label, key=state.widget_key("interaction", place, modifier)):
         state.ask(changed)
         st.rerun()

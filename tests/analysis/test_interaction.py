@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import epidash as ed
 from epidash.analysis.interaction import assess_interaction
 from epidash.analysis.interaction_lines import interaction_lines
+from epidash.analysis.joint_groups import joint_groups
 from epidash.analysis.subgroups import screen_modifiers
 from tests.analysis.worked import estimates, example_model
 from tests.support import as_in_r, as_printed, codes, input_frame, reference
@@ -140,7 +141,8 @@ def test_a_stratum_in_which_everyone_died_is_left_out_of_the_test():
 def test_the_lines_are_parallel_on_one_scale_only():
     model = four_groups([10, 20, 30, 60], family="risk_ratio")
     ratios, risks = (
-        interaction_lines(model, "b", scale).points.estimate for scale in (False, True)
+        interaction_lines(joint_groups(model, "b"), scale).points.estimate
+        for scale in (False, True)
     )
     assert ratios[1] / ratios[0] == pytest.approx(2) == ratios[3] / ratios[2]
     assert list(risks) == pytest.approx([0.1, 0.2, 0.3, 0.6])

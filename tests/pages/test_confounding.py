@@ -53,3 +53,22 @@ def test_one_click_adds_the_interaction_and_the_other_pages_report_by_stratum():
     assert "Smoking: Yes) went from 1.96 to 1.76" in app.go("confounding").text
     app.go("interaction").click("Remove the interaction with smoking")
     assert app.project.question.interactions == ()
+
+
+def test_a_nominal_outcome_is_examined_level_by_level():
+    app = App("interaction", example_project("mammography"))
+    last = app.text
+    assert "Over all levels of the outcome" in last
+    assert app.set("Level of the outcome", 0).text != last and not app.test.error
+
+
+def test_a_cox_models_strata_can_be_the_modifier_and_join_the_question():
+    project = example_project("colon-cancer")
+    question = project.question.replace(covariates=["age"], strata="sex")
+    app = App("interaction", project.replace(question=question))
+    assert "its own effect is unknown" in app.set("Does the effect differ by", "sex").text
+    assert "Sex: Male" in app.click("Add the interaction with sex").go("fit").text
+    for page in ("confounding", "diagnostics", "build"):
+        assert not app.go(page).test.error
+    app.go("interaction").click("Remove the interaction with sex")
+    assert app.project.question == question

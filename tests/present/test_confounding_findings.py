@@ -31,6 +31,13 @@ VARIANTS = {
     "linear": {"family": "linear", "outcome": "systolic", "event": None},
     "unadjusted": {"covariates": []},
     "geometric": {"family": "linear", "outcome": "systolic", "event": None, "log_outcome": True},
+    "Cox strata": {"family": "cox", "time": "years", "covariates": ["age"], "strata": "smoker"},
+    "strata as modifier": {
+        "family": "cox",
+        "time": "years",
+        "strata": "smoker",
+        "interactions": [("behaviour", "smoker")],
+    },
     "periods": {"family": "cox", "time": "years", "periods": [4]},
 }
 QUESTIONS |= {name: ("heart-disease", WCGS.replace(**each)) for name, each in VARIANTS.items()}

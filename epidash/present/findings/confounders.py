@@ -19,9 +19,9 @@ from epidash.present.charts import Chart
 from epidash.present.finding import Figure, Finding
 from epidash.present.findings.confounding import ContrastTopic, balance_of, own_units
 from epidash.present.group_charts import deviation_plot
-from epidash.present.interaction_words import Units
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
+from epidash.present.units import Units
 from epidash.present.workbench import Workbench
 
 _IMBALANCE = 0.1
@@ -164,6 +164,8 @@ class UnmeasuredConfounding(ContrastTopic):
             f"over first. Here RR is {_BASES[result.basis].format(model.measure.name)}. It says "
             "nothing of selection bias or measurement error."
         )
+        if result.basis == "standardised":
+            method += words.levels_method(model, self.contrast)
         return Finding(
             title="Unmeasured confounding",
             counts=model.counts,

@@ -23,9 +23,9 @@ from epidash.present.effect_charts import effect_format, forest_plot
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.findings.effect import standardised
 from epidash.present.group_charts import deviation_plot
-from epidash.present.interaction_words import Units, units_of
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
+from epidash.present.units import Units, units_of
 from epidash.present.workbench import Workbench
 
 _STEP_NAMES = {
@@ -78,7 +78,7 @@ class CrudeAndAdjusted(_Judged):
             figures=_key_figures(model, result, row, units),
             charts=(forest_plot(title, units.scaled(_side_by_side(result)), result.measure),),
             notices=(*alerts, *result.notices),
-            method=_method(model, result),
+            method=_method(model, result, self.contrast),
         )
 
 
@@ -87,7 +87,7 @@ class ChangeInEstimate(_Judged):
 
     def compute(self, bench: Workbench) -> Finding:
         model, result, units = self.assessed(bench)
-        rows = result.changes[result.changes.contrast == result.effects.index[self.contrast]]
+        rows = result.changes_in(self.contrast)
         if rows.empty:
             raise InputError(
                 "There are no covariates to examine. Add some on the Fit page.", code="unsupported"
@@ -108,7 +108,7 @@ class ChangeInEstimate(_Judged):
             sentence=words.change_sentence(model, result, self.contrast),
             charts=(deviation_plot(title, drawn, "Change", self.threshold, "+~%"),),
             tables=tuple(found),
-            method=_method(model, result),
+            method=_method(model, result, self.contrast),
         )
 
 
@@ -122,8 +122,6 @@ def balance_of(bench: Workbench, spec: ModelSpec, contrast: int) -> Balance:
 
 def hidden_modifiers(bench: Workbench, spec: ModelSpec) -> list[str]:
     """Covariates that modify the effect, where the model gives one figure for all their groups."""
-    if not bench.model(spec).family.one_effect:
-        return []
     stated = spec.modifiers(spec.predictors[0])
     found = bench.cached(("modifiers", spec), lambda: find_modifiers(bench.model(spec)))
     return [column for column in found if column not in stated]
@@ -168,7 +166,7 @@ def _key_figures(
 
 
 def _reversal(model: FittedModel, result: Confounding, contrast: int, found: Balance) -> Notice:
-    rows = result.changes[result.changes.contrast == result.effects.index[contrast]]
+    rows = result.changes_in(contrast)
     alone = rows[rows.step == "alone"].set_index("covariate").change.fillna(0)
     column = (alone * result.effects.change.iloc[contrast]).idxmax()
     message = (
@@ -247,9 +245,9 @@ def _collapsibility_table(model: FittedModel, result: Confounding, contrast: int
     return Table(title="How much of the change is confounding?", columns=columns, note=note)
 
 
-def _method(model: FittedModel, result: Confounding) -> str:
+def _method(model: FittedModel, result: Confounding, contrast: int) -> str:
     parts = [
-        f"The model was refitted with each set of covariates, always on the same "
+        "The model was refitted with each set of covariates, always on the same "
         f"{model.rows.used:,} rows. A change counts when it reaches "
         f"{100 * result.threshold:g}%; p-values play no part. A continuous exposure is compared at "
         "its upper and lower quartile, unless it is curved."
@@ -258,12 +256,7 @@ def _method(model: FittedModel, result: Confounding) -> str:
         parts.append(
             f"The {result.measure.name} is not collapsible, so changes are judged on the risk "
             "ratio from averaging each model's predictions over everyone (standardisation)."
-        )
-    if result.standardised and model.sample.levels:
-        parts.append(
-            "The risk is that of being above the cut between levels that is nearest the median."
-            if model.family.one_effect
-            else "The risk is that of the level, among those with either it or the reference."
+            + words.levels_method(model, contrast)
         )
     if not result.measure.is_ratio:
         yardstick = "standard deviation" if result.measure.quantity == "mean" else "overall level"

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import pandas as pd
 
-from epidash.analysis.exposure import is_collapsible
-from epidash.analysis.interaction import Interaction, Scale, assess_interaction
-from epidash.analysis.interaction_lines import interaction_lines
+from epidash.analysis.exposure import equation_labels, is_collapsible
+from epidash.analysis.interaction import Interaction, interaction_in
+from epidash.analysis.interaction_lines import Lines, interaction_lines
+from epidash.analysis.interaction_scales import Scale
+from epidash.analysis.joint_groups import JointGroups, joint_groups
 from epidash.models.contrasts import ESTIMATE_COLUMNS, Test
 from epidash.models.result import FittedModel
-from epidash.models.spec import ModelSpec
-from epidash.models.standardise import why_not_standardised
 from epidash.notices import Notice, quoted
 from epidash.present import numbers, phrases, tables
 from epidash.present.charts import Chart
@@ -19,16 +19,17 @@ from epidash.present.effect_charts import band_plot, effect_format
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.group_charts import level_lines
 from epidash.present.interaction_words import (
-    Units,
     absolute_sentence,
     comparison_text,
+    event_name,
     interaction_sentence,
     scale_name,
-    units_of,
+    units_in,
 )
 from epidash.present.methods import standardisation_method
 from epidash.present.tables import Column, Table
 from epidash.present.text import capitalised, mid_sentence
+from epidash.present.units import Units
 from epidash.present.workbench import Workbench
 
 _EXCESS_NAMES = {
@@ -38,15 +39,37 @@ _EXCESS_NAMES = {
 }
 
 
-class InteractionAnswer(ModelTopic):
+class EquationTopic(ModelTopic):
+    equation: int = -1
+    """Which level of a nominal outcome, or which period of follow-up, by position."""
+
+
+class _ModifierTopic(EquationTopic):
+    modifier: str
+
+    def groups(self, bench: Workbench) -> JointGroups:
+        return joint_groups(bench.model(self.spec), self.modifier, self.equation)
+
+    def assessed(self, bench: Workbench) -> tuple[Interaction, Lines]:
+        """With the lines on the model's scale, which need the same refit."""
+
+        def assess() -> tuple[Interaction, Lines]:
+            groups = self.groups(bench)
+            return interaction_in(groups), interaction_lines(groups)
+
+        return bench.cached(("interaction", self.spec, self.modifier, self.equation), assess)
+
+
+class InteractionAnswer(_ModifierTopic):
     """`absolute` draws the lines on the outcome's scale and not the model's."""
 
     kind: ClassVar[str] = "interaction"
-    modifier: str
     absolute: bool = False
 
     def compute(self, bench: Workbench) -> Finding:
-        model, result = bench.model(self.spec), interaction_of(bench, self.spec, self.modifier)
+        model, (result, lines) = bench.model(self.spec), self.assessed(bench)
+        if self.absolute:
+            lines = interaction_lines(self.groups(bench), absolute=True)
         test = result.additive_test
         is_clear = test is not None and test.p_value < 1 - self.spec.confidence
         sentences = interaction_sentence(model, result), absolute_sentence(model, result, is_clear)
@@ -55,24 +78,23 @@ class InteractionAnswer(ModelTopic):
             counts=result.counts,
             sentence=" ".join(filter(None, sentences)),
             figures=_key_figures(model, result),
-            charts=_lines(model, result, self.absolute),
+            charts=_lines(model, result, lines, self.absolute),
             notices=result.notices,
             method=_method(model, result),
         )
 
 
-class JointEffects(ModelTopic):
+class JointEffects(_ModifierTopic):
     """The layout that Knol and VanderWeele recommend."""
 
     kind: ClassVar[str] = "joint_effects"
-    modifier: str
 
     def compute(self, bench: Workbench) -> Finding:
-        model, result = bench.model(self.spec), interaction_of(bench, self.spec, self.modifier)
+        model, (result, _) = bench.model(self.spec), self.assessed(bench)
         found = (
             _joint_table(model, result),
             _measures_table(model, result),
-            _tests_table(result),
+            _tests_table(model, result),
             _absolute_table(model, result),
             _modifier_table(model, result),
         )
@@ -80,19 +102,15 @@ class JointEffects(ModelTopic):
             title=f"{_title(model, result)}: joint effects",
             counts=result.counts,
             tables=tuple(table for table in found if table is not None),
-            notices=_excess_notices(model, result),
+            notices=_excess_notices(result),
         )
-
-
-def interaction_of(bench: Workbench, spec: ModelSpec, modifier: str) -> Interaction:
-    return bench.cached(
-        ("interaction", spec, modifier), lambda: assess_interaction(bench.model(spec), modifier)
-    )
 
 
 def _title(model: FittedModel, result: Interaction) -> str:
     exposure, modifier = map(model.data.label, (model.spec.predictors[0], result.modifier))
-    return f"Interaction of {mid_sentence(exposure)} and {mid_sentence(modifier)}"
+    part = equation_labels(model)[result.equation]
+    title = f"Interaction of {mid_sentence(exposure)} and {mid_sentence(modifier)}"
+    return title + f" ({part})" * bool(part)
 
 
 def _contrast_name(scale: Scale) -> str:
@@ -110,7 +128,7 @@ def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
 
     figures = []
     for scale in filter(None, (result.multiplicative, result.additive)):
-        units = units_of(model, scale.measure, result.overall)
+        units = units_in(model, result, scale.measure)
         if len(scale.contrasts) == 1:
             row = units.scaled(scale.contrasts).iloc[0]
             write = effect_format(scale.measure, *row[ESTIMATE_COLUMNS])
@@ -120,6 +138,9 @@ def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
             value = numbers.p_value(scale.test.p_value)
             detail = f"p-value, {scale_name(scale)} scale"
             figures.append(Figure(label=label, value=value, detail=detail))
+    if model.family.outcome == "nominal":
+        label, value = "Test for all levels of the outcome", numbers.p_value(result.test.p_value)
+        figures.append(Figure(label=label, value=value, detail="p-value, multiplicative scale"))
     if result.excess is not None and len(result.excess) == len(_EXCESS_NAMES):
         label = _EXCESS_NAMES["RERI"] + ", recoded" * result.recoded
         figures.append(estimate(label, result.excess.iloc[0], numbers.brief))
@@ -129,18 +150,22 @@ def _key_figures(model: FittedModel, result: Interaction) -> tuple[Figure, ...]:
     return tuple(figures)
 
 
-def _lines(model: FittedModel, result: Interaction, absolute: bool) -> tuple[Chart, ...]:
-    lines, measure = interaction_lines(model, result.modifier, absolute), result.measure
+def _lines(
+    model: FittedModel, result: Interaction, lines: Lines, absolute: bool
+) -> tuple[Chart, ...]:
+    measure = result.measure
     if lines.points.estimate.isna().all():
         return ()
     if absolute and result.overall is not None:
         scale = phrases.absolute_scale(model, result.overall)
-        y_title = f"{capitalised(scale.quantity)}{scale.period} ({scale.suffix.strip()})"
-        y_title, units = y_title.removesuffix(" ()"), Units(scale.factor)
         measure = result.overall.difference
+        units = units_in(model, result, measure)
+        y_title = f"{capitalised(scale.quantity)}{units.period} ({scale.suffix.strip()})"
+        y_title = y_title.removesuffix(" ()")
     else:
-        units = units_of(model, measure, result.overall)
+        units = units_in(model, result, measure)
         y_title = f"{capitalised(measure.quantity)}, relative to the average"
+        y_title += " in the stratum" * (result.modifier_effects is None)
     title = f"Parallel lines mean the same {measure.name} at every value of "
     title += mid_sentence(model.data.label(result.modifier))
     points = units.scaled(lines.points)
@@ -161,7 +186,7 @@ def _group_columns(model: FittedModel, result: Interaction, rows: pd.DataFrame) 
 
 
 def _within_column(model: FittedModel, result: Interaction, scale: Scale, name: str) -> Column:
-    units, cells = units_of(model, scale.measure, result.overall), result.cells
+    units, cells = units_in(model, result, scale.measure), result.cells
     rows = units.scaled(cells[["stratum", "exposure"]].merge(scale.effects, how="left"))
     references = dict.fromkeys(cells.index[cells.exposure == cells.exposure[0]], "reference")
     column = tables.interval_column(units.heading(name), rows, model.spec.confidence)
@@ -172,34 +197,38 @@ def _joint_table(model: FittedModel, result: Interaction) -> Table:
     cells, measure, kind = result.cells, result.measure, model.family.outcome
     columns = _group_columns(model, result, cells)
     if cells.people.notna().all():
-        if model.n_events is not None:
-            columns.append(tables.count_column("Events", cells.events))
+        if kind != "continuous":
+            name = f"With {event_name(model, result)}" if model.sample.levels else "Events"
+            columns.append(tables.count_column(name, cells.events))
         if kind == "count" and model.spec.time is not None:
             columns.append(tables.number_column("Person-time", cells.person_time))
         else:
             columns.append(
                 tables.count_column("Rows" if kind == "count" else "People", cells.people)
             )
-    units = units_of(model, measure, result.overall)
+    within = _within_column(model, result, result.own_scale, f"{measure.symbol} within the stratum")
+    note = f"{measure.symbol}: {measure.name}."
+    if result.modifier_effects is None:
+        return Table(title="Separate effects", columns=(*columns, within), note=note)
+    units = units_in(model, result, measure)
     joint = tables.interval_column(
         units.heading(f"Joint {measure.symbol}"), units.scaled(cells), model.spec.confidence
     )
     if not math.isnan(cells.estimate[result.reference]):
         joint = joint.overwritten({result.reference: f"{measure.null:g} (reference)"})
-    within = _within_column(model, result, result.own_scale, f"{measure.symbol} within the stratum")
-    note = f"{measure.symbol}: {measure.name}. Joint effects share one reference group."
+    note += " Joint effects share one reference group."
     return Table(title="Joint and separate effects", columns=(*columns, joint, within), note=note)
 
 
 def _measures_table(model: FittedModel, result: Interaction) -> Table:
     several, parts = result.cells.exposure.nunique() > 2, []
     for scale in filter(None, (result.multiplicative, result.additive)):
-        units = units_of(model, scale.measure, result.overall)
+        units = units_in(model, result, scale.measure)
         rows = units.scaled(scale.contrasts)
         groups = rows.stratum + " vs " + rows.against + (", for " + rows.exposure) * several
         parts.append(rows.assign(name=units.heading(_contrast_name(scale)), groups=groups))
     if result.trend is not None:
-        units = units_of(model, result.measure, result.overall)
+        units = units_in(model, result, result.measure)
         groups = "each level vs the one before" + (", for " + result.trend.exposure) * several
         name = units.heading(f"Trend in the {result.measure.name}")
         parts.append(units.scaled(result.trend).assign(name=name, groups=groups))
@@ -221,15 +250,18 @@ def _measures_table(model: FittedModel, result: Interaction) -> Table:
     return Table(title="Measures of interaction", columns=columns, note=note)
 
 
-def _tests_table(result: Interaction) -> Table:
+def _tests_table(model: FittedModel, result: Interaction) -> Table:
     tests: dict[str, Test] = {
         f"The {scale.measure.name} differs ({scale_name(scale)} scale)": scale.test
         for scale in filter(None, (result.multiplicative, result.additive))
     }
     if result.additive is None and result.excess_test is not None:
         tests["RERI is not zero (additive scale)"] = result.excess_test
+    for_any = ", for any level of the outcome" * (model.family.outcome == "nominal")
+    if for_any:
+        tests[f"The {result.measure.name} differs{for_any}"] = result.test
     if result.trend_test is not None:
-        tests[f"The {result.measure.name} has a trend across the levels"] = result.trend_test
+        tests[f"The {result.measure.name} has a trend across strata{for_any}"] = result.trend_test
     columns = (
         tables.text_column("Question", tests),
         tables.text_column("Test", (t.method if t.df else "none" for t in tests.values())),
@@ -245,7 +277,8 @@ def _absolute_table(model: FittedModel, result: Interaction) -> Table | None:
     if result.outcomes is None or result.overall is None or result.additive is None:
         return None
     scale = phrases.absolute_scale(model, result.overall)
-    units = Units(scale.factor, " %" if scale.suffix == "%" else scale.suffix, scale.period)
+    period = units_in(model, result, result.additive.measure).period
+    units = Units(scale.factor, " %" if scale.suffix == "%" else scale.suffix, period)
     heading, rows = units.heading(capitalised(scale.quantity)), units.scaled(result.outcomes)
     columns = (
         *_group_columns(model, result, result.cells),
@@ -256,8 +289,10 @@ def _absolute_table(model: FittedModel, result: Interaction) -> Table | None:
     return Table(title="In absolute terms", columns=columns, note=note)
 
 
-def _modifier_table(model: FittedModel, result: Interaction) -> Table:
-    units = units_of(model, result.measure, result.overall)
+def _modifier_table(model: FittedModel, result: Interaction) -> Table | None:
+    if result.modifier_effects is None:
+        return None
+    units = units_in(model, result, result.measure)
     rows, label = units.scaled(result.modifier_effects), model.data.label(result.modifier)
     (base,) = set(result.cells.stratum) - set(rows.stratum)
     columns = (
@@ -269,7 +304,7 @@ def _modifier_table(model: FittedModel, result: Interaction) -> Table:
     return Table(title=title, columns=columns, note=note)
 
 
-def _excess_notices(model: FittedModel, result: Interaction) -> tuple[Notice, ...]:
+def _excess_notices(result: Interaction) -> tuple[Notice, ...]:
     messages = {}
     if result.recoded:
         lowest = result.cells.iloc[result.reference]
@@ -286,7 +321,7 @@ def _excess_notices(model: FittedModel, result: Interaction) -> tuple[Notice, ..
     elif result.excess_from == "ratios" and not is_collapsible(result.measure):
         messages["from_ratios"] = (
             f"RERI and its relatives take the {result.measure.name}s as risk ratios, which holds "
-            f"while the outcome is rare. {why_not_standardised(model) or ''}"
+            f"while the outcome is rare. {result.no_absolute or ''}"
         ).strip()
     return tuple(Notice(code=code, level="info", message=text) for code, text in messages.items())
 

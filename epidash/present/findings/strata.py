@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.exposure import conditional_effects, contrast_at
-from epidash.analysis.stratified import Stratified, stratify
+from epidash.analysis.events import split_levels
+from epidash.analysis.exposure import Contrast, conditional_effects, contrast_at, equation_labels
+from epidash.analysis.stratified import Stratified, stratify, table_kind
 from epidash.models.effects import setting_text
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
@@ -16,10 +17,10 @@ from epidash.present import numbers, phrases, tables
 from epidash.present.effect_charts import effect_format, forest_plot
 from epidash.present.finding import Finding
 from epidash.present.findings.confounding import ContrastTopic
-from epidash.present.interaction_words import Units, units_of
 from epidash.present.sentences import estimate_phrase
 from epidash.present.tables import Column, Table
 from epidash.present.text import capitalised
+from epidash.present.units import Units, units_of
 from epidash.present.workbench import Workbench
 
 _MOST_LISTED = 200
@@ -64,11 +65,8 @@ class Strata(ContrastTopic):
         )
 
     def compute(self, bench: Workbench) -> Finding:
-        model, result, measure = (
-            bench.model(self.spec),
-            self.result(bench),
-            self.shown_measure(bench),
-        )
+        model, result = bench.model(self.spec), self.result(bench)
+        measure = self.shown_measure(bench)
         units, place = units_of(model, measure), result.measures.index(measure)
         effects = units.scaled(result.effects[result.effects.measure == measure.symbol])
         prefix = f"{model.data.label(result.by[0])}: " * (len(result.by) == 1)
@@ -99,16 +97,23 @@ class Strata(ContrastTopic):
         return Finding(
             title=f"Stratified by {words.labels(model, result.by)}",
             counts=_counts(model, result),
-            sentence=_sentence(
-                model, result, place, units, setting_text(model.data, contrast.levels)
-            ),
+            sentence=_sentence(model, result, place, units, _within(model, contrast)),
             charts=(forest_plot(title, drawn, measure),),
             tables=tuple(found),
             notices=result.notices,
-            method=_METHODS.get(model.family.outcome, _RATE_METHOD)
+            method=_METHODS.get(table_kind(model), _RATE_METHOD)
             + " Numbers are cut into equally full bands, within which some confounding can remain."
-            + " The exposure was split at its median." * result.is_split,
+            + " The exposure was split at its median." * result.is_split
+            + words.levels_method(model, self.contrast),
         )
+
+
+def _within(model: FittedModel, contrast: Contrast) -> str:
+    """The event or period, where the model has several, and the group of any modifiers."""
+    part = equation_labels(model)[contrast.equation]
+    if model.family.outcome == "ordinal":
+        part = f"{words.labels(model, [model.spec.outcome])} {split_levels(model, 0).name}"
+    return ", ".join(filter(None, [part, setting_text(model.data, contrast.levels)]))
 
 
 def _pooled_name(model: FittedModel) -> str:
@@ -116,7 +121,7 @@ def _pooled_name(model: FittedModel) -> str:
 
 
 def _counts(model: FittedModel, result: Stratified) -> tuple[float, ...]:
-    kind, counts = model.family.outcome, []
+    kind, counts = table_kind(model), []
     for group in ("exposed", "unexposed"):
         people, events = result.strata[f"{group}_people"], result.strata[f"{group}_events"]
         counts += [*people] + [*events] * (kind != "continuous")
@@ -179,7 +184,7 @@ def _pooled_table(model: FittedModel, result: Stratified) -> Table:
 def _strata_table(
     model: FittedModel, result: Stratified, effects: pd.DataFrame, name: str
 ) -> Table:
-    strata, kind = result.strata.head(_MOST_LISTED), model.family.outcome
+    strata, kind = result.strata.head(_MOST_LISTED), table_kind(model)
     columns = [tables.text_column("; ".join(map(model.data.label, result.by)), strata.stratum)]
     for group, label in zip(("exposed", "unexposed"), result.groups, strict=True):
         people, events = strata[f"{group}_people"], strata[f"{group}_events"]

@@ -4,17 +4,27 @@ from typing import ClassVar
 
 import pandas as pd
 
-from epidash.analysis.exposure import conditional_effects, exposure_contrasts, require_exposure
+from epidash.analysis.exposure import (
+    conditional_effects,
+    exposure_contrasts,
+    require_exposure,
+    why_no_risks,
+)
 from epidash.analysis.interaction import Interaction
 from epidash.analysis.subgroups import Screen, screen_modifiers
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
-from epidash.models.standardise import why_not_standardised
 from epidash.notices import InputError, listed
-from epidash.present import numbers, phrases, tables
+from epidash.present import numbers, tables
 from epidash.present.effect_charts import forest_plot
-from epidash.present.finding import Finding, ModelTopic
-from epidash.present.interaction_words import absolute_sentence, comparison_text, units_of
+from epidash.present.finding import Finding
+from epidash.present.findings.interaction import EquationTopic
+from epidash.present.interaction_words import (
+    absolute_sentence,
+    comparison_text,
+    outcome_in,
+    units_in,
+)
 from epidash.present.methods import standardisation_method
 from epidash.present.tables import Table
 from epidash.present.text import capitalised, mid_sentence
@@ -27,18 +37,19 @@ _SCREEN_METHOD = (
 )
 
 
-class Subgroups(ModelTopic):
+class Subgroups(EquationTopic):
     kind: ClassVar[str] = "subgroups"
 
     def compute(self, bench: Workbench) -> Finding:
-        model, screen = bench.model(self.spec), _with_covariates(bench, self.spec)
+        model, screen = bench.model(self.spec), _with_covariates(bench, self)
         tests, measure = screen.tests, model.measure
         results = list(screen.interactions.values())
         parts = [_labelled(model, each, each.own_scale.effects) for each in results]
         if not self.spec.modifiers(self.spec.predictors[0]):
-            overall = conditional_effects(model, exposure_contrasts(model))
+            contrasts = [c for c in exposure_contrasts(model) if c.equation == results[0].equation]
+            overall = conditional_effects(model, contrasts)
             parts.append(overall.assign(label="Everyone", series=parts[0].series.unique()))
-        units = units_of(model, measure, results[0].overall)
+        units = units_in(model, results[0], measure)
         rows = units.scaled(pd.concat(parts, ignore_index=True))
         columns = [
             tables.text_column("Covariate", map(model.data.label, tests.modifier)),
@@ -54,7 +65,11 @@ class Subgroups(ModelTopic):
             "A subgroup whose interval leaves out the null does not differ, for that reason, from "
             "one whose interval takes it in. Only these tests compare subgroups."
         )
-        title = f"{capitalised(measure.name)} of {phrases.outcome_phrase(model)} in each subgroup"
+        if model.family.outcome == "nominal":
+            note += " The odds ratios are tested for all levels of the outcome together."
+        title = (
+            f"{capitalised(measure.name)} of {outcome_in(model, self.equation)} in each subgroup"
+        )
         return Finding(
             title="Subgroups",
             counts=_counts(screen),
@@ -66,7 +81,7 @@ class Subgroups(ModelTopic):
         )
 
 
-class MostAffected(ModelTopic):
+class MostAffected(EquationTopic):
     """The absolute difference by group, for the modifier in the model or the clearest covariate.
 
     Raises InputError, with the code "unsupported", where there are no absolute figures by group.
@@ -76,12 +91,14 @@ class MostAffected(ModelTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         model = bench.model(self.spec)
-        if model.measure.is_ratio and (reason := why_not_standardised(model)):
+        if model.measure.is_ratio and (reason := why_no_risks(model)):
             raise InputError(reason, code="unsupported")
-        screen = _with_covariates(bench, self.spec)
+        screen = _with_covariates(bench, self)
         tests = screen.tests.dropna(subset="additive_p_value").sort_values("additive_p_value")
         if tests.empty:
-            raise InputError("The groups are too thin to compare.", code="unsupported")
+            reasons = (each.no_absolute for each in screen.interactions.values())
+            reason = next(filter(None, reasons), "The groups are too thin to compare.")
+            raise InputError(reason, code="unsupported")
         stated = tests[tests.modifier.isin(self.spec.modifiers(require_exposure(model)))]
         lead = (tests if stated.empty else stated).iloc[0]
         p_value = lead.additive_p_holm if stated.empty else lead.additive_p_value
@@ -95,7 +112,7 @@ class MostAffected(ModelTopic):
                 f"The data cannot tell whether some groups are more affected than others: the "
                 f"{measure.name} was compared across {names}."
             )
-        units = units_of(model, measure, result.overall)
+        units = units_in(model, result, measure)
         rows = units.scaled(_labelled(model, result, result.additive.effects))
         heading = units.heading(capitalised(measure.name))
         columns = (
@@ -114,12 +131,14 @@ class MostAffected(ModelTopic):
         )
 
 
-def screen_of(bench: Workbench, spec: ModelSpec) -> Screen:
-    return bench.cached(("screen", spec), lambda: screen_modifiers(bench.model(spec)))
+def screen_of(bench: Workbench, spec: ModelSpec, equation: int) -> Screen:
+    return bench.cached(
+        ("screen", spec, equation), lambda: screen_modifiers(bench.model(spec), equation)
+    )
 
 
-def _with_covariates(bench: Workbench, spec: ModelSpec) -> Screen:
-    screen = screen_of(bench, spec)
+def _with_covariates(bench: Workbench, topic: EquationTopic) -> Screen:
+    screen = screen_of(bench, topic.spec, topic.equation)
     if not screen.interactions:
         reasons = " ".join(notice.message for notice in screen.notices)
         raise InputError(

@@ -1,0 +1,137 @@
+"""Change in estimate, interaction and strata in the less common families, against R."""
+
+from functools import cache
+
+import pytest
+
+import epidash as ed
+from epidash.analysis.interaction_lines import interaction_lines
+from epidash.analysis.joint_groups import joint_groups
+from tests.analysis.worked import estimates
+from tests.models.cases import COHORT
+from tests.support import as_in_r, codes, reference
+
+R = reference("adjustment")
+CASES = R["families"]
+ROWS = COHORT.assign(wing=COHORT.clinic % 2, band=COHORT.grade.clip(upper=3))
+PLAIN = ed.ModelSpec(family="logistic", design="cohort", outcome="ill", exposure="exposed")
+
+
+@cache
+def model_of(name):
+    return ed.fit(ROWS, ed.ModelSpec(**CASES[name]["spec"]))
+
+
+def assert_equals_rs(rows, expected, name=""):
+    # R's limits are Wald's, and Firth's are profiled: those are checked with the model itself.
+    step = 3 if name == "firth" else 1
+    assert estimates(rows)[::step] == as_in_r(expected[::step])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_change_in_estimate_equals_rs(name):
+    result, adjusted = ed.assess_confounding(model_of(name)), CASES[name]["adjusted"]
+    rows = result.changes_in(CASES[name]["equation"]).set_index(["step", "covariate"])
+    judged = "ratio" if result.standardised else "effect"
+    steps = {
+        ("alone", "age"): ("none", "age"),
+        ("alone", "group"): ("none", "group"),
+        ("removed", "age"): ("both", "group"),
+        ("removed", "group"): ("both", "age"),
+        rows.index[-1]: ("none", "both"),
+    }
+    for step, models in steps.items():
+        before, after = (adjusted[each] for each in models)
+        assert_equals_rs(rows.loc[[step]], after["effect"], name)
+        assert rows.judged[step] == as_in_r(after[judged][0])
+        if result.measure.is_ratio:
+            assert 1 + rows.change[step] == as_in_r(after[judged][0] / before[judged][0])
+    assert result.standardised == name.startswith(("ordinal", "multinomial", "GEE logistic"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_interaction_equals_rs(name):
+    case = CASES[name]
+    result = ed.assess_interaction(model_of(name), "group", case["equation"])
+    assert_equals_rs(result.own_scale.effects, case["own"]["effects"], name)
+    assert_equals_rs(result.own_scale.contrasts, case["own"]["contrasts"], name)
+    assert result.test.p_value == as_in_r(case["p_value"])
+    own = case["own"] if name.startswith("multinomial") else case
+    assert result.own_scale.test.p_value == as_in_r(own["p_value"])
+    other = result.additive if result.measure.is_ratio else result.multiplicative
+    assert (other is not None) == ("other" in case)
+    if other is not None:
+        assert result.overall.horizon in (None, R["horizon"])
+        assert_equals_rs(other.effects, case["other"]["effects"])
+        assert_equals_rs(other.contrasts, case["other"]["contrasts"])
+        assert other.test.p_value == as_in_r(case["other"]["p_value"])
+
+
+@pytest.mark.parametrize("name", R["strata"])
+def test_strata_equal_rs(name):
+    result = ed.stratify(model_of(name), "group", contrast=CASES[name]["equation"])
+    for measure, expected in R["strata"][name].items():
+        assert estimates(result.pooled, measure) == as_in_r(expected)
+    assert ("odds_only" in codes(result)) == name.startswith("multinomial")
+
+
+@pytest.mark.parametrize("name", ["ordinal", "multinomial, second level", "weibull"])
+def test_the_e_value_rests_on_rs_standardised_ratio(name):
+    result = ed.e_value(model_of(name), CASES[name]["equation"])
+    assert result.risk_ratio == as_in_r(CASES[name]["adjusted"]["both"]["ratio"])
+
+
+@pytest.mark.parametrize(
+    ("modifier", "fields"),
+    [
+        ("region", {"family": "cox", "outcome": "died", "time": "time", "strata": "region"}),
+        ("wing", {"family": "conditional_logistic", "strata": "clinic"}),
+    ],
+)
+def test_strata_and_matching_variables_as_modifiers_equal_rs(modifier, fields):
+    model, expected = ed.fit(ROWS, PLAIN.replace(covariates=["age"], **fields)), R["absorbed"]
+    result = ed.assess_interaction(model, modifier)
+    assert_equals_rs(result.multiplicative.effects, expected[modifier]["effects"])
+    assert result.test.p_value == as_in_r(expected[modifier]["p_value"])
+    assert (result.additive, result.excess, result.modifier_effects) == (None, None, None)
+    assert "absorbed" in codes(result) and "thin_cells" not in codes(result)
+
+    groups = joint_groups(model, modifier)
+    assert_equals_rs(groups.model.exposure_effects, expected[modifier]["effects"])
+    assert "aliased" not in codes(groups.model)
+    unexposed, exposed = interaction_lines(groups).points.estimate.to_numpy().reshape(-1, 2).T
+    assert list(exposed / unexposed) == as_in_r(expected[modifier]["effects"][::3])
+
+
+def test_a_second_interaction_stays_in_as_in_r():
+    spec = PLAIN.replace(covariates=["age", "group"], interactions=[("exposed", "age")])
+    result, expected = ed.assess_interaction(ed.fit(ROWS, spec), "group"), R["second"]
+    assert_equals_rs(result.multiplicative.effects, expected["own"]["effects"])
+    assert_equals_rs(result.additive.effects, expected["other"]["effects"])
+    assert result.test.p_value == as_in_r(expected["p_value"])
+    assert "other_modifiers" in codes(result)
+
+
+def test_a_second_interaction_without_an_estimate_is_left_out():
+    rows = ROWS.assign(ill=ROWS.ill.mask((ROWS.group == "c") & (ROWS.exposed == 1), 0))
+    spec = PLAIN.replace(covariates=["wing", "group"])
+    plain, result = (
+        ed.assess_interaction(ed.fit(rows, spec.replace(interactions=pairs)), "wing")
+        for pairs in ([], [("exposed", "group")])
+    )
+    assert estimates(result.cells) == pytest.approx(estimates(plain.cells), nan_ok=True)
+    assert result.test.df == 1 and "thin_interaction" in codes(result)
+
+
+def test_a_level_that_one_group_lacks_takes_that_stratum_out_of_the_global_test():
+    rows = ROWS.query("not (group == 'c' and exposed == 1 and band == 2)")
+    model = ed.fit(rows, model_of("multinomial, last level").spec)
+    lacking, whole = (ed.assess_interaction(model, "group", level) for level in (0, 1))
+    assert (lacking.own_scale.test.df, whole.own_scale.test.df) == (1, 2)
+    assert (whole.test.method, whole.test.df) == ("Wald", 2)
+    assert lacking.test == whole.test and lacking.additive.strata_tested == 2
+
+
+def test_a_level_that_the_model_lacks_is_refused():
+    with pytest.raises(ed.InputError, match="from 0 to 1"):
+        ed.assess_interaction(model_of("multinomial, last level"), "group", 2)
