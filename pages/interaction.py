@@ -22,9 +22,8 @@ def choose_modifier(model: FittedModel) -> str | None:
     variables, own = model.design.variables, possible_modifiers(model)
     levelled = [c for c in own if isinstance(variables.get(c), Category)]
     likeliest = [*reversed(spec.modifiers(exposure)), *levelled, *own, None][0]
-    others = widgets.columns_of(
-        model.data, "number", "category", besides=[*spec.roles.values(), *spec.predictors]
-    )
+    taken = [column for role, column in spec.roles.items() if role != "visit"]
+    others = widgets.columns_of(model.data, "number", "category", besides=[*taken, *spec.predictors])
     return widgets.choose_column(
         "Does the effect differ by",
         [*own, *others],

@@ -1,6 +1,7 @@
 """Whether the exposure's effect differs with a modifier, on the ratio and the difference scale."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import nan
 from typing import Literal
 
@@ -20,6 +21,7 @@ from epidash.analysis.interaction_scales import (
 from epidash.analysis.joint_groups import FEWEST_PEOPLE, JointGroups, joint_groups
 from epidash.models.cells import compared_counts, is_categorical
 from epidash.models.contrasts import Averages, Test
+from epidash.models.effects import setting_text
 from epidash.models.families import Measure
 from epidash.models.identification import term_name
 from epidash.models.result import FittedModel
@@ -57,7 +59,8 @@ class Interaction:
     excess: pd.DataFrame | None
     """RERI, the attributable proportion (AP) and the synergy index (S)."""
     excess_from: Literal["ratios", "risks"] | None
-    excess_test: Test | None
+    excess_scale: Scale | None
+    """Differences in what `excess` is made from, which are in proportion to risk differences."""
     modifier_effects: pd.DataFrame | None
     """The modifier's own effect at each value of the exposure; None for strata, which have none."""
     no_absolute: str | None
@@ -80,7 +83,8 @@ class Interaction:
 
     @property
     def additive_test(self) -> Test | None:
-        return self.excess_test if self.additive is None else self.additive.test
+        scale = self.additive or self.excess_scale
+        return None if scale is None else scale.test
 
 
 def assess_interaction(model: FittedModel, modifier: str, equation: int = -1) -> Interaction:
@@ -123,14 +127,14 @@ def interaction_in(groups: JointGroups, overall: Standardised | None = None) -> 
 
     base = groups.places[groups.base_stratum]
     source, reference = _excess_source(groups, means), int(base[0])
-    excess = excess_test = modifier_effects = None
+    excess = excess_scale = modifier_effects = None
     if source is not None:
         ranked = means if means is not None and source == "risks" else groups.linear
         if np.isfinite(ranked.values).any():
             reference = int(np.nanargmin(ranked.values))
         risks = ranked if source == "risks" else relative_risks(groups, reference)
         excess = excess_measures(groups, risks, reference)
-        excess_test = compare_strata(groups, risks, replace(measure, is_ratio=False)).test
+        excess_scale = compare_strata(groups, risks, replace(measure, is_ratio=False))
     if not groups.is_absorbed:
         others = np.delete(groups.places, groups.base_stratum, axis=0)
         across = (unit[others] - unit[base]).reshape(others.size, -1)
@@ -155,7 +159,7 @@ def interaction_in(groups: JointGroups, overall: Standardised | None = None) -> 
         additive=other if measure.is_ratio else own,
         excess=excess,
         excess_from=source,
-        excess_test=excess_test,
+        excess_scale=excess_scale,
         modifier_effects=modifier_effects,
         no_absolute=groups.no_absolute,
         outcomes=None if means is None else outcome_intervals(model, means),
@@ -204,8 +208,8 @@ def _notices(groups: JointGroups) -> tuple[Notice, ...]:
     label = model.data.label
     name = quoted(label(groups.modifier))
     if not groups.usable.all():
-        thin = groups.cells[~groups.usable]
-        names = listed([quoted(f"{row.exposure}, {row.stratum}") for row in thin.itertuples()], 4)
+        thin = compress(groups.settings, ~groups.usable)
+        names = listed([quoted(setting_text(model.data, setting)) for setting in thin], 3)
         message = (
             f"Not estimable, and left out of every test: {names}. A group needs {FEWEST_PEOPLE} or "
             "more people, some with the outcome and some without. Merging levels may help."
@@ -221,7 +225,7 @@ def _notices(groups: JointGroups) -> tuple[Notice, ...]:
             "The outcome is common in these data, so RERI needs risks and not odds, and is not "
             f"given. {groups.no_absolute}"
         )
-    if groups.modifier not in stated.spec.columns:
+    if groups.modifier not in (*stated.spec.covariates, stated.spec.strata):
         lost = stated.n_used - model.n_used
         remarks["modifier_added"] = (
             f"{name} is not in the question, so it was added for this analysis."

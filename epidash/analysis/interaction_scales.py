@@ -116,7 +116,8 @@ def _is_whole(groups: JointGroups, effects: pd.DataFrame) -> Flags:
 def _has_own_effects(groups: JointGroups) -> Flags:
     """By stratum."""
     if groups.model.family.penalised:
-        return groups.usable[groups.places].all(axis=1)  # Its intervals cost many fits.
+        # Its estimates are always finite, and its intervals cost many fits.
+        return np.asarray(groups.usable[groups.places].all(axis=1))
     effects = weighted_sums(groups.linear, np.concatenate(groups.within), groups.model.measure)
     return _is_whole(groups, effects)
 

@@ -60,7 +60,8 @@ def table_kind(model: FittedModel) -> OutcomeKind:
 def default_strata(model: FittedModel) -> list[str]:
     """The model's own strata and its categorical covariates; failing those, the first covariate."""
     covariates = adjustable_covariates(model)
-    own = [] if model.spec.strata is None else [model.spec.strata]
+    strata = model.spec.strata
+    own = [] if strata is None or strata in model.design.variables else [strata]
     if model.family.matched:
         return own
     return own + [c for c in covariates if is_categorical(model.sample, [c])] or covariates[:1]

@@ -69,9 +69,9 @@ def interaction_sentence(model: FittedModel, result: Interaction) -> str:
         sentence = f"{capitalised(link)} differs by {label} {which}: {shown}."
         for scale in (scale for scale in tested if scale not in clear):
             sentence += f" The data cannot tell whether the {scale.measure.name} differs."
-    if result.additive is None and (test := result.excess_test) and not math.isnan(test.p_value):
-        verdict = "It differs" if test.p_value < alpha else "The data cannot tell whether it does"
-        sentence += f" {verdict} on the additive scale (RERI)."
+    if result.additive is None and (test := result.additive_test) and not math.isnan(test.p_value):
+        verdict = "it does differ" if test.p_value < alpha else "the data cannot tell"
+        sentence += f" On the additive scale (RERI), {verdict}."
     if model.family.outcome == "nominal" and not math.isnan(result.test.p_value):
         verdict = "the" if result.test.p_value < alpha else "the data cannot tell whether the"
         sentence += f" Over all levels of the outcome, {verdict} odds ratios differ."
@@ -83,7 +83,11 @@ def scale_name(scale: Scale) -> str:
 
 
 def absolute_sentence(model: FittedModel, result: Interaction, is_clear: bool) -> str:
-    """Where an intervention would matter most; empty without absolute figures for two groups."""
+    """Where an intervention would matter most; empty where the data give no lead."""
+    if result.additive is None and result.excess_scale is not None and is_clear:
+        known = result.excess_scale.effects.dropna(subset="conf_low")
+        where = group_phrase(model.data, result.modifier, known.stratum[known.estimate.abs().idxmax()])
+        return f"If the link is causal, an intervention would matter most {where}."
     if result.additive is None or result.additive.strata_tested < 2:
         return ""
     known, measure = result.additive.effects.dropna(subset="conf_low"), result.additive.measure

@@ -57,6 +57,8 @@ def test_one_click_adds_the_interaction_and_the_other_pages_report_by_stratum():
 
 def test_a_nominal_outcome_is_examined_level_by_level():
     app = App("interaction", example_project("mammography"))
+    assert "too thin" in app.text
+    app.set("Does the effect differ by", "doubt")
     last = app.text
     assert "Over all levels of the outcome" in last
     assert app.set("Level of the outcome", 0).text != last and not app.test.error

@@ -255,8 +255,8 @@ def _tests_table(model: FittedModel, result: Interaction) -> Table:
         f"The {scale.measure.name} differs ({scale_name(scale)} scale)": scale.test
         for scale in filter(None, (result.multiplicative, result.additive))
     }
-    if result.additive is None and result.excess_test is not None:
-        tests["RERI is not zero (additive scale)"] = result.excess_test
+    if result.additive is None and result.excess_scale is not None:
+        tests["RERI is not zero (additive scale)"] = result.excess_scale.test
     for_any = ", for any level of the outcome" * (model.family.outcome == "nominal")
     if for_any:
         tests[f"The {result.measure.name} differs{for_any}"] = result.test

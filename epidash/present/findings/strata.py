@@ -138,10 +138,15 @@ def _sentence(model: FittedModel, result: Stratified, place: int, units: Units, 
     write = effect_format(measure, pooled.estimate, pooled.conf_low, pooled.conf_high)
     limits = numbers.limits(pooled.conf_low, pooled.conf_high, model.spec.confidence, write)
     subject = words.exposure_phrase(model, " vs ".join(result.groups), within)
+    # The page's own crude figure keeps a model's strata, so this one goes by another name.
+    unpooled = (
+        f"{write(crude.estimate)} with no strata"
+        if model.spec.strata
+        else f"a crude {write(crude.estimate)}"
+    )
     sentence = (
         f"Pooled over the strata of {by}, the {measure.name} for {subject} is "
-        f"{write(pooled.estimate)}{units.suffix} ({limits}), against a crude "
-        f"{write(crude.estimate)}."
+        f"{write(pooled.estimate)}{units.suffix} ({limits}), against {unpooled}."
     )
     if math.isnan(pooled.conf_low):
         return sentence

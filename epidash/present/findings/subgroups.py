@@ -14,8 +14,9 @@ from epidash.analysis.interaction import Interaction
 from epidash.analysis.subgroups import Screen, screen_modifiers
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
-from epidash.notices import InputError, listed
+from epidash.notices import InputError
 from epidash.present import numbers, tables
+from epidash.present.confounding_words import labels
 from epidash.present.effect_charts import forest_plot
 from epidash.present.finding import Finding
 from epidash.present.findings.interaction import EquationTopic
@@ -27,7 +28,7 @@ from epidash.present.interaction_words import (
 )
 from epidash.present.methods import standardisation_method
 from epidash.present.tables import Table
-from epidash.present.text import capitalised, mid_sentence
+from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
 
 _SCREEN_METHOD = (
@@ -107,7 +108,7 @@ class MostAffected(EquationTopic):
         measure = result.additive.measure
         sentence = absolute_sentence(model, result, is_clear)
         if stated.empty and not is_clear:
-            names = listed([mid_sentence(model.data.label(column)) for column in tests.modifier])
+            names = labels(model, tests.modifier)
             sentence = (
                 f"The data cannot tell whether some groups are more affected than others: the "
                 f"{measure.name} was compared across {names}."
@@ -164,13 +165,15 @@ def _screen_sentence(model: FittedModel, screen: Screen) -> str:
     if not tried:
         return "The subgroups are too thin to compare."
     allowing = f", allowing for the {tried} covariates tried" * (tried > 1)
+    thin = screen.tests.modifier[screen.tests.p_value.isna()]
+    untested = f" The groups of {labels(model, thin)} are too thin to test." * bool(len(thin))
     if screen.modifiers:
-        names = listed([mid_sentence(model.data.label(column)) for column in screen.modifiers])
+        names = labels(model, screen.modifiers)
         return (
             f"The {name} differs by {names}{allowing}. Unless this was expected beforehand, "
-            "treat it as a lead for another study."
+            f"treat it as a lead for another study.{untested}"
         )
     return (
         f"No covariate clearly changes the {name}{allowing}. Tests of interaction need much "
-        "larger studies than tests of an effect, so a real difference may be missed."
+        f"larger studies than tests of an effect, so a real difference may be missed.{untested}"
     )
