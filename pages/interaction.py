@@ -23,7 +23,9 @@ def choose_modifier(model: FittedModel) -> str | None:
     levelled = [c for c in own if isinstance(variables.get(c), Category)]
     likeliest = [*reversed(spec.modifiers(exposure)), *levelled, *own, None][0]
     taken = [column for role, column in spec.roles.items() if role != "visit"]
-    others = widgets.columns_of(model.data, "number", "category", besides=[*taken, *spec.predictors])
+    others = widgets.columns_of(
+        model.data, "number", "category", besides=[*taken, *spec.predictors]
+    )
     return widgets.choose_column(
         "Does the effect differ by",
         [*own, *others],

@@ -12,7 +12,7 @@ from epidash.datasets.columns import Flags, Floats, Integers
 from epidash.models.contrasts import Averages, Inference, Test
 from epidash.models.design import build_design
 from epidash.models.families import Measure
-from epidash.models.fitting import fit_design, warm_start
+from epidash.models.fitting import fit_design
 from epidash.models.parameters import equations
 from epidash.models.term_tests import joint_test
 from epidash.notices import InputError
@@ -83,9 +83,8 @@ def trend(groups: JointGroups) -> tuple[pd.DataFrame | None, Test | None]:
     design = build_design(model.data, spec, sample, model.design.intercept)
     design = design.only([each for each in design.terms if each != (score,)])
     without = groups.without_product
-    start = None if without is None else warm_start(without, design)
     try:
-        scored = fit_design(model.data, spec, sample, model.rows, design, start)
+        scored = fit_design(model.data, spec, sample, model.rows, design, near=without)
     except InputError:
         return None, None  # A straight trend may leave the outcome's range.
     rows = scored.design.rows_at(

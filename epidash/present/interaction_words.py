@@ -86,7 +86,9 @@ def absolute_sentence(model: FittedModel, result: Interaction, is_clear: bool) -
     """Where an intervention would matter most; empty where the data give no lead."""
     if result.additive is None and result.excess_scale is not None and is_clear:
         known = result.excess_scale.effects.dropna(subset="conf_low")
-        where = group_phrase(model.data, result.modifier, known.stratum[known.estimate.abs().idxmax()])
+        where = group_phrase(
+            model.data, result.modifier, known.stratum[known.estimate.abs().idxmax()]
+        )
         return f"If the link is causal, an intervention would matter most {where}."
     if result.additive is None or result.additive.strata_tested < 2:
         return ""
