@@ -1,5 +1,6 @@
 """People and events in each combination of some categories."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
@@ -61,14 +62,37 @@ def level_counts(sample: Sample, columns: Sequence[str]) -> Floats:
     return sum_by(index, sample.people, cells * len(sample.levels)).reshape(cells, -1)
 
 
-def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
-    """The people, events and non-events in each group that the exposure's effect compares."""
-    exposure = spec.exposure
-    compared = [] if exposure is None else [exposure, *spec.modifiers(exposure)]
+def is_rate_table(sample: Sample, spec: ModelSpec) -> bool:
+    """One row of events and person-time for each combination of levels, so no row is a person."""
+    columns = list(sample.predictors)
+    if sample.time is None or sample.event is not None or spec.frequency or not columns:
+        return False
     sample = with_two_values_as_levels(sample)
-    groups = [column for column in compared if is_categorical(sample, [column])]
+    if not is_categorical(sample, columns):
+        return False
+    cells = math.prod(
+        len(pd.Categorical(values).categories) for values in sample.predictors.values()
+    )
+    return cells == len(sample) == len(np.unique(cell_index(sample, columns)))
+
+
+def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
+    """The counts behind the exposure's effect, or with no exposure, behind every predictor's."""
+    if spec.exposure is not None:
+        return counts_behind(sample, spec, spec.exposure)
+    columns = (None, *sample.predictors)
+    return tuple(count for column in columns for count in counts_behind(sample, spec, column))
+
+
+def counts_behind(sample: Sample, spec: ModelSpec, column: str | None) -> tuple[float, ...]:
+    """The people, events and non-events in each group that a column's effect compares."""
+    compared = [] if column is None else [column, *spec.modifiers(column)]
+    are_people = not is_rate_table(sample, spec)
+    kept = {name: values for name, values in sample.predictors.items() if name in compared}
+    sample = with_two_values_as_levels(replace(sample, predictors=kept))
+    groups = [name for name in kept if is_categorical(sample, [name])]
     cells = count_cells(sample, groups)
-    counts = [cells.people]
+    counts = [cells.people * are_people]
     if spec.correlation or spec.visit:
         # The rows are measurements, and the people behind them are fewer.
         assert sample.cluster is not None
@@ -76,7 +100,7 @@ def compared_counts(sample: Sample, spec: ModelSpec) -> tuple[float, ...]:
         counts.append(np.bincount(np.unique(pairs) % len(cells)))
     if sample.levels:
         return tuple(np.r_[cells.people, level_counts(sample, groups).ravel()].tolist())
-    if spec.periods:
+    if spec.periods and column == spec.exposure:
         assert sample.time is not None
         period = np.searchsorted(spec.periods, sample.time)
         index = period * len(cells) + cell_index(sample, groups)

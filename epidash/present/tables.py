@@ -30,6 +30,8 @@ class Table(Record):
     title: str
     columns: tuple[Column, ...]
     note: str = ""
+    rests_on: tuple[float, ...] = ()
+    """For each row, the smallest count above zero that this row alone would give away."""
 
     def __len__(self) -> int:
         return len(self.columns[0].text)

@@ -8,7 +8,6 @@ from pathlib import Path
 from epidash.datasets.editing import Filter
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, quoted
-from epidash.present.finding import Finding
 from epidash.present.findings.trends import PlaceboDates, TrendAnswer
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import STEP_EFFECT
@@ -16,11 +15,12 @@ from epidash.project.record import Project
 from epidash.report.appendix import model_appendix, provenance, versions
 from epidash.report.as_html import as_html
 from epidash.report.briefing import Briefing, Pin, pin_of
-from epidash.report.document import Block, Document, Heading, Paragraph, Point, finding_blocks
+from epidash.report.document import Block, Document, Heading, Point, finding_blocks
 from epidash.report.formats import checked_ending, missing_glyphs, rendered
 from epidash.report.leading import data_page, leading_page, scenario_page
+from epidash.report.pin_gate import PinGate
 from epidash.report.question import question_page, question_title
-from epidash.report.suppression import WITHHELD, Guard, numbers_in
+from epidash.report.suppression import Guard, numbers_in
 
 _SIMULATED = "Simulated data: these results describe no real people"
 
@@ -62,6 +62,7 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     """`bench`, if given, is the Workbench of the project's data, whose results are reused."""
     bench, briefing, data = bench or Workbench(project.data), project.briefing, project.data
     guard = Guard(briefing.suppress and not data.public)
+    gate = PinGate(bench, briefing.suppress, guard.hidden)
     question = project.question if briefing.subject == "question" else None
     pins = briefing.pins
     if question is None and project.trend and briefing.subject in ("question", "trend"):
@@ -71,7 +72,7 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     if question is not None:
         title = question_title(bench.model(question))
         page_one = list(question_page(bench, question, briefing, guard))
-        guard.sizes.add(bench.model(question).rows.used)
+        gate.add_question(bench.model(question))
     elif briefing.subject == "scenarios":
         comparison = project.scenarios.comparison()
         title = "What could each response to the outbreak achieve?"
@@ -80,7 +81,7 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
         banner = banner or "Simulated scenarios: a comparison of options, not a forecast"
     elif pins:
         title = pins[0].heading
-        page_one, finding = _shown(pins[0], briefing, bench, guard)
+        page_one, finding = gate.admit(pins[0])
         if finding is not None:
             blocks, rest = leading_page(finding)
             page_one += blocks
@@ -91,7 +92,7 @@ def briefing_document(project: Project, bench: Workbench | None = None) -> Docum
     if question is None and briefing.setting.strip():
         page_one.append(Point(label="Setting", lines=(briefing.setting,)))
     for pin in pins:
-        remarks, finding = _shown(pin, briefing, bench, guard)
+        remarks, finding = gate.admit(pin)
         further += [Heading(text=pin.heading), *remarks]
         further += finding_blocks(finding) if finding else ()
     if further:
@@ -123,24 +124,6 @@ def _led_by(topic: TrendAnswer, briefing: Briefing, bench: Workbench) -> tuple[P
             finding = lead.finding.model_copy(update={"notices": lead.finding.notices + failed})
             lead = lead.model_copy(update={"finding": finding})
     return (lead, *(pin for pin in briefing.pins if not pin.is_of(topic)))
-
-
-def _shown(
-    pin: Pin, briefing: Briefing, bench: Workbench, guard: Guard
-) -> tuple[list[Block], Finding | None]:
-    """What must be said first, and the finding if it may be shown. Its own data decide that."""
-    own_guard = Guard(briefing.suppress and not pin.public, guard.hidden)
-    name = f"The pinned result {quoted(pin.heading)}"
-    # Taking one result from another would describe the few people who are in only one of them.
-    gaps = (size - other for size in pin.sizes for other in guard.sizes)
-    is_apart = own_guard.allows(f"{name} (its rows differ by a few from another result's)", gaps)
-    finding = own_guard.finding(name, pin.finding) if is_apart else None
-    if finding is None:
-        return [Paragraph(text=WITHHELD)], None
-    guard.sizes.update(pin.sizes)
-    if pin.is_stale(bench):
-        return [Paragraph(text="This result comes from earlier data.", style="warning")], finding
-    return [], finding
 
 
 def _appendix(

@@ -3,25 +3,22 @@
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from importlib.metadata import version
-
-import numpy as np
 
 from epidash.datasets.dataset import Dataset
 from epidash.models.spec import ModelSpec
 from epidash.models.standardise import why_not_absolute, why_not_standardised
-from epidash.notices import InputError, listed
+from epidash.notices import InputError
 from epidash.present.finding import Finding, ModelTopic
 from epidash.present.findings.effect import AbsoluteFigures, Answer, Estimates
 from epidash.present.findings.model_details import ModelDetails, TermTests
 from epidash.present.findings.predictions import PredictedProbabilities
 from epidash.present.findings.subgroups import MostAffected
-from epidash.present.findings.table_one import TableOne
 from epidash.present.methods import model_method, standardisation_method
 from epidash.present.workbench import Workbench
-from epidash.report.document import Block, Heading, Paragraph, Point, finding_blocks, page_wide
-from epidash.report.suppression import WITHHELD, Guard, any_small, counts_in
+from epidash.report.document import Block, Heading, Paragraph, Point, finding_blocks
+from epidash.report.studied import who_was_studied
+from epidash.report.suppression import WITHHELD, Guard
 
 _LIBRARIES = ("epidash", "numpy", "pandas", "scipy", "statsmodels")
 
@@ -30,7 +27,7 @@ def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[
     model = bench.model(spec)
     is_standardised = not why_not_standardised(model)
     yield Heading(text="Table 1: who was studied")
-    yield from _table_one(bench, spec, guard)
+    yield from who_was_studied(bench, spec, guard)
     yield Heading(text="The model")
     if guard.allows("The model's tables", model.counts):
         charts = Answer(spec=spec).answer(bench).charts
@@ -44,6 +41,8 @@ def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[
             yield from _table_by_table(finding, guard)
         with suppress(InputError):
             yield from _table_by_table(MostAffected(spec=spec).answer(bench), guard)
+    elif spec.exposure is None:
+        yield from _table_by_table(Estimates(spec=spec).answer(bench), guard)
     else:
         yield Paragraph(text=WITHHELD)
     yield Heading(text="Methods")
@@ -60,46 +59,6 @@ def provenance(data: Dataset, steps: Sequence[str]) -> Iterator[Block]:
 def versions() -> Point:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     return Point(label="Versions", lines=(f"{libraries}, Python {platform.python_version()}",))
-
-
-def _table_one(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:
-    """Of the model's rows, so that no total here gives away how many were left out."""
-    whole = TableOne.of(spec)
-
-    def table(columns: tuple[str, ...]) -> Finding:
-        def compute() -> Finding:
-            rows = np.unique(bench.model(spec).sample.positions)
-            frame = bench.data.frame[list(spec.columns)].iloc[rows].reset_index(drop=True)
-            analysed = Workbench(replace(bench.data, frame=frame))
-            return whole.replace(columns=columns).compute(analysed)
-
-        return bench.cached(("analysed rows", spec, columns), compute)
-
-    try:
-        kept = whole.columns
-        if guard.active and any_small(bench.model(spec).counts):
-            # A mean number of events would give back what the model's tables withhold.
-            kept = tuple(column for column in kept if column != spec.outcome)
-        if guard.active and any_small(counts_in(table(kept))):
-            kept = tuple(
-                column
-                for column in kept
-                if guard.allows(
-                    f"{bench.data.label(column)} in Table 1", counts_in(table((column,)))
-                )
-            )
-        found = table(kept) if kept else None
-    except InputError as error:
-        yield Paragraph(text=f"There is no Table 1. {guard.text(str(error))}", style="note")
-        return
-    if found is None:
-        yield Paragraph(text=WITHHELD)
-        return
-    yield from (part for each in found.tables for part in page_wide(each))
-    note = "The table covers the records in the model."
-    if left_out := [bench.data.label(column) for column in whole.columns if column not in kept]:
-        note += f" Withheld, because of counts from 1 to 4: {listed(left_out, len(left_out))}."
-    yield Paragraph(text=note, style="note")
 
 
 def _table_by_table(finding: Finding, guard: Guard) -> Iterator[Block]:

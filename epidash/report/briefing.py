@@ -1,11 +1,16 @@
 """What the author has chosen and written for the briefing."""
 
-from collections.abc import Iterator
 from typing import Literal, Self
 
+from epidash.analysis.explore.people import People
+from epidash.datasets.dataset import Dataset
 from epidash.notices import InputError, Record
 from epidash.present.finding import Finding, ModelTopic, Topic, stored_topic
+from epidash.present.findings.explore.correlation import CorrelationMatrix
+from epidash.present.findings.explore.pairs import BoxPlot, Scatter
+from epidash.present.findings.table_one import TableOne
 from epidash.present.workbench import Workbench
+from epidash.report.overlap import Scope, behind_means, named_columns, scope_of
 
 MOST_PINS = 40
 
@@ -27,6 +32,7 @@ class Pin(Record):
     simulated: bool = False
     sizes: tuple[int, ...] = ()
     """The numbers of rows that it may rest on. A briefing compares them between its results."""
+    scope: Scope = Scope()
 
     @property
     def heading(self) -> str:
@@ -58,12 +64,13 @@ def pin_of(topic: Topic, bench: Workbench, title: str = "") -> Pin:
     return Pin(
         kind=topic.kind,
         request=topic.model_dump_json(),
-        finding=finding,
+        finding=_with_implied_counts(finding, topic, data),
         title=title,
         data_digest=data.digest if topic.uses_data else None,
         public=data.public and not _quotes_earlier_data(finding),
         simulated=data.simulated and topic.uses_data,
         sizes=_sizes(topic, bench) if topic.uses_data else (),
+        scope=scope_of(topic, bench) if topic.uses_data else Scope(),
     )
 
 
@@ -72,16 +79,22 @@ def _sizes(topic: Topic, bench: Workbench) -> tuple[int, ...]:
     if isinstance(topic, ModelTopic):
         return (bench.model(topic.spec).rows.used,)
     frame = bench.data.frame
-    named = frame.columns.intersection(list(_texts(topic.model_dump(mode="json"))))
+    named = named_columns(bench.data, topic.model_dump(mode="json"))
     return (len(frame), int(frame[named].notna().all(axis=1).sum()))
 
 
-def _texts(request: object) -> Iterator[str]:
-    if isinstance(request, str):
-        yield request
-    elif isinstance(request, dict | list):
-        for part in request.values() if isinstance(request, dict) else request:
-            yield from _texts(part)
+def _with_implied_counts(finding: Finding, topic: Topic, data: Dataset) -> Finding:
+    """A mean or a correlation of a column with two values is a count in disguise."""
+    if not isinstance(topic, TableOne | BoxPlot | Scatter | CorrelationMatrix):
+        return finding
+    columns = named_columns(data, topic.model_dump(mode="json", exclude={"focus"}))
+    people = People(data, topic.focus)
+    if isinstance(topic, TableOne | BoxPlot):
+        by = [column for column in columns if column == topic.by]
+    else:
+        by = [column for column in columns if people.forms_groups(column, 2)]
+    fewest = min(filter(None, behind_means(people, columns, by)), default=0)
+    return finding.model_copy(update={"counts": (*finding.counts, fewest)})
 
 
 class Briefing(Record):

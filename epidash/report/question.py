@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from epidash.models.cells import is_rate_table
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec, StudyDesign
 from epidash.models.standardise import why_not_absolute, why_not_standardised
@@ -21,10 +22,11 @@ from epidash.present.workbench import Workbench
 from epidash.report.absolute import absolute_blocks
 from epidash.report.briefing import Briefing
 from epidash.report.document import Block, KeyFigures, Paragraph, Pictures, Point, chart_height
-from epidash.report.suppression import WITHHELD, Guard
+from epidash.report.sparse_answer import MATERIAL_CHANGE, sparse_answer, totals
+from epidash.report.suppression import WITHHELD, Guard, without_numbers
 
 _TALLEST_CHART = 340
-_MATERIAL_CHANGE = 0.1
+_ABOUT_SPARSE_CELLS = ("check_events", "few_events", "separation", "interval_withheld")
 _DESIGNS: dict[StudyDesign | None, str] = {
     "cohort": "A cohort study",
     "trial": "A randomised trial",
@@ -59,25 +61,25 @@ def question_page(
     bench: Workbench, spec: ModelSpec, briefing: Briefing, guard: Guard
 ) -> Iterator[Block]:
     model = bench.model(spec)
-    answer = guard.finding(
-        "The answer, with its figures and chart", Answer(spec=spec).answer(bench)
-    )
-    if answer is None:
-        yield Paragraph(text=f"{WITHHELD} Merge the smallest groups to report it.", style="lead")
+    answer = guard.finding("The model's own figures and chart", Answer(spec=spec).answer(bench))
+    if answer is not None or spec.exposure is None:
+        yield Paragraph(text=_sentence(bench, model), style="lead")
     else:
-        yield Paragraph(text=_sentence(model, answer), style="lead")
+        yield from bench.cached(("sparse answer", spec), lambda: sparse_answer(bench, model))
+    if answer is not None:
         yield from _figures(bench, model, answer, briefing.period)
     source = f"Source: {model.data.source}." * bool(model.data.source)
-    who = (briefing.setting, _who(model, guard, with_events=answer is not None), source)
+    who = (briefing.setting, _who(model, guard), source)
     yield Point(label="Who was studied", lines=(" ".join(filter(None, who)),))
     yield Point(label="Adjusted for", lines=(_adjustment(bench, model, answer is not None),))
-    if answer is not None:
-        if spec.exposure is not None:
-            yield Point(label="Who is most affected", lines=(_most_affected(bench, spec, guard),))
-        yield Point(label="How sure we are", lines=tuple(_certainty(bench, spec, answer, guard)))
+    if answer is not None and spec.exposure is not None:
+        yield Point(label="Who is most affected", lines=(_most_affected(bench, spec, guard),))
+    doubts = _sparse_doubts(bench, model) if answer is None else _doubts(bench, spec, answer, guard)
+    explanations = _OTHER_EXPLANATIONS.get(spec.design, _OBSERVED)
+    yield Point(label="How sure we are", lines=(explanations, *doubts))
 
 
-def _sentence(model: FittedModel, answer: Finding) -> str:
+def _sentence(bench: Workbench, model: FittedModel) -> str:
     """The screen's sentence, unless that tells the user what to do next."""
     if model.spec.exposure is None:
         predictors = listed([mid_sentence(model.data.label(c)) for c in model.design.variables])
@@ -87,7 +89,7 @@ def _sentence(model: FittedModel, answer: Finding) -> str:
         )
     if leading_row(model.exposure_effects) is None:
         return "These data cannot answer the question. “How sure we are” says why."
-    return answer.sentence
+    return Answer(spec=model.spec).answer(bench).sentence
 
 
 def _figures(bench: Workbench, model: FittedModel, answer: Finding, period: str) -> list[Block]:
@@ -104,20 +106,22 @@ def _figures(bench: Workbench, model: FittedModel, answer: Finding, period: str)
     return blocks
 
 
-def _who(model: FittedModel, guard: Guard, with_events: bool) -> str:
+def _who(model: FittedModel, guard: Guard) -> str:
     rows, spec = model.rows, model.spec
-    if not guard.allows("The number of people", [model.n_used]):
-        return f"{_DESIGNS[spec.design]}."
-    are_people = phrases.row_name(model) == "People" and spec.cluster is None
-    units = ("person", "people") if are_people else ("record", "records")
-    text = f"{_DESIGNS[spec.design]} of {numbers.counted(model.n_used, *units)}"
+    text = _DESIGNS[spec.design]
+    if not is_rate_table(model.sample, spec):
+        if not guard.allows("The number of people", [model.n_used]):
+            return f"{text}."
+        are_people = phrases.row_name(model) == "People" and spec.cluster is None
+        units = ("person", "people") if are_people else ("record", "records")
+        text += f" of {numbers.counted(model.n_used, *units)}"
     if model.spec.time is not None and model.family.outcome == "count":
         unit = model.data.unit(model.spec.time) or "units of person-time"
         text += f" covering {numbers.brief(float(model.sample.person_time.sum()))} {unit}"
     if model.sample.cluster is not None:
         clusters = numbers.count(len(model.sample.cluster.categories))
         text += f" in {clusters} clusters ({mid_sentence(model.data.label(spec.roles['cluster']))})"
-    if with_events and model.n_events is not None:
+    if model.n_events is not None and guard.allows("The number of events", totals(model)):
         text += (
             f", with {numbers.counted(model.n_events, 'event')} ({phrases.outcome_phrase(model)})"
         )
@@ -140,7 +144,7 @@ def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
     if lead is None or not with_crude:
         return text
     crude = phrases.rescaled(model, crude_of(bench, model.spec).effects).estimate[lead.Index]
-    if abs(crude - lead.estimate) >= _MATERIAL_CHANGE * abs(lead.estimate):
+    if abs(crude - lead.estimate) >= MATERIAL_CHANGE * abs(lead.estimate):
         measure = phrases.rescaled_measure(model)
         write = effect_format(measure, crude, lead.estimate)
         which = ", ".join(filter(None, [lead.comparison, lead.within]))
@@ -166,10 +170,18 @@ def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
     return WITHHELD if finding is None else finding.sentence
 
 
-def _certainty(bench: Workbench, spec: ModelSpec, answer: Finding, guard: Guard) -> list[str]:
+def _doubts(bench: Workbench, spec: ModelSpec, answer: Finding, guard: Guard) -> list[str]:
     checks = [guard.text(notice.message) for notice in open_problems(bench, spec)]
     # A warning from the fit itself must not stand beside "no problem".
     if checks or all(notice.level == "info" for notice in answer.notices):
         checks.insert(0, summary_sentence(diagnosis_of(bench, spec)))
     remarks = [notice.message for notice in answer.notices]
-    return [_OTHER_EXPLANATIONS.get(spec.design, _OBSERVED), *checks, *remarks]
+    return [*checks, *remarks]
+
+
+def _sparse_doubts(bench: Workbench, model: FittedModel) -> list[str]:
+    """With no figures. Remarks on sparse cells would tell an empty one from a small one."""
+    notices = (*open_problems(bench, model.spec), *model.notices)
+    kept = (notice.message for notice in notices if notice.code not in _ABOUT_SPARSE_CELLS)
+    few = "Some of the counts are very small, so the result is imprecise and may be exaggerated."
+    return [few, *map(without_numbers, kept)]

@@ -1,14 +1,15 @@
 """Keep counts from 1 to 4 out of a briefing.
 
-Blanking a cell is not enough, since totals, risks, ratios and chart marks give it back. So a
-result that rests on a small count is withheld whole.
+Blanking a cell is not enough, since totals, risks, ratios and chart marks give it back. So a result
+that rests on a small count is withheld, apart from tables whose rows each stand alone.
 """
 
 import re
 from collections.abc import Iterable
 
-from epidash.notices import Notice
+from epidash.notices import Notice, listed, quoted
 from epidash.present.finding import Finding
+from epidash.present.tables import Table, text_column
 
 SMALLEST_SHOWN = 5
 WITHHELD = "This result is withheld, because it would give away a count from 1 to 4."
@@ -29,6 +30,10 @@ def any_small(counts: Iterable[float]) -> bool:
     return any(0.5 <= abs(count) < SMALLEST_SHOWN - 0.5 for count in counts)
 
 
+def without_numbers(message: str) -> str:
+    return _NUMBER.sub("[hidden]", message)
+
+
 def numbers_in(message: str) -> list[int]:
     return [int(found.replace(",", "")) for found in re.findall(r"\d[\d,]*", message)]
 
@@ -45,8 +50,6 @@ class Guard:
     def __init__(self, active: bool, hidden: list[str] | None = None) -> None:
         self.active = active
         self.hidden = [] if hidden is None else hidden
-        self.sizes: set[int] = set()
-        """How many rows the results shown so far rest on."""
 
     def allows(self, what: str, counts: Iterable[float]) -> bool:
         if self.active and any_small(counts):
@@ -61,7 +64,7 @@ class Guard:
             return None
         if not self.allows(what, counts_in(finding)):
             return None
-        tables = (t.model_copy(update={"note": self.text(t.note)}) for t in finding.tables)
+        tables = map(self._table, finding.tables)
         notices = tuple(map(self._notice, finding.notices))
         return finding.model_copy(update={"notices": notices, "tables": tuple(tables)})
 
@@ -70,7 +73,24 @@ class Guard:
         if not (self.active and _SMALL_COUNT.search(message)):
             return message
         self.hidden.append(f"The numbers in the remark “{message}”")
-        return _NUMBER.sub("[hidden]", message)
+        return without_numbers(message)
+
+    def _table(self, table: Table) -> Table:
+        columns, note = table.columns, self.text(table.note)
+        small = [
+            row for row, count in enumerate(table.rests_on) if self.active and any_small([count])
+        ]
+        if small and len(small) == len(table):
+            self.hidden.append(f"The table {quoted(table.title)}")
+            columns, note = (text_column("", [WITHHELD]),), ""
+        elif small:
+            names = listed([columns[0].text[row] for row in small])
+            self.hidden.append(f"In the table {quoted(table.title)}: {names}")
+            blanks = dict.fromkeys(small, "withheld")
+            shown = (c.overwritten(blanks).model_copy(update={"values": {}}) for c in columns[1:])
+            columns = (columns[0], *shown)
+            note = f"{note} A withheld row rests on a count from 1 to 4.".strip()
+        return Table(title=table.title, columns=columns, note=note)
 
     def _notice(self, notice: Notice) -> Notice:
         return notice.model_copy(update={"message": self.text(notice.message)})

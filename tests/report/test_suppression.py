@@ -2,27 +2,37 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import epidash as ed
 from epidash.analysis.explore.people import Focus
 from epidash.datasets.editing import Filter
 from epidash.notices import Notice
+from epidash.present import numbers
 from epidash.present.finding import Finding
 from epidash.present.findings.effect import Estimates
+from epidash.present.findings.explore.correlation import CorrelationMatrix
+from epidash.present.findings.explore.occurrence import RiskByLevel
 from epidash.present.findings.explore.two_by_two import TwoByTwoTable
+from epidash.present.findings.model_details import ModelDetails
+from epidash.present.findings.strata import Strata
+from epidash.present.findings.table_one import TableOne
+from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import Preparation
 from epidash.project.record import Project, example_project
 from epidash.project.reporting import briefing_document, write_briefing
+from epidash.project.typed_counts import CASES, PERSON_TIME, empty_grid, from_counts
 from epidash.report.briefing import Briefing, Pin
 from epidash.report.document import KeyFigures, Pictures
-from epidash.report.suppression import WITHHELD, Guard
+from epidash.report.sparse_answer import possible_tables
+from epidash.report.suppression import WITHHELD, Guard, any_small
 
 SPEC = ed.ModelSpec(family="logistic", design="cohort", outcome="ill", exposure="exposed")
 
@@ -47,32 +57,143 @@ def without_digest(project):
     return printed(briefing_document(project)).replace(project.data.digest, "")
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
-@given(st.integers(0, 3), st.integers(20, 60), st.integers(1, 3))
-def test_studies_that_differ_in_a_small_cell_have_the_same_briefing(place, size, small):
-    def with_cell(count):
-        cells = [size] * 4
-        cells[place], cells[place ^ 1] = count, size - count
-        return study(cells)
+def with_pins(project, *topics):
+    bench, briefing = Workbench(project.data), project.briefing
+    for topic in topics:
+        briefing = briefing.pinning(topic, bench)
+    return project.replace(briefing=briefing)
 
-    assert without_digest(with_cell(small)) == without_digest(with_cell(small + 1))
+
+def hidden_pins(project):
+    return [what for what in briefing_document(project).hidden if what.startswith("The pinned")]
+
+
+@settings(max_examples=16, deadline=None, derandomize=True)
+@given(
+    st.integers(0, 3),
+    st.lists(st.integers(9, 40), min_size=3, max_size=3),
+    st.sampled_from(["logistic", "risk_ratio", "risk_difference"]),
+    st.sampled_from(["cohort", None]),
+)
+def test_studies_with_the_same_totals_and_a_small_cell_have_one_briefing(
+    place, others, family, design
+):
+    def with_cell(count):
+        cells = np.insert(others, place, 0)
+        cells[[place, place ^ 3]] += count
+        cells[[place ^ 1, place ^ 2]] -= count
+        return study(cells).replace(question=SPEC.replace(family=family, design=design))
+
+    assert len({without_digest(with_cell(count)) for count in (1, 2, 3, 4)}) == 1
+
+
+def test_an_empty_cell_does_not_give_away_the_small_one_across_from_it():
+    briefings = {without_digest(study([30 - n, 2 + n, n, 20 - n])) for n in range(5)}
+    assert len(briefings) == 1
+
+
+@given(st.lists(st.integers(0, 14), min_size=4, max_size=4))
+def test_four_tables_or_more_are_possible_and_each_gives_the_same_ones(cells):
+    events, people = cells[::2], [sum(cells[:2]), sum(cells[2:])]
+    assume(any_small(cells) and min(*people, sum(events), sum(cells[1::2])) >= 5)
+    possible = possible_tables(events, people)
+    assert events in possible and len(possible) >= 4
+    assert all(possible_tables(other, people) == possible for other in possible)
+
+
+def test_a_private_outbreak_keeps_its_answer():
+    """43 of 54 against 3 of 21. The ratios are (42/54)/(4/21) and (45/54)/(1/21)."""
+    project = example_project("oswego")
+    document = briefing_document(project.replace(data=replace(project.data, public=False)))
+    lead, figures, chart = document.page_one[:3]
+    assert "risk of illness was higher for those with vanilla ice cream" in lead.text
+    assert [(figure.value, figure.detail) for figure in figures.figures[:2]] == [
+        ("78 to 83", "42 to 45 of 54 people"),
+        ("4.8 to 19", "1 to 4 of 21 people"),
+    ]
+    assert figures.figures[2].value == "4.08 to 17.5" and isinstance(chart, Pictures)
+    assert "75 people, with 46 events" in printed(document) and "5.57" not in printed(document)
+
+
+def test_a_reversal_by_adjusting_leads_the_sparse_answer():
+    """Risks of 2% against 5% in the young, and of 40% against 60% in the old."""
+    cells = {(1, 0): (1, 49), (0, 0): (1, 19), (1, 1): (160, 240), (0, 1): (3, 2)}
+    rows = [
+        (*key, ill, n) for key, pair in cells.items() for ill, n in zip((1, 0), pair, strict=True)
+    ]
+    frame = pd.DataFrame(rows, columns=["exposed", "old", "ill", "n"])
+    question = SPEC.replace(covariates=["old"], frequency="n")
+    text = without_digest(Project(data=ed.Dataset(frame), question=question))
+    assert "After adjusting for old, the odds of ill were lower" in text and "reversed" in text
+
+
+def test_a_rare_third_group_leaves_the_direction_for_the_others():
+    project = study([60, 40, 20, 80])
+    levels = np.where(np.isin(np.arange(200), [0, 70, 199]), 2, project.data.frame.exposed)
+    names = pd.Categorical.from_codes(levels, ["Home", "Abroad", "Unknown"])
+    data = ed.Dataset(project.data.frame.assign(exposed=names))
+    document = briefing_document(project.replace(data=data))
+    assert "were higher for Abroad than for Home." in document.page_one[0].text
+    assert not any(isinstance(block, KeyFigures | Pictures) for block in document.blocks)
+
+
+@pytest.mark.parametrize(("cases", "ratio"), [([96, 12], "4.00"), ([17, 3], "2.00 to 9.50")])
+def test_the_rows_of_a_rate_table_are_not_people(cases, ratio):
+    grid = empty_grid(False, True).assign(**{CASES: cases})
+    data, question = from_counts(grid.assign(**{PERSON_TIME: [2000, 1000]}))
+    text = without_digest(Project(data=data, question=question))
+    assert f'"value": "{ratio}"' in text and "2 records" not in text
+
+
+def test_table_one_of_a_rate_table_has_totals():
+    blocks = briefing_document(example_project("british-doctors")).rest
+    table = next(block for block in blocks if isinstance(block, Table))
+    assert table.rows()[1][:4] == ("Smoking: Smokers", "630", "142,247", "4.43")
+    assert table.rows()[2] == ("Age group: 35-44", "34", "71,197", "0.478", "47.9%", "36.8%")
 
 
 def test_table_one_does_not_give_back_a_few_events_as_a_mean():
     def with_events(count):
-        visits = [count] + [0] * 39 + [2] * 40
+        visits = [count] + [0] * 39 + [2] * 39 + [6 - count]
         frame = pd.DataFrame({"exposed": np.repeat([1, 0], 40), "ill": visits})
         return Project(data=ed.Dataset(frame), question=SPEC.replace(family="poisson"))
 
     assert without_digest(with_events(3)) == without_digest(with_events(4))
 
 
+@pytest.mark.parametrize(
+    "topic",
+    [TableOne(columns=("code",), by="exposed"), CorrelationMatrix(columns=("code", "exposed"))],
+)
+def test_a_mean_of_two_values_does_not_count_a_few_people(topic):
+    code = np.r_[[2] * 3, [1] * 97, [1, 2] * 50]
+    project = with_pins(study([30, 70, 20, 80], code=code), topic)
+    assert hidden_pins(project) and "code in Table 1" in briefing_document(project).hidden
+
+
+@pytest.mark.parametrize("exposure", ["exposed", None])
+def test_a_covariate_that_rests_on_one_event_has_no_estimate(exposure):
+    order = np.arange(200)
+    rare = np.isin(order, [0, *range(40, 50), *range(140, 150)]) * 1
+    project = study([30, 70, 20, 80], rare=rare, age=40.0 + order % 7)
+    spec = project.question.replace(exposure=exposure)
+    project = with_pins(
+        project.replace(question=spec), Estimates(spec=spec), ModelDetails(spec=spec)
+    )
+    model, text = ed.fit(project.data, spec), without_digest(project)
+    rare, age = model.effects.set_index("variable").estimate[["rare", "age"]]
+    assert numbers.number(age) in text and '"withheld"' in text
+    unguarded = without_digest(project.replace(briefing=Briefing(suppress=False)))
+    for figure in (numbers.number(rare), numbers.number(-np.log(rare))):
+        assert figure in unguarded and figure not in text
+
+
 def test_the_author_is_told_what_was_hidden(tmp_path):
-    project = study([3, 40, 20, 50])
+    project = study([1, 3, 20, 50])
     document = briefing_document(project)
     assert WITHHELD in document.page_one[0].text
     assert not any(isinstance(block, KeyFigures | Pictures) for block in document.blocks)
-    assert "The answer" in write_briefing(project, tmp_path / "a.html")[0]
+    assert "The model's own figures" in write_briefing(project, tmp_path / "a.html")[0]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +273,11 @@ def test_remarks_lose_their_small_counts(message, kept):
     assert shown == message if kept else "[hidden]" in shown and not set(shown) & set("0123456789")
 
 
-@pytest.mark.parametrize(("missing", "is_shown"), [(0, True), (2, False), (5, True)])
+@pytest.mark.parametrize(
+    ("missing", "is_shown"),
+    [([], True), ([0, 1], False), (range(5), True), ([0, 1, *range(130, 150)], False)],
+    ids=["none", "two", "five alike", "two ill among many"],
+)
 @pytest.mark.parametrize(
     "topic",
     [Estimates(spec=SPEC), TwoByTwoTable(focus=Focus.of(SPEC), exposure="exposed")],
@@ -160,18 +285,51 @@ def test_remarks_lose_their_small_counts(message, kept):
 )
 def test_a_pin_less_the_answer_does_not_describe_a_few_people(topic, missing, is_shown):
     age = 40.0 + np.arange(913) % 7
-    age[:missing] = np.nan
-    project = study([130, 270, 120, 393], age=age)
-    pinned = project.replace(briefing=Briefing().pinning(topic, Workbench(project.data)))
-    hidden = briefing_document(pinned).hidden
-    assert any("its rows differ" in what for what in hidden) != is_shown
+    age[list(missing)] = np.nan
+    assert bool(hidden_pins(with_pins(study([130, 270, 120, 393], age=age), topic))) != is_shown
 
 
-def test_a_pin_from_before_one_more_case_is_withheld():
-    before = Workbench(study([30, 70, 20, 80]).data)
-    briefing = Briefing().pinning(Estimates(spec=SPEC), before)
-    document = briefing_document(study([31, 70, 20, 80]).replace(briefing=briefing))
-    assert "its rows differ" in document.hidden[0]
+def aged():
+    """Ten people at each age from 0 to 99, in each group. Half are ill, but at 50 only one."""
+    frame = pd.DataFrame(product(range(100), (0, 1), range(10)), columns=["age", "exposed", "n"])
+    frame["ill"] = np.where(frame.age == 50, frame.n + frame.exposed == 0, frame.n % 2) * 1
+    cuts = {f"from {age}": (frame.age >= age) * 1 for age in (41, 50, 51, 60)}
+    data = ed.Dataset(frame.assign(**cuts, late=(frame.n > 3) * 1))
+    return Project(data=data, question=SPEC)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_shown"),
+    [
+        ("from 50", "from 51", False),
+        ("from 50", "from 60", True),
+        ("from 50", "late", True),
+        ("age", "from 60", True),
+    ],
+)
+def test_two_groupings_do_not_differ_by_a_few_cases(first, second, is_shown):
+    topics = [RiskByLevel(focus=Focus.of(SPEC), exposure=column) for column in (first, second)]
+    assert len(hidden_pins(with_pins(aged(), *topics))) == (not is_shown)
+
+
+def test_bands_that_a_result_makes_itself_are_compared_too():
+    project = aged()
+    frame = project.data.frame
+    frame = frame.assign(older=(frame.age >= 40) & (frame.index != 800))
+    topics = [RiskByLevel(focus=Focus.of(SPEC), exposure=column) for column in ("age", "older")]
+    assert len(hidden_pins(with_pins(project.replace(data=ed.Dataset(frame)), *topics))) == 1
+    spec = SPEC.replace(covariates=["age"])
+    halves = Strata(spec=spec, by=("age",), bins=2)
+    assert not hidden_pins(with_pins(project, halves))
+    others = [Strata(spec=spec, by=(column,)) for column in ("from 50", "from 51")]
+    assert sum(len(hidden_pins(with_pins(project, halves, other))) for other in others) == 1
+
+
+@pytest.mark.parametrize("later", [[31, 70, 20, 80], [31, 90, 40, 100]])
+def test_a_pin_from_before_one_more_case_is_withheld(later):
+    briefing = with_pins(study([30, 70, 20, 80]), Estimates(spec=SPEC)).briefing
+    (hidden,) = hidden_pins(study(later).replace(briefing=briefing))
+    assert "earlier data" in hidden
 
 
 def test_a_case_control_briefing_says_that_the_odds_ratio_differs():

@@ -15,7 +15,7 @@ from epidash.notices import InputError, Notice, listed, quoted
 
 Basis = Literal["risk", "rate", "odds"]
 
-_FIFTHS = (0.2, 0.4, 0.6, 0.8)
+FIFTHS = (0.2, 0.4, 0.6, 0.8)
 _OVERDISPERSED = 1.5
 _FEWEST_FOR_DISPERSION = 30
 
@@ -196,7 +196,7 @@ def reference_level(people: People, column: str, levels: list[str]) -> str:
 def _fifths(dose: Floats, count: Floats) -> pd.Categorical:
     """Named by the values in them. Equal values stay together, so there may be fewer than five."""
     found = tally(dose, count)
-    ends = np.unique(found.values.searchsorted(found.quantiles(*_FIFTHS, 1), "right"))
+    ends = np.unique(found.values.searchsorted(found.quantiles(*FIFTHS, 1), "right"))
     if len(ends) == 1:
         ends = np.array([ends[0] - 1, ends[0]])
     lows, highs = found.values[np.append(0, ends[:-1])], found.values[ends - 1]

@@ -4,7 +4,13 @@ from typing import ClassVar
 
 import pandas as pd
 
-from epidash.models.cells import count_cells, level_counts
+from epidash.models.cells import (
+    count_cells,
+    counts_behind,
+    is_categorical,
+    level_counts,
+    with_two_values_as_levels,
+)
 from epidash.models.crude import Crude, crude_effects
 from epidash.models.curves import dose_response, survival_curves
 from epidash.models.effects import baseline_value, value_text
@@ -88,8 +94,10 @@ class Estimates(ModelTopic):
                 "These are not adjusted for their own confounders, so do not read them as effects."
             )
             title = "Predictors" if self.spec.exposure is None else "Covariates"
-            found.append(Table(title=title, columns=columns, note=note))
-        return Finding(title="Estimates", counts=model.counts, tables=tuple(found))
+            fewest = tuple(others.variable.map(fewest_behind(bench, self.spec)))
+            found.append(Table(title=title, columns=columns, note=note, rests_on=fewest))
+        counts = counts_behind(model.sample, self.spec, self.spec.exposure)
+        return Finding(title="Estimates", counts=counts, tables=tuple(found))
 
 
 class AbsoluteFigures(ModelTopic):
@@ -175,6 +183,25 @@ def standardised(bench: Workbench, spec: ModelSpec, horizon: float | None = None
 
 def crude_of(bench: Workbench, spec: ModelSpec) -> Crude:
     return bench.cached(("crude", spec), lambda: crude_effects(bench.model(spec)))
+
+
+def fewest_behind(bench: Workbench, spec: ModelSpec) -> dict[str, float]:
+    """For each predictor, the smallest count above zero in the groups that its effect compares."""
+
+    def compute() -> dict[str, float]:
+        sample = with_two_values_as_levels(bench.model(spec).sample)
+        return {
+            column: min(filter(None, counts_behind(sample, spec, column)), default=0)
+            if any(
+                is_categorical(sample, [c])
+                for c in sample.predictors
+                if c in (column, *spec.modifiers(column))
+            )
+            else sample.n_people
+            for column in sample.predictors
+        }
+
+    return bench.cached(("fewest", spec), compute)
 
 
 def labelled(model: FittedModel, effects: pd.DataFrame) -> pd.DataFrame:

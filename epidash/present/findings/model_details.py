@@ -9,6 +9,7 @@ from epidash.models.result import FittedModel
 from epidash.models.term_tests import anova_table, term_tests
 from epidash.present import numbers, phrases, tables
 from epidash.present.finding import Finding, ModelTopic
+from epidash.present.findings.effect import fewest_behind
 from epidash.present.sentences import quantity_of
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
@@ -41,7 +42,9 @@ class TermTests(ModelTopic):
             tables.p_column(tests.p_value),
         )
         note = "Each term is tested whole, with all the others in the model."
-        found = [Table(title="Tests of whole terms", columns=columns, note=note)]
+        behind = fewest_behind(bench, self.spec)
+        fewest = tuple(min(behind[column] for column in term) for term in model.design.terms)
+        found = [Table(title="Tests of whole terms", columns=columns, note=note, rests_on=fewest)]
         if model.statistics.total_squares is not None and model.design.terms:
             found.append(_anova(model))
         return Finding(title="Tests", counts=model.counts, tables=tuple(found))
@@ -59,13 +62,23 @@ class ModelDetails(ModelTopic):
             tables.number_column("Standard error", coefficients.std_error),
             tables.p_column(coefficients.p_value),
         )
+        # The constant and the other levels would give back any one coefficient.
+        fewest = (min(fewest_behind(bench, self.spec).values(), default=0),)
+        lines = _equations(model)
         found = (
             _rows_used(model),
             _fit_statistics(model),
             Table(
-                title="Coefficients", columns=columns, note="On the model's scale, per one unit."
+                title="Coefficients",
+                columns=columns,
+                note="On the model's scale, per one unit.",
+                rests_on=fewest * len(coefficients),
             ),
-            Table(title="Fitted equation", columns=(tables.text_column("", _equations(model)),)),
+            Table(
+                title="Fitted equation",
+                columns=(tables.text_column("", lines),),
+                rests_on=fewest * len(lines),
+            ),
         )
         return Finding(title="Model details", counts=model.counts, tables=found)
 

@@ -1,0 +1,70 @@
+"""Which pinned results may be shown, beside those that the briefing shows already."""
+
+from epidash.models.result import FittedModel
+from epidash.notices import quoted
+from epidash.present.finding import Finding
+from epidash.present.workbench import Workbench
+from epidash.report.briefing import Pin
+from epidash.report.document import Block, Paragraph
+from epidash.report.overlap import Scope, differences, model_scope
+from epidash.report.suppression import WITHHELD, Guard, any_small
+
+_EARLIER = "This result comes from earlier data."
+_EARLIER_WITHHELD = (
+    f"{_EARLIER} It is withheld, because it could differ from another by a few people."
+)
+
+
+class PinGate:
+    def __init__(self, bench: Workbench, suppress: bool, hidden: list[str]) -> None:
+        self._bench, self._suppress, self._hidden = bench, suppress, hidden
+        self._question: FittedModel | None = None
+        self._pins: list[Pin] = []
+
+    def add_question(self, model: FittedModel) -> None:
+        if not model.data.public:
+            self._question = model
+
+    def admit(self, pin: Pin) -> tuple[list[Block], Finding | None]:
+        """What must be said first, and the finding if it may be shown. Its own data decide that."""
+        guard = Guard(self._suppress and not pin.public, self._hidden)
+        name, is_stale = f"The pinned result {quoted(pin.heading)}", pin.is_stale(self._bench)
+        if guard.active and self._shares_columns_across_data(pin):
+            self._hidden.append(f"{name} (refresh the results that come from earlier data)")
+            return [Paragraph(text=_EARLIER_WITHHELD if is_stale else WITHHELD)], None
+        finding = guard.finding(name, pin.finding)
+        if finding is not None and guard.active and self._differs_by_a_few(pin):
+            self._hidden.append(f"{name} (its rows or groups differ by a few people from others)")
+            finding = None
+        if finding is None:
+            return [Paragraph(text=WITHHELD)], None
+        self._pins += [pin] * guard.active
+        return [Paragraph(text=_EARLIER, style="warning")] * is_stale, finding
+
+    def _scopes(self, stale: bool) -> list[Scope]:
+        scopes = [pin.scope for pin in self._pins if pin.is_stale(self._bench) == stale]
+        if (model := self._question) is not None and not stale:
+            key = ("scope", model.spec)
+            scopes.append(
+                self._bench.cached(key, lambda: model_scope(model, model.spec.predictors))
+            )
+        return scopes
+
+    def _shares_columns_across_data(self, pin: Pin) -> bool:
+        """The earlier rows are gone, so nothing can say how far such results overlap."""
+        others = self._scopes(stale=True)
+        others += self._scopes(stale=False) if pin.is_stale(self._bench) else []
+        return any(set(pin.scope.columns) & set(other.columns) for other in others)
+
+    def _differs_by_a_few(self, pin: Pin) -> bool:
+        sizes = [size for shown in self._pins for size in shown.sizes]
+        sizes += [self._question.rows.used] if self._question else []
+        if any_small(size - other for size in pin.sizes for other in sizes):
+            return True
+        if pin.is_stale(self._bench) or not pin.scope.groupings:
+            return False
+        others = tuple(dict.fromkeys(self._scopes(stale=False)))
+        return self._bench.cached(
+            ("differences", pin.scope, others),
+            lambda: any_small(differences(self._bench.data, pin.scope, others)),
+        )

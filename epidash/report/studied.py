@@ -1,0 +1,125 @@
+"""A briefing's Table 1. It covers the model's rows, so no total shows how many were left out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from epidash.analysis.explore.people import People
+from epidash.analysis.explore.tally import cross_count
+from epidash.datasets.dataset import Dataset
+from epidash.models.cells import is_rate_table
+from epidash.models.result import FittedModel
+from epidash.models.spec import ModelSpec
+from epidash.notices import InputError, listed
+from epidash.present import numbers, phrases, tables
+from epidash.present.explore_words import level_name, share_text
+from epidash.present.findings.table_one import TableOne
+from epidash.present.tables import Table
+from epidash.present.workbench import Workbench
+from epidash.report.document import Block, Paragraph, page_wide
+from epidash.report.overlap import behind_means
+from epidash.report.suppression import WITHHELD, Guard, any_small, counts_in
+
+
+def who_was_studied(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:
+    try:
+        table, withheld = bench.cached(
+            ("who was studied", spec, guard.active), lambda: _table(bench.model(spec), guard.active)
+        )
+    except InputError as error:
+        yield Paragraph(text=f"There is no Table 1. {guard.text(str(error))}", style="note")
+        return
+    labels = [bench.data.label(column) for column in withheld]
+    guard.hidden += [f"{label} in Table 1" for label in labels]
+    if table is None:
+        yield Paragraph(text=WITHHELD)
+        return
+    yield from page_wide(table)
+    note = "The table covers the records in the model."
+    if labels:
+        note += f" Withheld, because of counts from 1 to 4: {listed(labels, len(labels))}."
+    yield Paragraph(text=note, style="note")
+
+
+def _table(model: FittedModel, suppress: bool) -> tuple[Table | None, list[str]]:
+    """The table, if any of it may be shown, and the columns that are withheld from it."""
+    spec, whole, data = model.spec, TableOne.of(model.spec), _analysed(model)
+    people = People(data, whole.focus)
+    is_rates = model.family.outcome == "count" and spec.time is not None and bool(spec.predictors)
+    if is_rates and all(map(people.forms_groups, spec.predictors)):
+        return _person_time(model, people, suppress)
+    bench = Workbench(data)
+
+    def stated_counts(columns: tuple[str, ...]) -> list[float]:
+        return counts_in(whole.replace(columns=columns).answer(bench))
+
+    withheld = []
+    if suppress:
+        by = list(filter(None, [whole.by]))
+        columns = [column for column in whole.columns if column != whole.by]
+        any_stated = any_small(stated_counts(whole.columns))
+        withheld = [
+            column
+            for column in columns
+            if any_small(behind_means(people, [column], by))
+            or (any_stated and any_small(stated_counts((column,))))
+            or (column == spec.outcome and any_small(model.counts))
+        ]
+    shown = whole.replace(columns=tuple(c for c in whole.columns if c not in withheld))
+    finding = shown.answer(bench)
+    return None if suppress and any_small(counts_in(finding)) else finding.tables[0], withheld
+
+
+def _analysed(model: FittedModel) -> Dataset:
+    data = model.data
+    if model.rows.used == model.rows.total:
+        return data
+    frame = data.frame[list(model.spec.columns)].iloc[np.unique(model.sample.positions)]
+    return replace(data, frame=frame.reset_index(drop=True))
+
+
+def _person_time(
+    model: FittedModel, people: People, suppress: bool
+) -> tuple[Table | None, list[str]]:
+    """A row of counts is not a person, so totals take the place of means."""
+    data, spec = people.data, model.spec
+    events, time = (people.count * each for each in (people.events()[0], people.person_time()))
+    compared, parts, withheld = people.levels(spec.predictors[0]), [], []
+    are_people = not is_rate_table(model.sample, spec)
+    for column in spec.predictors:
+        levels = people.levels(column)
+        counts = cross_count([levels], events)
+        sizes = cross_count([levels, compared], people.count * are_people)
+        if suppress and any_small([*counts, *sizes.ravel()]):
+            withheld.append(column)
+            continue
+        names = [f"{data.label(column)}: {level}" for level in levels.categories]
+        part = pd.DataFrame(cross_count([levels, compared], time), names)
+        parts.append(part.assign(events=counts, time=part.sum(axis=1)))
+    if not parts:
+        return None, withheld
+    rows = pd.concat(parts)
+    base = numbers.rate_base(events.sum() / time.sum())
+    columns = [
+        tables.text_column("Characteristic", rows.index),
+        tables.count_column("Events", rows.events),
+        tables.number_column(phrases.axis_title(data, spec.roles["time"]), rows.time),
+        tables.number_column(
+            f"Rate per {base:,}" if base > 1 else "Rate",
+            base * rows.events / rows.time,
+            numbers.brief,
+        ),
+    ]
+    note = ""
+    if spec.exposure is not None and len(spec.predictors) > 1:
+        for place, level in enumerate(compared.categories):
+            shares = rows[place] / parts[0][place].sum()
+            own = dict.fromkeys(
+                range(len(compared.categories) * (spec.exposure not in withheld)), ""
+            )
+            heading = level_name(data, spec.exposure, level)
+            columns.append(tables.number_column(heading, shares, share_text).overwritten(own))
+        note = "Percentages are shares of that group's time at risk."
+    return Table(title="Events and time at risk", columns=tuple(columns), note=note), withheld
