@@ -30,7 +30,7 @@ class PartialLikelihood:
         sums, people = self.at(params), self.sample.people
         observed, expected = people * self.sample.outcome, people * sums.expected
         return Evaluation(
-            float(observed @ sums.linear - np.log(sums.denominators).sum()),
+            float(observed @ sums.linear - self.sets.ties.weights @ np.log(sums.denominators)),
             (observed - expected) @ self.matrix,
             weighted_gram(self.matrix, expected) - sums.squared_means(),
         )
@@ -65,13 +65,13 @@ class EfronSums:
     @cached_property
     def denominators(self) -> Floats:
         sets, total = self.likelihood.sets, self.risk * self.likelihood.sample.people
-        index, share = sets.ties
+        index, share, _ = sets.ties
         return sets.sum_at_risk(total)[index] - share * sets.sum_failing(total)[index]
 
     def tie_sum(self, share_power: int, power: int) -> Floats:
         """For each set, the sum over its events of f^share_power / denominator^power."""
-        index, share = self.likelihood.sets.ties
-        return sum_by(index, share**share_power / self.denominators**power)
+        index, share, weight = self.likelihood.sets.ties
+        return sum_by(index, weight * share**share_power * (1 / self.denominators) ** power)
 
     def mean_sum(self, share_power: int, power: int) -> Floats:
         """As `tie_sum`, with each event's risk-weighted sum of the columns in the numerator."""

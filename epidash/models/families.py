@@ -215,8 +215,6 @@ FAMILIES = {
             errors=("model",),
             solve=firth.solve,
             penalised=True,
-            no_absolute="Firth's penalty pulls fitted risks towards one half, so it gives "
-            "sound odds ratios but no absolute figures.",
         ),
         Family(
             "log_binomial",

@@ -98,11 +98,8 @@ class Penalised:
 
 
 def solve(problem: Problem) -> Estimate:
-    plain, null, information = (
-        problem.likelihood,
-        problem.likelihood.null,
-        problem.at_null.information,
-    )
+    plain, information = problem.likelihood, problem.at_null.information
+    null = plain.null
     assert isinstance(plain, RowLikelihood)
     sizes, axes = np.linalg.eigh(information)
     penalised = Penalised(plain, axes[:, sizes > aliasing_threshold(information)])
@@ -114,6 +111,22 @@ def solve(problem: Problem) -> Estimate:
         if there.log_likelihood > maximum.log_likelihood + 1e-6:
             maximum = replace(maximum, params=top, log_likelihood=there.log_likelihood)
     return Estimate(plain, with_information(maximum, plain.evaluate(maximum.params).information))
+
+
+def recentred(likelihood: Likelihood, maximum: Maximum) -> Maximum:
+    """With the intercept refitted by plain likelihood (FLIC), for absolute risks.
+
+    The penalty pulls risks towards one half. After this they average the observed risk.
+    """
+    assert isinstance(likelihood, RowLikelihood)
+    shifted = replace(
+        likelihood, matrix=likelihood.matrix[:, :1], offset=likelihood.linear(maximum.params)
+    )
+    params, still = maximum.params.copy(), np.zeros(1)
+    params[0] += maximise(shifted.evaluate, still, shifted.evaluate(still)).params[0]
+    return with_information(
+        replace(maximum, params=params), likelihood.evaluate(params).information
+    )
 
 
 @dataclass(frozen=True, eq=False)

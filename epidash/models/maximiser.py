@@ -19,6 +19,7 @@ _MOST_TRIALS = 600
 _STEP_TOLERANCE = 1e-8
 _SHORT_STEP = 1e-3
 _ROUNDING = 1e-11
+_SCORE_ROUNDING = 1e-14
 _ALIASED = 1e-11
 _VANISHED_INFORMATION = 1e-10
 # Flat directions are followed well past that, or they would hold each other just above it.
@@ -89,7 +90,9 @@ def maximise(
         moving = rising | (np.abs(curvature) > _NO_INFORMATION)
         distance = np.where(moving, slope / np.maximum(np.abs(curvature), 1e-15), 0.0)
         step = directions @ distance
-        settled = np.linalg.norm(distance[rising | ~flat]) <= settled_distance(at_null)
+        # Where there is little curvature, rounding in the score alone would call for a long step.
+        unfinished = (rising | ~flat) & (np.abs(slope) > _SCORE_ROUNDING * np.sqrt(magnitude))
+        settled = np.linalg.norm(distance[unfinished]) <= settled_distance(at_null)
         settled_steps += bool(settled)
         if settled and (settled_steps > _FURTHER_STEPS or not (flat & moving).any()):
             finite = directions[:, ~flat]

@@ -1,6 +1,6 @@
 """A fitted model: a frozen record whose tables are worked out when first asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from epidash.models.contrasts import Inference
 from epidash.models.effects import effects_table
 from epidash.models.errors import Errors, Solution
 from epidash.models.families import Measure
-from epidash.models.firth import profile_of
+from epidash.models.firth import profile_of, recentred
 from epidash.models.fit_statistics import FitStatistics, fit_statistics
 from epidash.models.maximiser import Evaluation
 from epidash.models.outcomes import EVENT_KINDS
@@ -62,6 +62,15 @@ class FittedModel(Solution):
             untrusted=maximum.aliased if errors.untrusted is None else errors.untrusted,
             profile=profile_of(self.likelihood, maximum).limits if self.family.penalised else None,
         )
+
+    @cached_property
+    def absolute_inference(self) -> Inference:
+        """For predicted risks, rates and means, which a penalty would bias."""
+        if not self.family.penalised:
+            return self.inference
+        found = recentred(self.likelihood, self.maximum)
+        covariance = found.inverse_information
+        return replace(self.inference, params=found.params, covariance=covariance, profile=None)
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.cells import sum_by
 from epidash.models.sample import Sample
+from epidash.models.ties import Ties, tie_terms
 from epidash.notices import InputError
 
 MOST_EVENTS = 20_000_000
@@ -71,12 +72,8 @@ class RiskSets:
         return self.last[self.event_rows]
 
     @cached_property
-    def ties(self) -> tuple[Integers, Floats]:
-        """For each event, its set and the share of that set's events that Efron removes first."""
-        counts = self.events.astype(np.intp)
-        sets = np.repeat(np.arange(len(self)), counts)
-        earlier = np.arange(len(sets)) - (np.cumsum(counts) - counts)[sets]
-        return sets, earlier / counts[sets]
+    def ties(self) -> Ties:
+        return tie_terms(self.events)
 
     @cached_property
     def _schedule(self) -> tuple[list[slice], list[Integers]]:

@@ -137,7 +137,7 @@ def _average_predictions(
     model: FittedModel, settings: Sequence[Setting], weights: Floats
 ) -> Averages:
     design, link = model.design, model.family.link
-    params = model.maximum.params[: len(design.scale)]
+    params = model.absolute_inference.params[: len(design.scale)]
     observed = design.matrix @ params
     values, gradients = [], []
     for setting in settings:
@@ -148,7 +148,7 @@ def _average_predictions(
         gradient[places] += slopes @ change
         values.append(weights @ link.mean(linear))
         gradients.append(gradient)
-    return Averages(model.inference, np.array(values), np.array(gradients))
+    return Averages(model.absolute_inference, np.array(values), np.array(gradients))
 
 
 def _is_supported(

@@ -115,6 +115,12 @@ def r_average(r: RModel) -> list[str]:
         horizon = float(default_horizon(r.model))
         return [f'mean(psurvreg({horizon!r}, predict(fit, d, type = "lp"), fit$scale))']
     expected = 'predict(fit, d, type = "response")'
+    if family.penalised:
+        return [
+            "# The intercept is refitted, since the penalty pulls risks towards one half.",
+            f"shift <- coef(glm(fit$y ~ 1, binomial, offset = predict(fit), {_TIGHT}))",
+            "mean(plogis(predict(fit, d) + shift))",
+        ]
     if family.bounded:
         expected = "family(fit)$linkinv(design(d) %*% b)"
     average = f"sum({expected}) / sum(d${time})" if time else f"mean({expected})"

@@ -57,6 +57,15 @@ def test_risk_from_weibull():
     assert limits(result.ratios.iloc[0]) == as_in_r(MORE["weibull_risk"]["ratio"])
 
 
+def test_risk_from_firth():
+    spec = ed.ModelSpec(design="cohort", **CASES["firth"]["spec"] | {"outcome": "rare"})
+    model = ed.fit(COHORT, spec)
+    result = ed.standardise(model)
+    assert result.outcomes.estimate.tolist() == as_in_r(MORE["firth_risk"]["outcomes"])
+    assert limits(result.ratios.iloc[0]) == as_in_r(MORE["firth_risk"]["ratio"])
+    assert ed.predict(model, COHORT).estimate.mean() == pytest.approx(COHORT.rare.mean())
+
+
 def test_risk_from_cox_has_survfits_error():
     spec = ed.ModelSpec(
         family="cox", outcome="died", time="time", entry="entry", exposure="exposed"

@@ -6,6 +6,7 @@ import pytest
 from scipy.optimize import linprog
 
 import epidash as ed
+from epidash.models.ties import tie_terms
 from tests.models.cases import COHORT
 from tests.support import codes
 
@@ -46,6 +47,25 @@ def test_large_counts(seed):
     rows = pd.DataFrame({"cases": counts, "exposed": [0, 1] * 15})
     model = ed.fit(rows, ed.ModelSpec(family="poisson", outcome="cases", exposure="exposed"))
     assert model.effects.estimate[0] == pytest.approx(counts[1::2].sum() / counts[::2].sum(), 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_one_huge_count_leaves_a_rate_ratio_its_value(seed):
+    years = np.random.default_rng(seed).uniform(1, 9, 6)
+    rows = pd.DataFrame({"cases": [1, 1e9, 0, 2, 1, 0], "years": years, "exposed": [0, 1] * 3})
+    spec = ed.ModelSpec(family="poisson", outcome="cases", time="years", exposure="exposed")
+    expected = (1e9 + 2) / years[1::2].sum() / (2 / years[::2].sum())
+    assert ed.fit(rows, spec).effects.estimate[0] == pytest.approx(expected, 1e-6)
+
+
+@pytest.mark.parametrize("pole", [1.0, 1.0001, 3.0])
+def test_many_tied_events_are_summed_exactly_in_few_terms(pole):
+    events = np.array([1, 63, 127, 128, 129, 191, 192, 255, 256, 383, 384, 1_000, 1_234_567.0])
+    sets, shares, weights = tie_terms(events)
+    assert np.bincount(sets).max() < 300
+    for term in (lambda f: np.log(4 * (pole - f)), lambda f: f**2 / (pole - f) ** 2):
+        expected = [term(np.arange(count) / count).sum() for count in events]
+        assert np.bincount(sets, weights * term(shares)) == pytest.approx(expected, rel=1e-9)
 
 
 def test_an_exposure_coded_1_and_2_gets_no_falsely_narrow_interval():

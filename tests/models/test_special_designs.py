@@ -59,6 +59,22 @@ def test_firth_has_finite_limits_under_complete_separation(seed, size):
     assert found.estimate.iloc[-1] > 0
 
 
+@pytest.mark.validation
+@pytest.mark.parametrize(("size", "base", "effect"), [(40, -2, 1), (80, -1, 3), (200, -3, -1.5)])
+def test_firths_risk_ratio_covers_the_truth_in_sparse_data(size, base, effect):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(500):
+        exposed, age = np.arange(size) % 4 == 0, random.normal(size=size)
+        risks = 1 / (1 + np.exp(-base - 0.7 * age - effect * np.arange(2)[:, None]))
+        ill = random.random(size) < np.where(exposed, risks[1], risks[0])
+        if ill.any():
+            rows = pd.DataFrame({"exposed": exposed, "age": age, "ill": ill}).astype(float)
+            model = fit(rows, "firth", "ill", covariates=["age"], design="cohort")
+            _, low, high = limits(ed.standardise(model).ratios.iloc[0])
+            covered.append(low < risks[1].mean() / risks[0].mean() < high)
+    assert np.mean(covered) > 0.93
+
+
 def test_log_binomial_finds_the_maximum_that_scoring_misses():
     model = fit(input_frame("03"), "log_binomial", "ill", covariates=["age"])
     assert coefficient(model) == pytest.approx((0.679173, 0.319619), abs=1e-6)

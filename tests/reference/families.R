@@ -60,6 +60,14 @@ firth("firth counted", list(family = "firth", outcome = "rare", frequency = "peo
 firth("firth separated", list(family = "firth", outcome = "ill", covariates = I(character())), ill ~ exposed, input("01_separation"))
 cases[["firth separated"]]$input <- "01"
 
+# Absolute risks from Firth's slopes, with the intercept refitted by plain likelihood.
+f <- stats::glm(model("rare"), binomial, d, method = brglm2::brglmFit, type = "MPL_Jeffreys", epsilon = 1e-13, maxit = 1000)
+b <- coef(f); b[1] <- b[1] + coef(stats::glm(d$rare ~ 1, binomial, offset = predict(f), control = tight))
+log_risks <- function(b) sapply(0:1, function(x) log(mean(plogis(model.matrix(model("rare"), transform(d, exposed = x)) %*% b))))
+X <- model.matrix(f); V <- solve(crossprod(X * sqrt(dlogis(drop(X %*% b))))); G <- c(-1, 1) %*% numDeriv::jacobian(log_risks, b)
+firth_risk <- list(outcomes = exp(log_risks(b)),
+  ratio = exp(diff(log_risks(b)) + c(0, -1, 1) * qnorm(0.975) * sqrt(drop(G %*% V %*% t(G)))))
+
 from_null <- function(formula, family, rows, first, ...) {
   start <- c(first, rep(0, ncol(model.matrix(formula, rows)) - 1))
   for (again in 1:20) start <- coef(fit <- stats::glm(formula, family, rows, start = start, control = tight, ...))
@@ -188,4 +196,4 @@ by_period("periods", list(), transform(d, start = 0))
 by_period("periods entry robust", list(entry = "entry", errors = "robust"), transform(d, start = entry), robust = TRUE)
 
 write.csv(d[c("grade", "visit", "rare")], "tests/inputs/further_outcomes.csv", row.names = FALSE, quote = FALSE)
-save_reference(list(coefficients = cases, probabilities = averaged, weibull_risk = weibull_risk), "families")
+save_reference(list(coefficients = cases, probabilities = averaged, weibull_risk = weibull_risk, firth_risk = firth_risk), "families")

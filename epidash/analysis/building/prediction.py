@@ -106,7 +106,7 @@ def _is_unusual(model: FittedModel, rows: Floats) -> np.ndarray:
 
 
 def _means(model: FittedModel, rows: Floats) -> pd.DataFrame:
-    linear, kind = model.inference.contrast(rows), model.family.outcome
+    linear, kind = model.absolute_inference.contrast(rows), model.family.outcome
     table: pd.DataFrame = model.family.link.mean(linear[ESTIMATE_COLUMNS])
     if kind != "continuous":
         ceiling = 1.0 if kind == "binary" else np.inf
