@@ -15,8 +15,6 @@ save(aggregate(cbind(obese = numobese, children = 1) ~ sex + age, FUN = sum, tra
   surveyed, sex = ifelse(gender == "F", "Girls", "Boys"), age = paste(base_age - 1, "to", base_age + 1)
 )), "childhood-obesity")
 
-invisible(file.copy("data/british-doctors.csv", "data/british-doctors-additive.csv", overwrite = TRUE))
-
 save(with(aggregate(y ~ subject + trt + base + age, MASS::epil, sum), data.frame(
   seizures = y, weeks = 8, treatment = ifelse(trt == "placebo", "Placebo", "Progabide"), before = base, age
 )), "epilepsy")

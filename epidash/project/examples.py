@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 
@@ -23,6 +24,8 @@ class Example(Record):
     title: str
     summary: str
     source: str
+    file: str | None = None
+    """Where the rows are another example's."""
     columns: dict[str, ExampleColumn]
     question: ModelSpec | None = None
     trend: TrendSpec | None = None
@@ -45,12 +48,16 @@ def example_named(name: str) -> Example:
     return examples()[name]
 
 
+def example_file(name: str) -> Path:
+    return APP_ROOT / "data" / (example_named(name).file or f"{name}.csv")
+
+
 def load_example(name: str) -> Dataset:
     """A fresh copy of an example's data."""
     example = example_named(name)
     columns = example.columns.items()
     frame = pd.read_csv(
-        APP_ROOT / "data" / f"{name}.csv",
+        example_file(name),
         dtype={
             column: pd.CategoricalDtype(about.levels) for column, about in columns if about.levels
         },

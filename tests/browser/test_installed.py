@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from epidash.project.examples import example_file
 from tests.browser.driver import Screen, serving
 from tests.support import ROOT
 
@@ -24,7 +25,8 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_every_example_and_no_other_data(wheel):
     shipped = {name.removeprefix("epidash/_app/") for name in zipfile.ZipFile(wheel).namelist()}
     described = [path.stem for path in (ROOT / "data").glob("*.toml")]
-    expected = {f"data/{name}.{ending}" for name in described for ending in ("csv", "toml")}
+    expected = {f"data/{name}.toml" for name in described}
+    expected |= {f"data/{example_file(name).name}" for name in described}
     found = {name for name in shipped if name.startswith(("data/", ".streamlit/"))}
     assert found == {*expected, "data/README.md", ".streamlit/config.toml"}
 

@@ -13,8 +13,8 @@ from epidash.datasets import limits
 from epidash.datasets.options import ReadOptions
 from epidash.datasets.questions import answers, open_questions
 from epidash.datasets.reading import interpret, read_cells
-from epidash.project.examples import examples
-from tests.support import INPUTS, ROOT, codes
+from epidash.project.examples import example_file, examples
+from tests.support import INPUTS, codes
 
 CLEAN = """id,site,seen,income,bmi,ill
 1,Zürich,2021-04-03,1250.5,24.5,Yes
@@ -103,7 +103,7 @@ def test_other_ways_to_save_it_give_the_same_table(way):
 
 @pytest.mark.parametrize("name", examples())
 def test_the_examples_raise_no_question(name):
-    data, bundled = ed.read_table(ROOT / "data" / f"{name}.csv"), ed.load_example(name)
+    data, bundled = ed.read_table(example_file(name)), ed.load_example(name)
     assert {notice.level for notice in data.notices} == {"info"}
     assert not data.public
     numeric = bundled.frame.select_dtypes("number").columns
