@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
+import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
+from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.questions import open_questions
 from epidash.present import numbers
@@ -19,22 +22,31 @@ PREVIEW_ROWS = 200
 
 def summary(data: Dataset, steps: int) -> str:
     rows, columns = data.frame.shape
-    text = f"{data.name} is open, with {numbers.counted(rows, 'row')} and "
-    text += numbers.counted(columns, "column") + f" after {numbers.counted(steps, 'step')}" * bool(
-        steps
-    )
+    size = f"{numbers.counted(rows, 'row')} and {numbers.counted(columns, 'column')}"
+    after = f" after {numbers.counted(steps, 'step')}" if steps else ""
+    text = f"{data.name} is open, with {size}{after}"
     if questions := len(open_questions(data)):
         return f"{text}. Settle {numbers.counted(questions, 'question')} to use every column."
     return f"{text}."
 
 
+def preview(data: Dataset) -> pa.Table:
+    columns = [shown_cells(values.iloc[:PREVIEW_ROWS]) for _, values in data.frame.items()]
+    return pa.table(columns, list(widgets.column_labels(data).values()))
+
+
+def shown_cells(values: pd.Series) -> pa.Array:
+    if column_kind(values) == "date":
+        timed = (values.dropna() != values.dropna().dt.normalize()).any()
+        values = values.dt.strftime("%Y-%m-%d" + " %H:%M" * int(timed))
+    elif column_kind(values) == "category":
+        # A category would take all of its levels to the browser, which may be a million.
+        values = values.astype("string")
+    return pa.array(values)
+
+
 def first_rows(data: Dataset) -> None:
-    shown = data.frame.head(PREVIEW_ROWS).rename(columns=widgets.column_labels(data))
-    # A category would take all of its levels to the browser, which may be a million.
-    shown = shown.astype(dict.fromkeys(shown.select_dtypes("category"), "string"))
-    for name, moments in shown.select_dtypes("datetime").items():
-        timed = (moments.dropna() != moments.dropna().dt.normalize()).any()
-        shown[name] = moments.dt.strftime("%Y-%m-%d" + " %H:%M" * int(timed))
+    shown = state.bench().cached("first rows", lambda: preview(data))
     st.dataframe(
         shown,
         hide_index=True,

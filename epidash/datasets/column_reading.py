@@ -138,7 +138,7 @@ class ColumnReading:
     def _numbers(self, values: Distinct) -> Floats | None:
         """None if the column is better kept as categories."""
         insist = self.options.kind == "number"
-        if not insist and not matches(values.texts[:5_000], r"^[^\pL]{0,4}\d").any():
+        if not insist and not matches(values.texts[:5_000], r"^[^A-Za-z]{0,4}\d").any():
             return None
         limit = matches(values.texts, _LIMIT)
         texts = (

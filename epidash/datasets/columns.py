@@ -22,13 +22,13 @@ _NO = ("0", "false", "no", "n")
 
 
 def column_kind(values: pd.Series) -> ColumnKind:
-    if types.is_datetime64_any_dtype(values):
-        return "date"
-    if values.dtype == object:
+    dtype = values.dtype
+    if isinstance(dtype, np.dtypes.ObjectDType):
         numeric = ("integer", "floating", "mixed-integer-float", "decimal")
         return "number" if types.infer_dtype(values) in numeric else "category"
-    is_number = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
-    return "number" if is_number else "category"
+    if dtype.kind == "M":
+        return "date"
+    return "number" if dtype.kind != "b" and types.is_numeric_dtype(dtype) else "category"
 
 
 def level_text(value: object) -> str:
@@ -41,8 +41,12 @@ def level_text(value: object) -> str:
 def as_levels(values: pd.Series) -> pd.Categorical:
     """The column as a category with text levels, in its own order or else a natural one."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, found = values.cat.codes.to_numpy(), values.cat.categories
+        codes, found = values.array.codes, values.dtype.categories
         names = order = [level_text(level) for level in found]
+        if names == found.tolist():
+            return without_unused(
+                values.array.as_unordered() if values.dtype.ordered else values.array
+            )
     else:
         codes, found = pd.factorize(values)
         names = [level_text(level) for level in found]

@@ -20,6 +20,9 @@ class ColumnInfo(Record):
     """Codes with their labels, in order. Only a file's cells, not yet typed, have these."""
 
 
+_NO_INFO = ColumnInfo()
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Treat `frame` as read-only: results are cached under the digest."""
@@ -35,10 +38,10 @@ class Dataset:
     simulated: bool = False
 
     def label(self, column: str) -> str:
-        return self.info.get(column, ColumnInfo()).label or column
+        return self.info.get(column, _NO_INFO).label or column
 
     def unit(self, column: str) -> str:
-        return self.info.get(column, ColumnInfo()).unit
+        return self.info.get(column, _NO_INFO).unit
 
     def column(self, name: str) -> pd.Series:
         """A column that is fit for analysis: it exists, and no question about it is open."""

@@ -31,7 +31,7 @@ def is_number(cell: str) -> bool:
 
 
 def filled_cells(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def table_start(top: Rows) -> int:

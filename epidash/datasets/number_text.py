@@ -1,6 +1,7 @@
 """Numbers from text, with either decimal mark and any usual thousands separator."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,8 +25,8 @@ _MISSING_CODES = {
 class Convention:
     """What the rest of a file says about its decimal mark."""
 
-    shown: frozenset[str]
-    """The marks that some column uses beyond doubt."""
+    shown: Callable[[], frozenset[str]]
+    """The marks that some column uses beyond doubt. Most files never need them looked for."""
     point_is_usual: bool
 
 
@@ -76,14 +77,14 @@ class NumberText:
         used = {
             mark for mark in ".," if matches(self.texts.filter(self.doubtful), f"[{mark}]").any()
         }
-        marks = convention.shown | set("." * convention.point_is_usual)
+        marks = convention.shown() | set("." * convention.point_is_usual)
         if self.marks or len(used) > 1 or len(marks) != 1:
             return None
         # 950 beside 1.250 suggests thousands, whatever the other columns do.
         bare = np.abs(self.point[self.readable & ~self.doubtful])
         small = np.abs(np.fmin(self.point, self.comma)[self.doubtful])
         grouped = len(bare) and bare.max() >= 100 and np.median(bare) > 3 * np.median(small)
-        if grouped if used == marks else not (convention.shown or len(bare)):
+        if grouped if used == marks else not (convention.shown() or len(bare)):
             return None
         return "," if marks == {","} else "."
 

@@ -8,6 +8,7 @@ import gzip
 import io
 import zipfile
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -117,7 +118,7 @@ def interpret(cells: Dataset, options: ReadOptions) -> Dataset:
     notices = [notice for notice in cells.notices if notice.code != settled] + found
     blocked = {notice.column for notice in found if notice.level == "question"}
     point_is_usual = all(notice.code != OPEN_DECIMAL_MARK for notice in cells.notices)
-    convention = Convention(_decimal_marks(frame), point_is_usual)
+    convention = Convention(cache(partial(_decimal_marks, frame)), point_is_usual)
     columns, info = dict(frame.items()), {}
     for name, values in columns.items():
         about = cells.info.get(name, ColumnInfo())

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from epidash.datasets.columns import as_levels, as_numbers, column_kind, is_yes, recognised_order
 from epidash.datasets.dataset import Dataset
@@ -49,11 +50,14 @@ def outcome_kinds(data: Dataset, outcome: str) -> tuple[OutcomeKind, ...]:
 def may_be_codes(data: Dataset, column: str) -> bool:
     """True for a few small whole numbers, which may be labels and not amounts."""
     values = data.frame[column]
-    if column_kind(values) != "number" or values.head(1_000).nunique() > _FEW_VALUES:
+    if column_kind(values) != "number":
         return False
-    distinct = values.dropna().unique().astype(float)
-    small = np.isin(distinct, np.arange(100)).all()
-    return bool(small and len(distinct) <= _FEW_VALUES and not np.isin(distinct, (0, 1)).all())
+    numbers = values.to_numpy(float, na_value=np.nan)
+    # The first rows rule out almost every measurement. Missing counts as one more value.
+    if len(pd.unique(numbers[:1_000])) > _FEW_VALUES + 1:
+        return False
+    distinct = set(pd.unique(numbers[~np.isnan(numbers)]))
+    return len(distinct) <= _FEW_VALUES and distinct <= set(range(100)) and not distinct <= {0, 1}
 
 
 def may_be_identifier(data: Dataset, column: str) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from epidash.analysis.explore.overview import Profile
 from epidash.analysis.explore.pairs import Boxes, Line
+from epidash.datasets.columns import ColumnKind
 from epidash.present import charts
 from epidash.present.charts import PALETTE, Chart
 from epidash.present.explore_words import share_text
@@ -46,52 +47,59 @@ def coloured(field: str, names: list[str]) -> alt.Color:
 def distributions(
     titles: Mapping[str, str], profiles: list[Profile], total: float, who: str
 ) -> Chart:
+    # Altair takes long over each panel, so one of each kind is built and then copied.
+    templates = {kind: _panel(kind, who) for kind in {found.kind for found in profiles}}
+    heading = {"fontSize": 13, "fontWeight": "normal", "limit": 185, "offset": 4, "frame": "bounds"}
     panels, frames = [], {}
     for index, found in enumerate(profiles):
-        base = charts.layer(name := f"column{index}")
-        frames[name], tips = found.bins, number_tooltips(people=who)
-        if found.kind == "category":
-            shares = (found.bins.people / (total - found.missing)).map(share_text)
-            frames[name] = found.bins.assign(text=found.bins.level.str[:22] + ": " + shares)
-            rows = base.encode(
-                y=alt.Y("level:N", scale=alt.Scale(domain=list(found.bins.level)), axis=None),
-                tooltip=[*tooltips(level="Level"), *tips],
-            )
-            whole = alt.Scale(domain=[0, total - found.missing], nice=False)
-            panel = alt.layer(
-                rows.mark_bar(color=PALETTE[5], opacity=0.5).encode(
-                    x=alt.X("people:Q", scale=whole, axis=None)
-                ),
-                rows.mark_text(align="left", color=charts.INK, fontSize=12).encode(
-                    x=alt.value(4), text="text:N"
-                ),
-            )
-        else:
-            is_date = found.kind == "date"
-            panel = base.mark_rect(color=PALETTE[0]).encode(
-                x=alt.X(
-                    f"low:{'T' if is_date else 'Q'}",
-                    scale=alt.Scale(type="utc") if is_date else alt.Scale(zero=False, nice=False),
-                    axis=alt.Axis(title=None, tickCount=3, grid=False, labelFlush=True),
-                ),
-                x2="high",
-                y=alt.Y("people:Q", axis=None),
-                y2=alt.datum(0),
-                tooltip=tips if is_date else number_tooltips(low="From", high="Below") + tips,
-            )
-        title = alt.Title(
-            titles[found.column],
-            fontSize=13,
-            fontWeight="normal",
-            limit=185,
-            offset=4,
-            frame="bounds",
-        )
-        height = max(56, 14 * len(found.bins) * (found.kind == "category"))
-        panels.append(panel.properties(title=title, width=190, height=height))
+        frames[name := f"column{index}"] = _bins(found, total)
+        panel = templates[found.kind].copy(deep=False)
+        panel.data = alt.NamedData(name=name)
+        panel.title = {"text": titles[found.column], **heading}
+        panel.width, panel.height = 190, max(56, 14 * len(found.levels))
+        panels.append(panel)
     drawing = alt.concat(*panels, columns=4, spacing=22)
     named = ", ".join(titles[found.column] for found in profiles)
     return charts.chart("Distributions", f"The distribution of {named}.", drawing, **frames)
+
+
+def _bins(found: Profile, total: float) -> pd.DataFrame:
+    if found.kind != "category":
+        low, high = found.edges[:-1], found.edges[1:]
+        return pd.DataFrame({"low": low, "high": high, "people": found.people})
+    shares = found.people / (total - found.missing)
+    texts = [f"{v[:22]}: {share_text(s)}" for v, s in zip(found.levels, shares, strict=True)]
+    return pd.DataFrame(
+        {"level": found.levels, "people": found.people, "share": shares, "text": texts}
+    )
+
+
+def _panel(kind: ColumnKind, who: str) -> alt.Chart | alt.LayerChart:
+    tips = number_tooltips(people=who)
+    if kind == "category":
+        rows = charts.layer().encode(
+            y=alt.Y("level:N", sort=None, axis=None), tooltip=[*tooltips(level="Level"), *tips]
+        )
+        share = alt.X("share:Q", scale=alt.Scale(domain=[0, 1]), axis=None)
+        bars = rows.mark_bar(color=PALETTE[5], opacity=0.5).encode(x=share)
+        texts = rows.mark_text(align="left", color=charts.INK, fontSize=12)
+        return bars + texts.encode(x=alt.value(4), text="text:N")
+    is_date = kind == "date"
+    return (
+        charts.layer()
+        .mark_rect(color=PALETTE[0])
+        .encode(
+            x=alt.X(
+                f"low:{'T' if is_date else 'Q'}",
+                scale=alt.Scale(type="utc") if is_date else alt.Scale(zero=False, nice=False),
+                axis=alt.Axis(title=None, tickCount=3, grid=False, labelFlush=True),
+            ),
+            x2="high",
+            y=alt.Y("people:Q", axis=None),
+            y2=alt.datum(0),
+            tooltip=tips if is_date else number_tooltips(low="From", high="Below") + tips,
+        )
+    )
 
 
 def share_bars(title: str, rows: pd.DataFrame, x_title: str) -> Chart:

@@ -27,8 +27,11 @@ class Profile:
     distinct: float = math.nan
     summary: dict[str, float] = field(default_factory=dict)
     """For numbers, and for dates as milliseconds since 1970."""
-    bins: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """`people` by `low` and `high`, or by `level`: all in order, or else the commonest."""
+    people: Floats = field(default_factory=lambda: np.zeros(0))
+    """Between each pair of `edges`, or at each of `levels`."""
+    edges: Floats = field(default_factory=lambda: np.zeros(0))
+    levels: tuple[str, ...] = ()
+    """All in order, or else the commonest."""
     problem: str = ""
 
 
@@ -67,12 +70,12 @@ def profile(people: People, column: str) -> Profile:
     if isinstance(values, pd.Categorical):
         return _levels(column, missing, values.categories, cross_count([values], people.count))
     found = tally(values, people.count)
-    bins = histogram(found) if found.n else pd.DataFrame()
-    return Profile(column, kind, missing, len(found.values), found.summary(), bins)
+    bins = _histogram(found) if found.n else ()
+    return Profile(column, kind, missing, len(found.values), found.summary(), *bins)
 
 
-def histogram(found: Tally) -> pd.DataFrame:
-    """Bins of a round width, closed on the left. Whole numbers never share an edge."""
+def _histogram(found: Tally) -> tuple[Floats, Floats]:
+    """The people in bins of a round width, and their edges. Bins are closed on the left."""
     low, high = found.values[[0, -1]]
     wanted = (high - low) / min(_MOST_BINS, max(5, 2 * math.sqrt(found.n))) or 1.0
     if (found.values == np.floor(found.values)).all():
@@ -80,8 +83,7 @@ def histogram(found: Tally) -> pd.DataFrame:
     edges = round_steps(low, high, wanted)
     people = np.diff(np.append(0, found.cumulative)[found.values.searchsorted(edges)])
     first, last = np.flatnonzero(people)[[0, -1]]
-    bins = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "people": people})
-    return bins[first : last + 1]
+    return people[first : last + 1], edges[first : last + 2]
 
 
 def missingness(
@@ -131,8 +133,8 @@ def _levels(column: str, missing: float, names: pd.Index, counts: Floats) -> Pro
     if len(counts) > _MOST_BARS:
         shown = np.argsort(-counts, kind="stable")[:_MOST_BARS]
         shown = shown[counts[shown] > 1]  # A value that only one person has may be their name.
-    bins = pd.DataFrame({"level": [level_text(names[i]) for i in shown], "people": counts[shown]})
-    return Profile(column, "category", missing, len(counts), bins=bins)
+    levels = tuple(level_text(names[i]) for i in shown)
+    return Profile(column, "category", missing, len(counts), people=counts[shown], levels=levels)
 
 
 def _outcome_groups(people: People) -> pd.Categorical | None:

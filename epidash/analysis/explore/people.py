@@ -119,9 +119,10 @@ class People:
         """Whether its values are few enough to set side by side."""
         if self._split is not None and column == self.focus.outcome:
             return True
-        values = self.raw(column)
-        if isinstance(values.dtype, pd.CategoricalDtype) and len(values.cat.categories) <= most:
+        dtype = self.data.column(column).dtype
+        if isinstance(dtype, pd.CategoricalDtype) and len(dtype.categories) <= most:
             return True
+        values = self.raw(column)
         # The first rows settle it for almost every measurement.
         return bool(values.head(5_000).nunique() <= most and values.nunique() <= most)
 
@@ -148,7 +149,7 @@ class People:
     def missing(self, column: str) -> Flags:
         if column not in self.data.frame:
             self.data.column(column)  # Raises. A column with an open question still has gaps.
-        return self.data.frame[column].isna().to_numpy()[self._rows]
+        return pd.isna(self.data.frame[column].array)[self._rows]
 
     def events(self) -> tuple[Floats, str | None]:
         """Each person's events with NaN for unknown, and the level that is the event if any."""

@@ -48,7 +48,7 @@ class Overview(FocusTopic):
         ]
         gappy = [mid_sentence(data.label(column.column)) for column in found if column.missing]
         gaps = f"Values are missing for {listed(gappy, 4)}." if gappy else "No value is missing."
-        drawn = [column for column in found if len(column.bins)]
+        drawn = [column for column in found if len(column.people)]
         titles = {column.column: phrases.axis_title(data, column.column) for column in found}
         notices = [Notice(code="unusable", message=c.problem) for c in found if c.problem][:3]
         if len(drawn) > MOST_PANELS:
@@ -67,7 +67,7 @@ class Overview(FocusTopic):
         )
         return Finding(
             title="Overview of the columns",
-            counts=(people.total, *(count for column in drawn for count in column.bins.people)),
+            counts=(people.total, *(count for column in drawn for count in column.people)),
             sentence=f"{self.counted(people.total)}, with {listed(kinds)}. {gaps}",
             charts=(chart,) if chart else (),
             tables=(Table(title="Columns", columns=columns),),
@@ -158,9 +158,10 @@ def _described(column: Profile, total: float) -> str:
         return "Empty"
     if column.kind == "category":
         known = total - column.missing
-        shares = (f"{r.level} {share_text(r.people / known)}" for r in column.bins.itertuples())
-        more = "; …" * (column.distinct > len(column.bins))
-        return "; ".join(shares) + more if len(column.bins) else "All different"
+        shares = map(share_text, column.people / known)
+        more = "; …" * (column.distinct > len(column.levels))
+        listing = "; ".join(map(" ".join, zip(column.levels, shares, strict=True)))
+        return listing + more if listing else "All different"
     found = column.summary
     if column.kind == "date":
         moments = pd.to_datetime([found[part] for part in ("lowest", "highest")], unit="ms")
