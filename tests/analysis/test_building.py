@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import epidash as ed
-from epidash.analysis.building.pool import Pool
+from epidash.analysis.building.pool import Move, Pool
 from epidash.analysis.building.prediction import predict
 from epidash.analysis.building.purposeful import Purposeful, select_purposefully
 from epidash.analysis.building.stepwise import Strategy, select_terms
+from epidash.analysis.building.trials import Trials
 from epidash.analysis.building.validation import Resampling, _draw, _folds, bootstrap, validate
 from epidash.project.examples import example_named
 from tests.support import as_in_r, as_printed, input_frame, limits, reference
@@ -71,6 +72,42 @@ def test_a_planted_curve_and_interaction_are_found_with_their_parents(errors):
     spec = select_terms(cohort_model("linear", bent, errors=errors), strategy).spec
     assert (spec.shapes, spec.interactions) == ({"age": "spline"}, (("exposed", "dose"),))
     assert {"exposed", "dose", "age"} <= set(spec.covariates)
+
+
+def sparse_cohort(seed):
+    rows = ROWS.sample(60 + seed % 300, random_state=seed)
+    return rows.assign(rare=(rows.age.rank() > len(rows) - 1 - seed % 7) * 1)
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["linear", "logistic", "poisson"]), st.booleans())
+def test_a_test_without_a_refit_equals_the_refit_s(seed, family, is_counted):
+    columns = ["exposed", "age", "group", "dose", "rare"]
+    full = cohort_model(
+        family, sparse_cohort(seed), columns, frequency="people" if is_counted else None
+    )
+    pool = Pool.of(full)
+    trials = Trials(pool, pool.fit(pool.start.adjusted_for(columns[:3])))
+    moves = [Move("add", term) for term in [("dose",), ("rare",), ("age", "group")]]
+    for move in [*moves, Move("bend", ("age",))]:
+        expected = trials.p_against(move, trials.fit(move))
+        assert trials.p_value(move) == pytest.approx(expected, rel=1e-5, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("criterion", ["aic", "bic", "p"])
+@pytest.mark.parametrize("family", OUTCOMES)
+def test_ranking_the_moves_changes_no_step(family, criterion, monkeypatch):
+    columns = ["exposed", "age", "group", "dose", "rare"]
+    models = [cohort_model(family, sparse_cohort(seed), columns) for seed in (3, 50, 200)]
+    ways = [
+        Strategy(direction=d, criterion=criterion, curves=True) for d in ("backward", "stepwise")
+    ]
+
+    def paths():
+        return [[step.move for step in select_terms(m, way).steps] for m in models for way in ways]
+
+    ranked = paths()
+    monkeypatch.setattr(Trials, "best_case", lambda *_: None)
+    assert ranked == paths()
 
 
 def test_rows_stay_fixed_when_a_gappy_candidate_leaves():

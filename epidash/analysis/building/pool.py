@@ -1,21 +1,17 @@
 """Candidate terms on one fixed set of rows, so that every model made of them can be compared."""
 
 from dataclasses import dataclass, replace
-from math import nan
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from epidash.datasets.columns import Floats, Integers
-from epidash.models.contrasts import chi_squared_test
 from epidash.models.design import Design, Term, build_design, terms_of
 from epidash.models.fitting import fit_design
-from epidash.models.parameters import coefficient_rows
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
 from epidash.models.spec import ModelSpec
-from epidash.models.term_tests import joint_test
 from epidash.models.variables import Continuous
 from epidash.notices import InputError
 
@@ -83,15 +79,17 @@ class Pool:
         design = replace(self.full.design, matrix=matrix)
         return replace(self, sample=sample, design=design, rows=rows)
 
-    def design_for(self, spec: ModelSpec) -> Design:
+    def design_for(self, spec: ModelSpec, near: FittedModel | None = None) -> Design:
         terms, full = terms_of(spec), self.full
-        if spec.shapes != full.spec.shapes or not set(terms) <= set(self.design.terms):
-            return build_design(full.data, spec, self.sample, full.family.intercept)
-        return self.design if terms == self.design.terms else self.design.only(terms)
+        built = [(full.spec, self.design), *([(near.spec, near.design)] if near else [])]
+        for other, design in built:
+            if spec.shapes == other.shapes and set(terms) <= set(design.terms):
+                return design if terms == design.terms else design.only(terms)
+        return build_design(full.data, spec, self.sample, full.family.intercept)
 
     def fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel:
-        """`near` is a similar model of the same rows, from which the fit starts."""
-        design = self.design_for(spec)
+        """`near` is a similar model, from which the fit starts."""
+        design = self.design_for(spec, near if near and near.sample is self.sample else None)
         return fit_design(self.full.data, spec, self.sample, self.full.rows, design, near)
 
     def try_fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel | None:
@@ -115,17 +113,3 @@ class Pool:
 def can_bend(model: FittedModel, column: str) -> bool:
     variable = model.design.variables.get(column)
     return isinstance(variable, Continuous) and variable.shape == "linear"
-
-
-def nested_p(larger: FittedModel, smaller: FittedModel) -> float:
-    """For what `larger` adds: by likelihood ratio or F with model errors, and else by Wald."""
-    if larger.errors.kind == "model" and not larger.family.penalised:
-        gain = 2 * (larger.maximum.log_likelihood - smaller.maximum.log_likelihood)
-        scale = (larger.errors.dispersion or nan) if larger.family.least_squares else 1
-        df = larger.maximum.rank - smaller.maximum.rank
-        return chi_squared_test("", gain / scale, df, larger.errors.df).p_value
-    if added := [term for term in larger.design.terms if term not in smaller.design.terms]:
-        return joint_test(larger, added).p_value
-    (names, contrasts), kept = coefficient_rows(larger), coefficient_rows(smaller)[0]
-    extra = contrasts[[name not in kept for name in names]]
-    return larger.inference.wald_test(extra).p_value if len(extra) else nan

@@ -7,10 +7,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from epidash.analysis.building.pool import Move, Pool, can_bend, nested_p
+from epidash.analysis.building.pool import Move, Pool, can_bend
+from epidash.analysis.building.trials import Trials
 from epidash.analysis.change_in_estimate import Adjustments
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
+from epidash.models.threads import on_one_thread
 from epidash.notices import InputError, Request
 
 Stage = Literal["screen", "remove", "retry", "shape", "interaction"]
@@ -47,6 +49,7 @@ class PurposefulSelection:
         return [d.column for d in self.log if d.stage == "interaction" and d.verdict == "in"]
 
 
+@on_one_thread
 def select_purposefully(
     full: FittedModel, settings: Purposeful | None = None
 ) -> PurposefulSelection:
@@ -66,7 +69,7 @@ class _Run:
     settings: Purposeful
     adjustments: Adjustments
     log: list[Decision] = field(default_factory=list)
-    latest: FittedModel | None = None
+    latest: Trials | None = None
 
     def screen(self) -> ModelSpec:
         """Each candidate alone against the outcome."""
@@ -87,10 +90,10 @@ class _Run:
         spec, confounders = screened, set[str]()
         while True:
             free = [c for c in spec.covariates if not self.is_locked(c) and c not in confounders]
-            tests = {column: self.p_for(Move("remove", (column,)), spec) for column in free}
-            weak = [column for column in free if tests[column] > self.settings.stay]
+            tests = self.removal_tests(spec, free)
+            weak = [column for column, p in tests.items() if p > self.settings.stay]
             if not weak:
-                self.log += [Decision("remove", c, "in", p) for c, p in tests.items()]
+                self.log += [Decision("remove", c, "in", tests[c]) for c in free]
                 return spec
             weakest = max(weak, key=tests.__getitem__)
             smaller = Move("remove", (weakest,)).applied_to(spec)
@@ -101,6 +104,18 @@ class _Run:
             )
             confounders |= {weakest} if stays else set()
             spec = spec if stays else smaller
+
+    def removal_tests(self, spec: ModelSpec, free: list[str]) -> dict[str, float]:
+        """Every p-value if none is weak; else enough of them to include the weakest."""
+        if (trials := self.trials_of(spec)) is None:
+            return dict.fromkeys(free, nan)
+        moves, tests = {c: Move("remove", (c,)) for c in free}, dict[str, float]()
+        highest = {c: t.p_value if (t := trials.best_case(moves[c])) else 1.0 for c in free}
+        for column in sorted(free, key=highest.__getitem__, reverse=True):
+            if any(p > max(self.settings.stay, highest[column]) for p in tests.values()):
+                break
+            tests[column] = trials.p_value(moves[column])
+        return tests
 
     def retry(self, spec: ModelSpec, screened: ModelSpec) -> ModelSpec:
         for column in (c for c in self.pool.start.covariates if c not in screened.covariates):
@@ -139,22 +154,19 @@ class _Run:
     def is_locked(self, column: str) -> bool:
         return column in self.settings.locked or bool(self.pool.full.spec.modifiers(column))
 
+    def trials_of(self, spec: ModelSpec) -> Trials | None:
+        if self.latest is None or self.latest.model.spec != spec:
+            model = self.pool.try_fit(spec, self.pool.full)
+            self.latest = Trials(self.pool, model) if model else None
+        return self.latest
+
     def p_for(self, move: Move, spec: ModelSpec) -> float:
-        if self.latest is None or self.latest.spec != spec:
-            self.latest = self.pool.try_fit(spec, self.pool.full)
-        before, after = self.latest, self.pool.try_fit(move.applied_to(spec), self.latest)
-        if before is None or after is None:
-            return nan
-        return nested_p(after, before) if move.enlarges else nested_p(before, after)
+        return trials.p_value(move) if (trials := self.trials_of(spec)) else nan
 
     def change(self, before: ModelSpec, after: ModelSpec) -> float:
         """The largest over the exposure's comparisons, judged as on the Confounding page."""
         adjustments = self.adjustments
-        old, new = (
-            adjustments.with_only([c for c in adjustments.covariates if c in spec.covariates])[
-                "judged"
-            ]
-            for spec in (before, after)
-        )
+        kept = ([c for c in adjustments.covariates if c in s.covariates] for s in (before, after))
+        old, new = (adjustments.with_only(columns)["judged"] for columns in kept)
         changes = adjustments.change(old, new)
         return nan if np.isnan(changes).all() else float(changes[np.nanargmax(np.abs(changes))])

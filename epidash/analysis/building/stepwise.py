@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from math import isnan, nan
+from math import inf, isfinite, isnan, log, log1p, nan
 from typing import Literal
 
 from pydantic import Field
 
-from epidash.analysis.building.pool import Move, Pool, can_bend, nested_p
+from epidash.analysis.building.pool import Move, Pool, can_bend
+from epidash.analysis.building.trials import Trials
+from epidash.models.contrasts import Test
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
+from epidash.models.threads import on_one_thread
 from epidash.notices import InputError, Request
 
 
@@ -47,10 +50,11 @@ def select_terms(full: FittedModel, strategy: Strategy | None = None) -> Selecti
     return Selection(pool.as_question(found.spec), found.steps)
 
 
+@on_one_thread
 def search(pool: Pool, strategy: Strategy) -> Selection:
     check_strategy(pool.full, strategy)
     backward = strategy.direction == "backward"
-    current = pool.fit(pool.start if backward else pool.start.adjusted_for(()))
+    current = pool.fit(pool.start, pool.full) if backward else pool.fit(pool.start.adjusted_for(()))
     steps: list[Step] = []
     seen = {_identity(current.spec)}
     while found := _best_move(pool, strategy, current, seen):
@@ -79,24 +83,48 @@ def _best_move(
     pool: Pool, strategy: Strategy, current: FittedModel, seen: set[object]
 ) -> tuple[Step, FittedModel] | None:
     """The move that lowers the criterion most. By p-value, removals come before entries."""
-    best, found = (0.0, 0.0), None
-    for move in _moves(pool, strategy, current):
-        spec = move.applied_to(current.spec)
-        trial = None if _identity(spec) in seen else pool.try_fit(spec, current)
+    trials, best, found = Trials(pool, current), (0.0, 0.0), None
+    hopes = {
+        move: _hope(strategy, current, move, trials.best_case(move))
+        for move in _moves(pool, strategy, current)
+        if _identity(move.applied_to(current.spec)) not in seen
+    }
+    for move in sorted(hopes, key=hopes.__getitem__, reverse=True):
+        if hopes[move] <= best:
+            break
+        trial = trials.fit(move)
         if trial is None or (move.enlarges and _lost(trial) > _lost(current)):
             continue
-        if strategy.criterion != "p":
+        if strategy.criterion == "p":
+            value = trials.p_against(move, trial)
+            merit = _merit_by_p(strategy, move, value)
+        else:
             value = _criterion(trial, strategy)
             merit = (0.0, _criterion(current, strategy) - value)
-        elif move.enlarges:
-            value = nested_p(trial, current)
-            merit = (0.0, strategy.entry / max(value, 1e-300) - 1)
-        else:
-            value = nested_p(current, trial)
-            merit = (value - strategy.removal, 0.0)
         if not isnan(value) and merit > best:
             best, found = merit, (Step(move, value), trial)
     return found
+
+
+def _merit_by_p(strategy: Strategy, move: Move, p_value: float) -> tuple[float, float]:
+    if move.enlarges:
+        return 0.0, strategy.entry / max(p_value, 1e-300) - 1
+    return p_value - strategy.removal, 0.0
+
+
+def _hope(
+    strategy: Strategy, model: FittedModel, move: Move, test: Test | None
+) -> tuple[float, float]:
+    """The most merit that a refit could show, given the move's best case."""
+    if test is None:
+        return inf, inf
+    if strategy.criterion == "p":
+        return _merit_by_p(strategy, move, test.p_value)
+    deviance = test.statistic
+    if isfinite(test.denominator_df):
+        deviance = model.n_used * log1p(test.statistic * test.df / test.denominator_df)
+    gain = deviance - test.df * (2 if strategy.criterion == "aic" else log(model.n_used))
+    return 0.0, gain if move.enlarges else -gain
 
 
 def _moves(pool: Pool, strategy: Strategy, model: FittedModel) -> Iterator[Move]:

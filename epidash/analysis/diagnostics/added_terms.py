@@ -89,13 +89,9 @@ def missing_interaction(model: FittedModel) -> Remedy | None:
         width = prod(len(variables[column].names("")) for column in pair)
         return frozenset(pair) not in present and width <= _COLUMNS_AT_ONCE
 
-    def products(pair: tuple[str, str], rows: Rows) -> list[Floats]:
-        matrix = model.design.matrix
-        first, second = ([matrix[rows, at] for at in model.design.columns[c,]] for c in pair)
-        return [a * b for a, b in product(first, second)]
-
     pairs = list(islice(filter(is_open, combinations(variables, 2)), _MOST_PAIRS))
-    tests = [gain.test for gain in gains(model, [partial(products, pair) for pair in pairs])]
+    products = [partial(product_columns, model, pair) for pair in pairs]
+    tests = [gain.test for gain in gains(model, products)]
     clear = [
         (test.p_value, -test.statistic, pair)
         for test, pair in zip(tests, pairs, strict=True)
@@ -106,6 +102,12 @@ def missing_interaction(model: FittedModel) -> Remedy | None:
     pair = min(clear)[-1]
     label = f"Add the interaction {term_name(model.data, pair)}"
     return remedy(model, label, interactions=(*model.spec.interactions, pair))
+
+
+def product_columns(model: FittedModel, pair: Sequence[str], rows: Rows) -> list[Floats]:
+    design = model.design
+    first, second = ([design.matrix[rows, at] for at in design.columns[c,]] for c in pair)
+    return [a * b for a, b in product(first, second)]
 
 
 def gains(model: FittedModel, additions: Sequence[Addition]) -> Iterator[Gain]:
