@@ -95,11 +95,13 @@ class Design:
 
     def only(self, terms: Sequence[Term]) -> Self:
         places = self.places(terms)
+        # Leading columns need no copy.
+        kept = slice(len(places)) if places == list(range(len(places))) else places
         return replace(
             self,
             variables={column: self.variables[column] for term in terms for column in term},
             terms=tuple(terms),
-            matrix=np.asfortranarray(self.matrix[:, places]),
+            matrix=np.asfortranarray(self.matrix[:, kept]),
             centre=self.centre[places],
             scale=self.scale[places],
         )
