@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from epidash.notices import InputError
+from epidash.project.outbreak_question import OutbreakQuestion
 from epidash.ui import outbreak_panels, scenario_panels, state, widgets
 from epidash.ui.display import explained, show
 from epidash.ui.example_gallery import answer_page
@@ -13,7 +14,8 @@ from epidash.ui.scenario_form import scenario_form
 COMPARE, FIT = "Compare scenarios", "Fit to data"
 
 
-def open_scenarios() -> None:
+def compare_on_fit(question: OutbreakQuestion) -> None:
+    outbreak_panels.adopt_fit(question)
     st.session_state.update({"simulate-part": COMPARE, "scenario-tab": "Comparison"})
 
 
@@ -42,10 +44,17 @@ def fit_to_data(controls: DeltaGenerator) -> None:
         st.info(str(unfinished))
         outbreak_panels.example_buttons()
         return
+
+    def offer_fit() -> None:
+        label = "Use this fit for the scenarios"
+        controls.button(
+            label, type="primary", on_click=compare_on_fit, args=(question,), width="stretch"
+        )
+
     tabs = {
-        "Fitted model": lambda: outbreak_panels.fit_panel(question, controls, open_scenarios),
-        "Methods and straight line": lambda: outbreak_panels.methods_panel(question),
-        "Reporting": lambda: outbreak_panels.reporting_panel(question),
+        "Fitted model": lambda: outbreak_panels.fit_panel(question, offer_fit),
+        "Methods and straight line": lambda: outbreak_panels.methods_panel(question, offer_fit),
+        "Reporting": lambda: outbreak_panels.reporting_panel(question, offer_fit),
         "Growth": lambda: outbreak_panels.growth_panel(question),
         "Rt": lambda: outbreak_panels.rt_panel(question),
     }

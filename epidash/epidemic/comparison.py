@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from epidash.epidemic.scenario import MOST_MEASURES, Intervention, Scenario, Vaccination
+from epidash.epidemic.scenario import MOST_MEASURES, Intervention, Scenario, Share, Vaccination
 from epidash.epidemic.simulation import Run, Stretch, simulate, summarised
 from epidash.epidemic.uncertainty import Uncertainty
 from epidash.notices import InputError, Request, quoted
@@ -20,6 +20,14 @@ _CLEAR_RISE = 1.2
 class Option(Request):
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
     interventions: tuple[Intervention, ...] = Field(default=(), max_length=MOST_MEASURES)
+    immunised: Share = 0
+    """Of those who would be susceptible, the share made immune before the outbreak."""
+
+    def applied_to(self, baseline: Scenario) -> Scenario:
+        return baseline.replace(
+            interventions=baseline.interventions + self.interventions,
+            immune=baseline.immune + self.immunised * (1 - baseline.immune),
+        )
 
 
 class Plan(Request):
@@ -37,11 +45,8 @@ class Plan(Request):
 
     @property
     def scenarios(self) -> dict[str, Scenario]:
-        baseline = self.baseline
-        return {DO_NOTHING: baseline} | {
-            o.name: baseline.replace(interventions=baseline.interventions + o.interventions)
-            for o in self.options
-        }
+        options = {option.name: option.applied_to(self.baseline) for option in self.options}
+        return {DO_NOTHING: self.baseline} | options
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,21 @@
 """The rate at which counts grow or shrink."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from epidash.epidemic.curve_fit import fit_curve
+from epidash.datasets.columns import Floats
+from epidash.epidemic.curve_fit import CurveFit, fit_curve
 from epidash.epidemic.simulation import Estimate
 from epidash.epidemic.surveillance import FEWEST_COUNTS, CaseCounts
-from epidash.notices import InputError
+from epidash.notices import InputError, Notice
 
 _STILL_RISING = 0.8
+_STEADY_WITHIN = 0.25
+_LARGEST_COEFFICIENT = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class Growth:
     """Per day, on the log scale."""
     fitted: pd.DataFrame
     """day, estimate, conf_low, conf_high."""
+    notices: tuple[Notice, ...]
 
     @property
     def is_clear(self) -> bool:
@@ -57,16 +62,36 @@ def growth_rate(series: CaseCounts, days: tuple[int, int] | None = None) -> Grow
             "above zero. Choose more days."
         )
     span = float(np.ptp(times))
-    design = np.column_stack([np.ones(len(times)), (times - times.mean()) / span])
-    fit = fit_curve(
-        lambda params: np.exp(design @ params).T,
-        counts,
-        np.polyfit(design[:, 1], np.log(counts + 0.5), 1)[::-1],
-        (np.full(2, -100.0), np.full(2, 100.0)),
-        "negative_binomial",
-    )
+    powers = np.vander((times - times.mean()) / span, 3, increasing=True)
+    fit = _regression(powers[:, :2], counts)
     if not fit.settled:
         raise InputError("The counts on these days follow no steady rate. Choose other days.")
-    limits = np.array([fit.interval(row @ fit.params, row) for row in design])
+    limits = np.array([fit.interval(row @ fit.params, row) for row in powers[:, :2]])
     fitted = pd.DataFrame(np.exp(limits.clip(max=100)), columns=Estimate._fields).assign(day=times)
-    return Growth(days, fit.interval(fit.params[1] / span, np.array([0, 1 / span])), fitted)
+    rate = fit.interval(fit.params[1] / span, np.array([0, 1 / span]))
+    notices = (*series.notices, *_bend_notices(_regression(powers, counts)))
+    return Growth((int(times[0]), int(times[-1])), rate, fitted, notices)
+
+
+def _regression(design: Floats, counts: Floats) -> CurveFit:
+    start = np.linalg.lstsq(design, np.log(counts + 0.5))[0]
+    bound = np.full_like(start, _LARGEST_COEFFICIENT)
+    return fit_curve(
+        lambda params: np.exp(design @ params).T,
+        counts,
+        start.clip(-bound, bound),
+        (-bound, bound),
+        "negative_binomial",
+    )
+
+
+def _bend_notices(quadratic: CurveFit) -> Iterator[Notice]:
+    bend = quadratic.interval(quadratic.params[2], np.eye(3)[2])
+    # From the middle to either end, the rate changes by as much as the quadratic's coefficient.
+    is_large = abs(bend.estimate) > _STEADY_WITHIN * abs(quadratic.params[1])
+    if quadratic.settled and is_large and bend.conf_low * bend.conf_high > 0:
+        message = (
+            f"The rate {'rose' if bend.estimate > 0 else 'fell'} during these days, so this is "
+            "only its average. Under Growth, choose fewer days."
+        )
+        yield Notice(code="unsteady", message=message)

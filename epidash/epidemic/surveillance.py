@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.periods import as_dates, count_by_period, refuse_totals
+from epidash.analysis.periods import as_dates, refuse_totals
 from epidash.datasets.columns import Floats, as_numbers, column_kind
 from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.epidemic.scenario import MOST_DAYS, MOST_PEOPLE
@@ -23,11 +23,11 @@ class CountSpec(Request):
     """Where the counts are. Without `count`, each row is one new case."""
 
     time: str | None = None
-    """Dates, or the numbers of days or weeks. Without it, the rows are days in their order."""
+    """Dates, or the numbers of days or weeks. Without it, the rows are taken in their order."""
     count: str | None = None
     meaning: Meaning
     weekly: bool = False
-    """Whether a numbered row is a week. Dated rows show this themselves."""
+    """Whether a row with a number, or with no time, is a week. Dates show this themselves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,22 +58,26 @@ def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
     if undated == len(times):
         raise InputError(f"{time_name} is empty.", column=spec.time)
     if spec.count is None:
-        counts, spacing = _line_list(times, spec), 1
+        counts, spacing = _line_list(times, spec)
         refuse_totals(counts, "Choose the column of counts.")
     else:
         counts, spacing = _table(data, spec, spec.count, times)
     step = 7 if spec.weekly and not dated else spacing
+    periods = "weeks" if step == 7 else "days"
     if not FEWEST_COUNTS <= len(counts) <= MOST_DAYS // step:
         raise InputError(
-            f"The counts cover {len(counts):,} {'weeks' if step == 7 else 'days'}, but between "
+            f"The counts cover {len(counts):,} {periods}, but between "
             f"{FEWEST_COUNTS} and {MOST_DAYS // step:,} are needed."
         )
     if not counts.any():
         raise InputError("Every count is zero, so there is no outbreak to describe.")
     notices = []
     if spec.time is None:
-        message = "No dates are chosen, so the rows are taken to follow each other with no gap."
-        notices.append(Notice(code="row_order", message=message))
+        message = f"No dates are chosen, so the rows are taken as {periods} with no gap."
+        notices.append(Notice(code="row_order", level="info", message=message))
+    if spec.count is None:
+        message = "No counts are chosen, so each row is taken as one new case."
+        notices.append(Notice(code="line_list", level="info", message=message))
     if undated:
         message = f"Rows without {time_name} are left out: {undated:,}."
         notices.append(Notice(code="undated", message=message, column=spec.time))
@@ -115,18 +119,24 @@ def _times(data: Dataset, spec: CountSpec) -> pd.Series:
     return values
 
 
-def _line_list(times: pd.Series, spec: CountSpec) -> Floats:
+def _line_list(times: pd.Series, spec: CountSpec) -> tuple[Floats, int]:
+    """The cases in each period, and its length: 7 where cases are dated only by their week."""
     if spec.meaning == "currently_ill":
         raise InputError(
             "Without a column of counts each row is one new case. Choose new cases, or the "
             "column that says how many were ill."
         )
-    if column_kind(times) == "date":
-        return np.asarray(count_by_period(times, "day", most=MOST_DAYS).events)
     offsets = (times - times.min()).dropna()
+    if column_kind(times) == "date":
+        offsets = offsets.dt.days
     if offsets.max() >= MOST_DAYS:
-        raise InputError(f"The cases span more than {MOST_DAYS:,} periods.", column=spec.time)
-    return np.bincount(offsets.astype(int)).astype(float)
+        raise InputError(
+            f"The cases span more than {MOST_DAYS:,} days. Look for a mistyped date, or keep one "
+            "outbreak on the Data page.",
+            column=spec.time,
+        )
+    spacing = 7 if offsets.any() and not (offsets % 7).any() else 1
+    return np.bincount(offsets.astype(int) // spacing).astype(float), spacing
 
 
 def _table(data: Dataset, spec: CountSpec, count: str, times: pd.Series) -> tuple[Floats, int]:
@@ -154,7 +164,14 @@ def _table(data: Dataset, spec: CountSpec, count: str, times: pd.Series) -> tupl
             code="repeated_time",
             column=spec.time,
         )
-    spacing = 7 if len(gaps) and gaps.min() >= 7 else 1
+    spacing = int(gaps.min()) if len(gaps) else 1
+    if spacing not in (1, 7):
+        raise InputError(
+            f"The rows of {time_name} are at least {spacing:,} days apart, but the counts must be "
+            "daily or weekly. The Trends page takes longer periods.",
+            code="gap",
+            column=spec.time,
+        )
     if (uneven := np.flatnonzero(gaps != spacing)).size:
         raise InputError(
             f"{time_name} has a gap between {when(uneven[0])} and {when(uneven[0] + 1)}. Every "

@@ -107,7 +107,8 @@ def assumptions_table(plan: Plan, fitted_to: str) -> Table:
         needing = ranged(hospital.share, spread.hospital_share, share)
         rows["Hospital"] = f"{needing} of cases need a bed, for {days(hospital.stay)}{beds}"
     for name, one in plan.scenarios.items():
-        measures = capitalised("; ".join(map(measure_text, one.interventions)))
+        immunity = [f"{share(one.immune)} immune beforehand"] * (one.immune != scenario.immune)
+        measures = capitalised("; ".join([*immunity, *map(measure_text, one.interventions)]))
         rows[f"Scenario: {name}"] = measures or "No measures, and nobody changes their behaviour"
     columns = tables.text_column("Assumption", rows), tables.text_column("Value", rows.values())
     return Table(title="Assumptions", columns=columns)

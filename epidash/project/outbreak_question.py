@@ -32,13 +32,14 @@ class OutbreakQuestion(Request):
     window: int = 7
 
     def count_spec(self) -> CountSpec:
-        if (self.time or self.count) is None or self.meaning is None:
+        meaning = self.meaning if self.count else "new_cases"
+        if (self.time or self.count) is None or meaning is None:
             raise InputError(
                 "Choose the dates and the counts, and say whether they are new cases or people "
                 "currently ill. For a line list, choose only the date of onset.",
                 code="no_question",
             )
-        return CountSpec(time=self.time, count=self.count, meaning=self.meaning, weekly=self.weekly)
+        return CountSpec(time=self.time, count=self.count, meaning=meaning, weekly=self.weekly)
 
     def assumptions(self) -> Assumptions:
         if self.population is None:
@@ -48,13 +49,9 @@ class OutbreakQuestion(Request):
             )
         return Assumptions(**{name: getattr(self, name) for name in Assumptions.model_fields})
 
-    @property
-    def limits(self) -> tuple[float, float]:
-        """The range of the share reported, stretched to take in the share assumed."""
-        shares = (*self.reported_limits, self.reported)
-        return min(shares), max(shares)
 
-
+# From Ferguson and others, Nature 2005, as EpiEstim's Flu2009 gives it.
+_FLU_INTERVAL = (0, 0.233, 0.359, 0.198, 0.103, 0.053, 0.027, 0.014, 0.007, 0.003, 0.002, 0.001)
 EXAMPLE_QUESTIONS = {
     "boarding-school": OutbreakQuestion(
         time="day",
@@ -69,25 +66,7 @@ EXAMPLE_QUESTIONS = {
         time="date",
         count="cases",
         meaning="new_cases",
-        # From Ferguson and others, Nature 2005, as EpiEstim's Flu2009 gives it.
-        serial_interval=SerialInterval(
-            mean=2.6,
-            sd=1.5,
-            weights=(
-                0,
-                0.233,
-                0.359,
-                0.198,
-                0.103,
-                0.053,
-                0.027,
-                0.014,
-                0.007,
-                0.003,
-                0.002,
-                0.001,
-            ),
-        ),
+        serial_interval=SerialInterval(mean=2.6, sd=1.5, weights=_FLU_INTERVAL),
     ),
 }
 

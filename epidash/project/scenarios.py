@@ -15,6 +15,7 @@ from epidash.present.findings.scenarios import ScenarioComparison
 from epidash.project.outbreak_question import OutbreakQuestion, first_question
 
 _MOST_QUESTIONS = 5
+_FORM_REMINDERS = ("row_order", "line_list")
 
 
 def _first_options(start: int, end: int | None) -> tuple[Option, ...]:
@@ -92,7 +93,7 @@ class ScenarioSet(Request):
                 f"{words.share(fit.assumptions.reported)} of cases as reported"
                 f"{assumed}. Ranges allow for the fit's error, with {' to '.join(shares)} reported"
             ),
-            cautions=cautions,
+            cautions=tuple(c for c in cautions if c.code not in _FORM_REMINDERS),
         )
 
     def set_by_hand(self) -> Self:

@@ -75,8 +75,18 @@ def _option_form(option: Option, position: int) -> Callable[[], Option]:
             for kind, label in _KINDS.items()
             if st.button(label, icon=":material/add:", disabled=len(measures) >= MOST_MEASURES)
         ]
+    immunised = share_slider(
+        "Immunised beforehand",
+        option.immunised,
+        (0, 100, 1),
+        "option",
+        position,
+        help="Of those who would be susceptible, the share made immune before the first case.",
+    )
     return lambda: Option(
-        name=name or option.name, interventions=tuple(build() for build in builders if build)
+        name=name or option.name,
+        interventions=tuple(build() for build in builders if build),
+        immunised=immunised,
     )
 
 

@@ -42,11 +42,6 @@ def _columns(data: Dataset, question: OutbreakQuestion) -> dict[str, Any]:
     time = widgets.choose_column(
         "Date, day or week", times, question.time, state.widget_key(_KEY, "time")
     )
-    weekly = False
-    if time and column_kind(data.frame[time]) == "number":
-        weekly = st.checkbox(
-            "The numbers are weeks, not days", question.weekly, state.widget_key(_KEY, "weekly")
-        )
     count = widgets.choose_column(
         "Counts",
         widgets.columns_of(data, "number", besides=[time]),
@@ -54,14 +49,16 @@ def _columns(data: Dataset, question: OutbreakQuestion) -> dict[str, Any]:
         state.widget_key(_KEY, "count"),
         placeholder="None: each row is one case",
     )
-    meaning = widgets.choose_optional(
-        "They count",
-        MEANINGS,
-        question.meaning,
-        state.widget_key(_KEY, "meaning"),
-        placeholder="Say which",
-    )
-    return {"time": time, "weekly": weekly, "count": count, "meaning": meaning}
+    fields: dict[str, Any] = {"time": time, "count": count, "weekly": False}
+    if column_kind(data.frame[time]) == "number" if time else count:
+        label = f"The {'numbers' if time else 'rows'} are weeks, not days"
+        fields["weekly"] = st.checkbox(label, question.weekly, state.widget_key(_KEY, "weekly"))
+    if count:
+        key = state.widget_key(_KEY, "meaning")
+        fields["meaning"] = widgets.choose_optional(
+            "They count", MEANINGS, question.meaning, key, placeholder="Say which"
+        )
+    return fields
 
 
 def _essentials(question: OutbreakQuestion) -> dict[str, Any]:
@@ -79,19 +76,17 @@ def _essentials(question: OutbreakQuestion) -> dict[str, Any]:
         _KEY,
         help="An assumption that counts cannot test. The Reporting tab shows what it changes.",
     )
-    limits = st.slider(
-        "Lowest and highest plausible share",
-        1,
-        100,
-        [round(100 * limit) for limit in question.reported_limits],
-        format="%d%%",
-        key=state.widget_key(_KEY, "limits"),
-    )
+    # The range stretches to take in the share assumed.
+    key = state.widget_key(_KEY, "limits")
+    stored = [round(100 * limit) for limit in question.reported_limits]
+    shares = (*st.session_state.get(key, stored), round(100 * reported))
+    st.session_state[key] = (min(shares), max(shares))
+    st.slider("Lowest and highest plausible share", 1, 100, format="%d%%", key=key)
     return {
         "population": population,
         "infectious_period": period,
         "reported": reported,
-        "reported_limits": [limit / 100 for limit in limits],
+        "reported_limits": [limit / 100 for limit in st.session_state[key]],
     }
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from epidash.epidemic.growth import early_days
 from epidash.epidemic.reproduction import SerialInterval
@@ -20,44 +19,39 @@ from epidash.ui.outbreak_form import ask
 from epidash.ui.scenario_form import keep
 
 
-def fit_panel(
-    question: OutbreakQuestion, controls: DeltaGenerator, open_scenarios: Callable[[], None]
-) -> None:
+def fit_panel(question: OutbreakQuestion, offer_fit: Callable[[], object]) -> None:
     """Where the model cannot be fitted yet, say what it needs and show the growth rate."""
-    counts = question.count_spec()
     try:
-        topic = FittedOutbreak(
-            counts=counts, assumptions=question.assumptions(), known_total=question.known_total
-        )
+        topic = _fitted(question)
         with st.spinner("Fitting the model…"):
             topic.fit(state.bench())
     except InputError as error:
         if error.code not in ("unidentified", "no_question"):
             raise
         st.info(literal(str(error)))
-        show(GrowthRate(counts=counts))
+        show(GrowthRate(counts=question.count_spec()))
         return
     show(topic)
-
-    def adopt() -> None:
-        project, bench = state.project(), state.bench()
-        fits = _sensitivity(question).fits(bench)
-        cautions = topic.answer(bench).notices
-        based = project.scenarios.based_on(topic.fit(bench), fits, project.data, cautions)
-        keep(based, reset_widgets=True)
-        open_scenarios()
-
-    controls.button(
-        "Use this fit for the scenarios", type="primary", on_click=adopt, width="stretch"
-    )
+    offer_fit()
 
 
-def methods_panel(question: OutbreakQuestion) -> None:
-    show(FitMethods(counts=question.count_spec(), assumptions=question.assumptions()))
+def methods_panel(question: OutbreakQuestion, offer_fit: Callable[[], object]) -> None:
+    if show(FitMethods(counts=question.count_spec(), assumptions=question.assumptions())):
+        offer_fit()
 
 
-def reporting_panel(question: OutbreakQuestion) -> None:
-    show(_sensitivity(question))
+def reporting_panel(question: OutbreakQuestion, offer_fit: Callable[[], object]) -> None:
+    topic = _sensitivity(question)
+    if show(topic) and question.reported in topic.fits(state.bench()).fits:
+        offer_fit()
+
+
+def adopt_fit(question: OutbreakQuestion) -> None:
+    """Make the fit the baseline of the scenarios."""
+    project, bench, topic = state.project(), state.bench(), _fitted(question)
+    fits, cautions = _sensitivity(question).fits(bench), topic.answer(bench).notices
+    based = project.scenarios.based_on(topic.fit(bench), fits, project.data, cautions)
+    keep(based, reset_widgets=True)
 
 
 def growth_panel(question: OutbreakQuestion) -> None:
@@ -105,7 +99,17 @@ def example_buttons() -> None:
             st.button(example_named(name).title, on_click=state.open_example, args=(name,))
 
 
+def _fitted(question: OutbreakQuestion) -> FittedOutbreak:
+    return FittedOutbreak(
+        counts=question.count_spec(),
+        assumptions=question.assumptions(),
+        known_total=question.known_total,
+    )
+
+
 def _sensitivity(question: OutbreakQuestion) -> ReportingSensitivity:
     return ReportingSensitivity(
-        counts=question.count_spec(), assumptions=question.assumptions(), limits=question.limits
+        counts=question.count_spec(),
+        assumptions=question.assumptions(),
+        limits=question.reported_limits,
     )

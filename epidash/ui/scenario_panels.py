@@ -53,8 +53,7 @@ def model_panel(plan: Plan) -> None:
     paragraph(
         "N is the population. Each infectious person makes β infectious contacts a day and stays "
         "infectious for 1/γ days on average, so R0 is β/γ."
-        + " The exposed become infectious after 1/σ days."
-        * bool(scenario.latent_period)
+        + (" The exposed become infectious after 1/σ days." if scenario.latent_period else "")
     )
     paragraph(
         "Fewer contacts lower β, and faster isolation raises γ; measures that overlap multiply. "

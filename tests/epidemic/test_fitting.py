@@ -143,6 +143,11 @@ def test_growth_equals_glm_nb_and_doubles_on_time():
     ).all()
 
 
+def test_growth_that_slows_towards_the_peak_is_called_an_average():
+    assert growth_rate(reports(34), (1, 20)).notices == ()
+    assert "The rate fell" in growth_rate(reports(34), (1, 34)).notices[0].message
+
+
 @pytest.mark.parametrize(
     ("name", "interval", "window"),
     [("given", FLU_INTERVAL, 7), ("gamma", SerialInterval(mean=4.7, sd=2.9), 3)],
@@ -185,7 +190,15 @@ def test_a_line_list_gives_the_same_counts():
     cases = pd.DataFrame({"onset": [*days.date.repeat(days.cases)[::-1], pd.NaT]})
     series = case_counts(cases, CountSpec(time="onset", meaning="new_cases"))
     assert series.counts.tolist() == days.cases[:-1].tolist()
-    assert (series.start_date, series.notices[0].code) == (date(2009, 4, 26), "undated")
+    assert (series.start_date, series.notices[-1].code) == (date(2009, 4, 26), "undated")
+
+
+def test_a_line_list_dated_by_the_week_gives_weekly_counts():
+    mondays = pd.date_range("2024-01-01", periods=5, freq="7D").repeat([1, 4, 9, 0, 2])
+    series = case_counts(
+        pd.DataFrame({"week": mondays}), CountSpec(time="week", meaning="new_cases")
+    )
+    assert (series.step, series.counts.tolist()) == (7, [1, 4, 9, 0, 2])
 
 
 def test_weekly_dates_are_recognised_in_any_order():
@@ -206,6 +219,7 @@ def test_weekly_dates_are_recognised_in_any_order():
         ([1, 2, 2, 3], [1, 2, 3, 4], "more than one row for 2"),
         ([3, 4, 1, 2], [1, 2, 3, 4], "starts again from 1"),
         ([1, 2, 3], [1, 2, 3], "cover 3 days"),
+        (pd.date_range("2023-01-01", periods=4, freq="MS"), [1, 2, 3, 4], "28 days apart"),
         (
             pd.to_datetime(["2024-05-01", "2024-05-02", "2024-05-04", "2024-05-05"]),
             [1, 2, 3, 4],

@@ -167,6 +167,13 @@ def test_totals_at_the_boarding_school_run_past_the_days_shown(changes, peak, to
     assert (outcome.peak_infected, outcome.total_infected) == as_printed(peak, total)
 
 
+def test_an_option_immunises_those_who_would_be_susceptible():
+    half = Option(name="Half", immunised=0.5)
+    totals = compare_scenarios(Plan(baseline=SCHOOL, options=[half])).of("total_infected")
+    assert tuple(totals.estimate) == as_printed(743.6, 291.6)
+    assert half.applied_to(SCHOOL.replace(immune=0.6)).immune == pytest.approx(0.8)
+
+
 def test_what_happens_on_lifting_is_found():
     lifted, kept = (
         simulate(SCHOOL.replace(interventions=[m])) for m in (LIFTED, LIFTED.replace(end=None))
@@ -199,20 +206,19 @@ def test_scenarios_share_their_draws():
         ({"initial_infected": 2, "latent_period": 2}, 1 / 4),
         ({"immune": 0.25}, 2 / 3),
         ({"interventions": [FewerContacts(reduction=0.25)]}, 2 / 3),
-        (
-            {"interventions": [FewerContacts(start=5, end=500, reduction=1)], "population": 100},
-            None,
-        ),
     ],
 )
 def test_the_chance_of_dying_out_is_that_of_a_branching_process(changes, chance):
     scenario = TOWN.replace(**{"population": 3_000, "initial_infected": 1} | changes)
-    runs = simulate_by_chance(scenario, runs=2_000)
-    if chance is None:
-        # Five days of growth at beta - gamma, and then none.
-        assert runs.new_infections.mean() == pytest.approx(2 * math.expm1(1.25), rel=0.15)
-    else:
-        assert runs.dies_out == pytest.approx(chance, abs=0.04)
+    assert simulate_by_chance(scenario, runs=2_000).dies_out == pytest.approx(chance, abs=0.04)
+
+
+def test_runs_by_chance_stop_growing_when_contact_stops():
+    lockdown = FewerContacts(start=5, end=500, reduction=1)
+    scenario = TOWN.replace(population=100, initial_infected=1, interventions=[lockdown])
+    # Five days of growth at beta - gamma, and then none.
+    infections = simulate_by_chance(scenario, runs=2_000).new_infections
+    assert infections.mean() == pytest.approx(2 * math.expm1(1.25), rel=0.15)
 
 
 def test_large_outbreaks_by_chance_match_the_equations_and_repeat():

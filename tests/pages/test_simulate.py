@@ -1,6 +1,7 @@
 import json
 
 import altair as alt
+import pandas as pd
 import pytest
 
 from epidash.datasets.dataset import Dataset
@@ -75,7 +76,7 @@ def test_a_mistake_is_named_and_can_be_put_right():
 def test_a_run_becomes_the_data_and_the_study_comes_back():
     app = App("simulate")
     before = app.project
-    app.open_tab("scenario-tab", "Use as data").open_tab("scenario-tab", "Use as data")
+    app.open_tab("scenario-tab", "Use as data")
     app.widget("Use as the current data").set_value(True)
     app.open_tab("scenario-tab", "Use as data")
     assert "Simulated data" in app.text
@@ -97,7 +98,8 @@ def test_the_boarding_school_fit_becomes_the_baseline():
     assert "doubled about every" in app.open_tab("outbreak-tab", "Growth").text
     app.open_tab("outbreak-tab", "Fitted model").set("Method", "least_squares")
     app.click("Use this fit for the scenarios")
-    for text in ("about 744 of 763", "up to day 14", "but 512 are known"):
+    app.set("Immunised beforehand", 50.0).click("Remove")
+    for text in ("about 744 of 763", "up to day 14", "but 512 are known", "51 on day 14"):
         assert text in app.text
     scenarios = app.project.scenarios
     assert ScenarioSet.model_validate_json(scenarios.model_dump_json()) == scenarios
@@ -113,6 +115,24 @@ def test_early_counts_give_growth_and_ask_for_the_period():
     app.set("They count", "currently_ill").set("Population", 763)
     assert "R0 are withheld" in app.text and "doubled about every" in app.text
     assert "rests on the assumed infectious period" in app.set("Days infectious", 2.0).text
+
+
+def test_a_line_list_needs_only_its_dates():
+    days = load_example("flu-2009").frame
+    cases = Dataset(days[["date"]].loc[days.index.repeat(days.cases)].reset_index(drop=True))
+    app = fitting(Project(data=cases)).set("Date, day or week", "date")
+    assert "each row is taken as one new case" in app.text and "doubled about" in app.text
+
+
+def test_counts_without_dates_can_be_weekly():
+    app = fitting(Project(data=Dataset(pd.DataFrame({"n": [100, 200, 400, 800, 1600]}))))
+    app.set("Counts", "n").set("They count", "new_cases").click("The rows are weeks, not days")
+    assert "taken as weeks" in app.text and "every 7.00 days" in app.text
+
+
+def test_the_plausible_range_takes_in_the_share_assumed():
+    app = fitting(None).set("Share of cases reported", 30.0)
+    assert app.widget("Lowest and highest plausible share").value == (30, 100)
 
 
 def test_rt_for_the_2009_outbreak():

@@ -83,7 +83,7 @@ class GrowthRate(CountsTopic):
             sentence=sentence,
             figures=tuple(figures),
             charts=(counts_plot("The counts and their growth", series, growth.fitted),),
-            notices=series.notices,
+            notices=growth.notices,
             method=(
                 "Negative-binomial regression of the counts on time, with 95% t intervals. It "
                 "takes the rate as steady over these days, though growth slows as a peak nears. "

@@ -8,7 +8,13 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from epidash.epidemic.chance import FOLLOWED_TO, RUNS, ChanceRuns, simulate_by_chance
+from epidash.epidemic.chance import (
+    FOLLOWED_TO,
+    MOST_FIRST_CASES,
+    RUNS,
+    ChanceRuns,
+    simulate_by_chance,
+)
 from epidash.epidemic.comparison import DO_NOTHING, Plan
 from epidash.epidemic.scenario import Scenario
 from epidash.epidemic.simulation import simulate
@@ -113,6 +119,7 @@ class ChanceOfDyingOut(Topic):
                 for name, scenario in scenarios.items()
             }
             for first in dict.fromkeys((own, 1))
+            if first <= MOST_FIRST_CASES
         }
         nothing = {first: by_scenario[DO_NOTHING] for first, by_scenario in results.items()}
         dying = (f"{r.dies_out:.1%} from {first}" for first, r in nothing.items())
@@ -127,8 +134,8 @@ class ChanceOfDyingOut(Topic):
             title="Chance that the outbreak dies out, simulated",
             counts=(),
             sentence=(
-                f"With no measures, the share of {RUNS:,} simulated outbreaks that die out early "
-                f"is {', and '.join(dying)}."
+                "With no measures, the chance that the outbreak dies out early is "
+                f"{', and '.join(dying)}."
             ),
             charts=(_sizes_plot(f"How large outbreaks grow from {drawn}", results[drawn]),),
             tables=(Table(title="Chance of dying out", columns=columns, note=note),),

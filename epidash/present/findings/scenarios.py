@@ -94,8 +94,7 @@ class ScenarioComparison(Topic):
             f"A deterministic {'SEIR' if self.plan.baseline.latent_period else 'SIR'} model of one "
             "evenly mixed population. It compares options and is not a forecast. Totals and peaks "
             "run to the end of the epidemic, however many days the chart shows."
-            + ranges
-            * bool(draws)
+            f"{ranges if draws else ''}"
         )
 
 
@@ -108,6 +107,9 @@ def _options_table(comparison: Comparison) -> Table:
             column = words.range_column(heading, rows, write)
             is_difference = outcome not in ("total_infected", "days_over_capacity")
             columns.append(column.overwritten({0: "–"} if is_difference else {}))
+    heights, days = (comparison.of(outcome).estimate for outcome in ("peak_infected", "peak_day"))
+    peaks = (f"{words.about(heights[name])} on day {days[name]:,.0f}" for name in comparison.runs)
+    columns.insert(3, tables.text_column("Peak", peaks))
     ranges = " Brackets give the range that the uncertain inputs allow (95% of draws)."
     return Table(
         title="Options against doing nothing",
@@ -126,8 +128,7 @@ def _notices(comparison: Comparison) -> Iterator[Notice]:
             rebounds.append(
                 f"{quoted(name)} rebounds after lifting on day {wave.start}, to about "
                 f"{words.about(wave.peak)} infectious on {words.day_text(scenario, wave.peak_day)}."
-                + doubt
-                * (wave.infected_at_start < 1)
+                f"{doubt if wave.infected_at_start < 1 else ''}"
             )
         total = run.outcomes.total_infected[0]
         shown = scenario.initial_infected + run.curves["new_infections"][0].sum()
