@@ -3,9 +3,9 @@
 import math
 
 from epidash.analysis.explore.people import Focus
-from epidash.analysis.explore.significance import Significance
 from epidash.datasets.columns import is_yes
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import Test
 from epidash.present import numbers, phrases, tables
 from epidash.present.finding import Topic
 from epidash.present.tables import Table
@@ -31,7 +31,7 @@ class FocusTopic(Topic):
         return numbers.limits(low, high, self.focus.confidence, write)
 
 
-def p_words(test: Significance) -> str:
+def p_words(test: Test) -> str:
     """`p = 0.012` or `p < 0.001`."""
     if math.isnan(test.p_value):
         return "no test is possible"
@@ -39,11 +39,11 @@ def p_words(test: Significance) -> str:
     return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
-def tests_table(*tests: Significance, note: str = "") -> Table:
+def tests_table(*tests: Test, note: str = "") -> Table:
     columns = (
         tables.text_column("Test", (test.method for test in tests)),
         tables.number_column("Statistic", (test.statistic for test in tests)),
-        tables.number_column("df", (test.df for test in tests), numbers.count),
+        tables.number_column("df", (test.df or None for test in tests), numbers.count),
         tables.p_column(test.p_value for test in tests),
     )
     return Table(title="Tests", columns=columns, note=note)

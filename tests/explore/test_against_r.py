@@ -155,6 +155,7 @@ def test_trends():
 def assert_curves(found, expected):
     last = [curve[curve.time <= found.horizon].iloc[-1] for curve in found.curves.values()]
     assert flat([limits(row) for row in last]) == as_in_r(expected["at_horizon"])
+    assert found.at_horizon.tolist() == as_in_r(expected["at_horizon"][::3])
     assert found.at_risk[found.horizon].tolist() == expected["at_risk"]
     medians = np.array(expected["medians"], dtype=float)
     assert flat(found.medians) == pytest.approx(medians, rel=1e-6, nan_ok=True)

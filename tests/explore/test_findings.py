@@ -161,6 +161,13 @@ def test_the_number_needed_passes_through_infinity():
     assert finding.tables[1].rows()[-1] == needed
 
 
+def test_a_hump_is_not_called_a_trend():
+    rows = pd.DataFrame({"dose": [1, 2, 3], "ill": [50, 400, 150], "of": 1_000})
+    topic = RiskByLevel(focus=COHORT.replace(trials="of", event=None), exposure="dose")
+    assert "trend" not in answer(topic, rows).sentence
+    assert "trend is upwards" in answer(topic, rows.assign(ill=[50, 150, 400])).sentence
+
+
 def test_what_crude_figures_ignore_is_said():
     rows = people(300, 6).assign(visits=np.random.default_rng(6).negative_binomial(1, 0.2, 300))
     visits = Focus(outcome="visits", outcome_is_count=True, linked_by="site")

@@ -14,6 +14,7 @@ from scipy import special
 from epidash.analysis.explore.people import Focus, People
 from epidash.datasets.columns import Flags, Floats, Integers
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import critical_value
 from epidash.notices import InputError, Notice
 
 Method = Literal["pearson", "spearman"]
@@ -117,5 +118,5 @@ def _inference(r: float, n: float, method: Method, confidence: float) -> tuple[f
     if n < 4 or abs(r) > 1 - 1e-12:
         return r, math.nan, math.nan, p_value
     variance = (1 + (r * r / 2 if method == "spearman" else 0)) / (n - 3)
-    margin = special.ndtri((1 + confidence) / 2) * math.sqrt(variance)
+    margin = critical_value(confidence) * math.sqrt(variance)
     return r, math.tanh(math.atanh(r) - margin), math.tanh(math.atanh(r) + margin), p_value

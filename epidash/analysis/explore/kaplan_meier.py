@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from epidash.analysis.explore.occurrence import reference_level
 from epidash.analysis.explore.people import Focus, People
-from epidash.analysis.explore.significance import Significance, chi_squared
 from epidash.analysis.explore.tally import one_group, round_steps
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import Test, chi_squared_test, critical_value
 from epidash.models.risk_sets import RiskSets, find_risk_sets
 from epidash.models.rows import select_rows
 from epidash.models.sample import Sample
@@ -42,8 +41,18 @@ class Survival:
     """In restricted mean, from the reference group."""
     at_risk: pd.DataFrame
     """By group (rows) at round times (columns)."""
-    test: Significance
+    test: Test
     notices: tuple[Notice, ...]
+
+    @property
+    def at_horizon(self) -> pd.Series:
+        """The share of each group that is still free of the event."""
+        return pd.Series(
+            {
+                group: np.append(1, curve.estimate[curve.time <= self.horizon])[-1]
+                for group, curve in self.curves.items()
+            }
+        )
 
 
 def kaplan_meier(
@@ -61,7 +70,7 @@ def kaplan_meier(
     sample, groups, notices = _rows(people, by, strata)
     assert sample.time is not None
     sets = find_risk_sets(replace(sample, strata=None))
-    names, reach = list(groups.categories), special.ndtri((1 + focus.confidence) / 2)
+    names, reach = list(groups.categories), critical_value(focus.confidence)
     weights = [sample.people * (groups.codes == code) for code in range(len(names))]
     at_risk, failing = _counts(sets, weights)
     curves = {
@@ -191,11 +200,11 @@ def _at_round_times(sample: Sample, groups: pd.Categorical) -> pd.DataFrame:
     return pd.DataFrame(counts, groups.categories)
 
 
-def _log_rank(at_risk: Floats, failing: Floats, method: str) -> Significance:
+def _log_rank(at_risk: Floats, failing: Floats, method: str) -> Test:
     total, events = at_risk.sum(axis=0), failing.sum(axis=0)
     shares = at_risk / total
     spread = events * (total - events) / np.maximum(total - 1, 1)
     excess = failing.sum(axis=1) - shares @ events
     covariance = np.diag(shares @ spread) - (shares * spread) @ shares.T
     solved, _, rank, _ = np.linalg.lstsq(covariance[1:, 1:], excess[1:], rcond=1e-10)
-    return chi_squared(method, float(excess[1:] @ solved), int(rank))
+    return chi_squared_test(method, float(excess[1:] @ solved), int(rank))

@@ -1,16 +1,18 @@
 """How often the outcome occurs in each group, as risks, rates or odds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from epidash.analysis.explore.people import Focus, People
-from epidash.analysis.explore.significance import Significance, association_test, chi_squared
+from epidash.analysis.explore.significance import association_test, without_statistic
 from epidash.analysis.explore.tally import tally
 from epidash.datasets.columns import Floats, Integers, column_kind, find_level
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import Test, chi_squared_test
 from epidash.notices import InputError, Notice, listed, quoted
 
 Basis = Literal["risk", "rate", "odds"]
@@ -33,7 +35,7 @@ class Occurrence:
     confidence: float
     notices: tuple[Notice, ...]
 
-    @property
+    @cached_property
     def estimates(self) -> pd.DataFrame:
         """Risks with Wilson's interval, or rates with the exact Poisson one."""
         from statsmodels.stats.proportion import proportion_confint
@@ -50,18 +52,25 @@ class Occurrence:
         return pd.DataFrame(found, self.groups.index)
 
     @property
-    def difference_test(self) -> Significance:
+    def turns(self) -> bool:
+        """Whether a middle group lies clearly above or below both ends, as in a hump."""
+        inner, outer = self.estimates.iloc[1:-1], self.estimates.iloc[[0, -1]]
+        is_hump = inner.conf_low.max() > outer.conf_high.max()
+        return bool(is_hump or inner.conf_high.min() < outer.conf_low.min())
+
+    @property
+    def difference_test(self) -> Test:
         events, at_risk = self.groups.events.to_numpy(), self.groups.at_risk.to_numpy()
         if self.basis != "rate":
             return association_test(np.array([events, at_risk - events]))
         if not events.any():
-            return Significance("Chi-squared test")
+            return without_statistic("Chi-squared test")
         expected = at_risk * events.sum() / at_risk.sum()
         statistic = ((events - expected) ** 2 / expected).sum()
-        return chi_squared("Chi-squared test", statistic, len(events) - 1)
+        return chi_squared_test("Chi-squared test", statistic, len(events) - 1)
 
     @property
-    def trend(self) -> tuple[Significance, bool]:
+    def trend(self) -> tuple[Test, bool]:
         """The score test for a linear trend, and whether the trend is upwards."""
         events, at_risk, score = self.groups[["events", "at_risk", "score"]].to_numpy().T
         overall = events.sum() / at_risk.sum()
@@ -69,9 +78,9 @@ class Occurrence:
         variance = overall * (1 if self.basis == "rate" else 1 - overall) * (at_risk @ centred**2)
         method = f"{'Score' if self.basis == 'rate' else 'Cochran-Armitage'} test for trend"
         if variance <= 0:
-            return Significance(method), False
+            return without_statistic(method), False
         slope = float(events @ centred)
-        return chi_squared(method, slope**2 / variance, 1), slope > 0
+        return chi_squared_test(method, slope**2 / variance, 1), slope > 0
 
 
 class Outcomes:

@@ -7,11 +7,9 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from epidash.analysis.explore.people import Focus, People
 from epidash.analysis.explore.significance import (
-    Significance,
     association_test,
     kruskal_test,
     welch_test,
@@ -19,6 +17,7 @@ from epidash.analysis.explore.significance import (
 from epidash.analysis.explore.tally import Tally, cross_count, tally
 from epidash.datasets.columns import Floats, without_unused
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import Test, wald_table
 from epidash.notices import InputError, Notice
 
 SMOOTHER_SPAN = 0.5
@@ -51,14 +50,14 @@ class Boxes:
     """`group`, `subgroup`, a Tally's summary, and `whisker_low` and `whisker_high`."""
     outliers: pd.DataFrame
     """The most extreme values beyond the whiskers."""
-    tests: tuple[Significance, ...]
+    tests: tuple[Test, ...]
     notices: tuple[Notice, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Crossed:
     table: pd.DataFrame
-    test: Significance
+    test: Test
     notices: tuple[Notice, ...]
 
 
@@ -68,7 +67,7 @@ def straight_line(data: Dataset | pd.DataFrame, x: str, y: str, focus: Focus | N
     keep, notices = people.complete({x: xs, y: ys})
     xs, ys, count = xs[keep], ys[keep], people.count[keep]
     for column, values in ((x, xs), (y, ys)):
-        require_spread(people, column, values)
+        _require_spread(people, column, values)
     if (n := float(count.sum())) < 3:
         raise InputError("A line needs at least three people with both values.")
     mean_x, mean_y = count @ xs / n, count @ ys / n
@@ -77,22 +76,24 @@ def straight_line(data: Dataset | pd.DataFrame, x: str, y: str, focus: Focus | N
     slope = (count * across) @ up / spread
     squares = count @ (up - slope * across) ** 2
     sd = math.sqrt(squares / (n - 2))
-    reach = special.stdtrit(n - 2, (1 + people.focus.confidence) / 2)
 
     def error_at(at: Floats, more: float = 0) -> Floats:
         return sd * np.sqrt(more + 1 / n + (at - mean_x) ** 2 / spread)
 
-    estimate = np.array([mean_y - slope * mean_x, slope])
-    error = np.append(error_at(np.zeros(1)), sd / math.sqrt(spread))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        p_value = 2 * special.stdtr(n - 2, -np.abs(estimate / error))
-    coefficients = _with_limits(estimate, reach * error).assign(p_value=p_value)
+    def with_limits(estimates: Floats, errors: Floats) -> pd.DataFrame:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            table = wald_table(estimates, errors, people.focus.confidence, n - 2)
+        return table.drop(columns="std_error")
+
+    errors = np.append(error_at(np.zeros(1)), sd / math.sqrt(spread))
+    coefficients = with_limits(np.array([mean_y - slope * mean_x, slope]), errors)
     grid = np.linspace(xs.min(), xs.max(), _GRID)
-    fitted, wide = mean_y + slope * (grid - mean_x), reach * error_at(grid, 1)
-    curve = _with_limits(fitted, reach * error_at(grid)).assign(
+    fitted = mean_y + slope * (grid - mean_x)
+    average, one_more = (with_limits(fitted, error_at(grid, more)) for more in (0, 1))
+    curve = average.drop(columns="p_value").assign(
         x=grid,
-        predict_low=fitted - wide,
-        predict_high=fitted + wide,
+        predict_low=one_more.conf_low,
+        predict_high=one_more.conf_high,
         smooth=_smooth(xs, ys, count, grid),
     )
     pooled = len(xs) > _MOST_POINTS
@@ -158,7 +159,7 @@ def crossed(
     return Crossed(frame, association_test(table), notices + people.dependence())
 
 
-def require_spread(people: People, column: str, values: Floats) -> None:
+def _require_spread(people: People, column: str, values: Floats) -> None:
     if values.min() == values.max():
         raise InputError(
             f"{people.name(column)} is {values[0]:g} in every row in use, so nothing can vary with "
@@ -166,12 +167,6 @@ def require_spread(people: People, column: str, values: Floats) -> None:
             code="constant",
             column=column,
         )
-
-
-def _with_limits(estimate: Floats, margin: Floats) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"estimate": estimate, "conf_low": estimate - margin, "conf_high": estimate + margin}
-    )
 
 
 def _smooth(xs: Floats, ys: Floats, count: Floats, grid: Floats) -> Floats:

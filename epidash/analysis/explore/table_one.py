@@ -11,7 +11,6 @@ import pandas as pd
 
 from epidash.analysis.explore.people import Focus, People
 from epidash.analysis.explore.significance import (
-    Significance,
     association_test,
     kruskal_test,
     welch_test,
@@ -19,6 +18,7 @@ from epidash.analysis.explore.significance import (
 from epidash.analysis.explore.tally import Tally, cross_count, one_group, tally
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import Test
 from epidash.notices import InputError, Notice
 
 Average = Literal["auto", "mean", "median"]
@@ -38,7 +38,7 @@ class Characteristic:
     missing: Floats
     standardised_difference: float
     """The largest between any two groups."""
-    test: Significance | None
+    test: Test | None
 
 
 @dataclass(frozen=True, eq=False)

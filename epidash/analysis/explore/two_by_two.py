@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from epidash.analysis.explore.occurrence import Basis, Occurrence, Outcomes
 from epidash.analysis.explore.people import Focus
-from epidash.analysis.explore.significance import Significance, fisher_test, holm, pearson_test
+from epidash.analysis.explore.significance import fisher_test, holm, pearson_test, without_statistic
 from epidash.datasets.dataset import Dataset
+from epidash.models.contrasts import Test, critical_value
 from epidash.models.crude import sparse_interval
 from epidash.models.families import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
 from epidash.notices import InputError, Notice, quoted
@@ -35,7 +35,7 @@ class TwoByTwo:
     difference: Estimate | None
     population_ratio: Estimate
     """The two groups together against the reference alone."""
-    tests: tuple[Significance, ...]
+    tests: tuple[Test, ...]
     """The exact test first."""
 
     @property
@@ -69,6 +69,18 @@ def two_by_two(found: Occurrence, level: str | None = None) -> TwoByTwo:
     groups = found.groups.loc[[others[-1] if level is None else level, found.reference]]
     compare = _rates if found.basis == "rate" else _risks
     return compare(groups, found)
+
+
+def number_needed(difference: Estimate) -> tuple[Estimate, float | None]:
+    """People exposed for each event gained or spared, from a risk difference that is not zero.
+
+    Where its interval takes in zero, this one passes through infinity, and the second value is the
+    least number needed for the opposite effect.
+    """
+    low, high = sorted(math.copysign(1, difference.estimate) * limit for limit in difference[1:3])
+    most = 1 / low if low > 0 else math.inf
+    needed = Estimate(1 / abs(difference.estimate), 1 / high, most, difference.method)
+    return needed, -1 / low if low < 0 else None
 
 
 def attack_rates(
@@ -137,23 +149,25 @@ def _risks(groups: pd.DataFrame, found: Occurrence) -> TwoByTwo:
         # The controls stand for the population, which holds while the outcome is rare.
         overall = _divided(d * (a + c), c * (b + d))
         variance = _divided(a, c * (a + c)) + _divided(b, d * (b + d))
-        return TwoByTwo(groups, odds, odds, None, _log_wald(overall, variance, alpha), tests)
+        population = _log_wald(overall, variance, found.confidence)
+        return TwoByTwo(groups, odds, odds, None, population, tests)
     total = a + b + c + d
     overall = _divided((a + c) * (c + d), total * c)
     variance = _divided(b + (1 - _divided(1, overall)) * (a + d), total * c)
-    return TwoByTwo(groups, ratio, odds, difference, _log_wald(overall, variance, alpha), tests)
+    population = _log_wald(overall, variance, found.confidence)
+    return TwoByTwo(groups, ratio, odds, difference, population, tests)
 
 
 def _rates(groups: pd.DataFrame, found: Occurrence) -> TwoByTwo:
     from scipy.stats import binomtest
 
     (a, c), (time, base_time) = groups.events.tolist(), groups.at_risk.tolist()
-    alpha, method = 1 - found.confidence, "Exact binomial test"
+    confidence, method = found.confidence, "Exact binomial test"
     point, gap = _divided(a * base_time, c * time), a / time - c / base_time
     exact = binomtest(round(a), round(a + c), time / (time + base_time)) if a + c else None
     if a and c:
-        ratio = _log_wald(point, 1 / a + 1 / c, alpha)
-        margin = special.ndtri(1 - alpha / 2) * math.sqrt(a / time**2 + c / base_time**2)
+        ratio = _log_wald(point, 1 / a + 1 / c, confidence)
+        margin = critical_value(found.confidence) * math.sqrt(a / time**2 + c / base_time**2)
         difference = Estimate(gap, gap - margin, gap + margin)
     else:
         shares = (0, 1) if exact is None else exact.proportion_ci(found.confidence)
@@ -167,16 +181,16 @@ def _rates(groups: pd.DataFrame, found: Occurrence) -> TwoByTwo:
             "built from exact limits (MOVER)",
         )
     overall = _divided((a + c) * base_time, c * (time + base_time))
-    population = _log_wald(overall, _divided(a, c * (a + c)), alpha)
-    test = Significance(method) if exact is None else Significance(method, float(exact.pvalue))
+    population = _log_wald(overall, _divided(a, c * (a + c)), confidence)
+    test = without_statistic(method, math.nan if exact is None else float(exact.pvalue))
     return TwoByTwo(groups, ratio, None, difference, population, (test,))
 
 
-def _log_wald(ratio: float, variance: float, alpha: float) -> Estimate:
+def _log_wald(ratio: float, variance: float, confidence: float) -> Estimate:
     """Withheld where an empty cell leaves no variance to go by."""
     if not (0 < ratio < math.inf and 1e-15 < variance < math.inf):
         return Estimate(ratio, math.nan, math.nan)
-    factor = math.exp(special.ndtri(1 - alpha / 2) * math.sqrt(variance))
+    factor = math.exp(critical_value(confidence) * math.sqrt(variance))
     return Estimate(ratio, ratio / factor, ratio * factor)
 
 

@@ -78,12 +78,7 @@ class SurvivalCurves(FocusTopic):
         return f"{horizon} {unit}" if unit else f"time {horizon}"
 
     def _sentence(self, data: Dataset, found: Survival, outcome: str) -> str:
-        free = pd.Series(
-            {
-                group: np.append(1, curve.estimate[curve.time <= found.horizon])[-1]
-                for group, curve in found.curves.items()
-            }
-        ).sort_values(kind="stable")
+        free = found.at_horizon.sort_values(kind="stable")
         state = "alive" if outcome == "death" else f"free of {outcome}"
         start = f"At {self._until(data, found)}, the share still {state}"
         if self.by is None or len(free) == 1:

@@ -150,9 +150,7 @@ class RiskByLevel(OccurrenceTopic):
         trend, rises = found.trend
         if is_trend and found.basis != "odds":
             # A hump or a trough has a slope too, but its two ends do not describe it.
-            inner, outer = found.estimates.iloc[1:-1], found.estimates.iloc[[0, -1]]
-            is_trend = inner.conf_low.max() <= outer.conf_high.max()
-            is_trend &= inner.conf_high.min() >= outer.conf_low.min()
+            is_trend = not found.turns
         if not is_trend:
             verdict = f" ({p_words(found.difference_test)})."
         elif trend.p_value < 0.05:

@@ -189,8 +189,9 @@ def pair_topic(data: Dataset, x: str, y: str, focus: Focus) -> FocusTopic:
     rows_are_people = focus.trials is None and not focus.outcome_is_count
     if len(levels) == 2 and rows_are_people and (y == focus.outcome or basis_of(focus) != "odds"):
         event = next(filter(is_yes, levels), levels[-1])
-        time = focus.time if y == focus.outcome else None
-        return RiskByLevel(focus=focus.replace(outcome=y, event=event, time=time), exposure=x)
+        if y != focus.outcome:
+            focus = focus.replace(outcome=y, time=None, entry=None, event_is_good=False)
+        return RiskByLevel(focus=focus.replace(event=event), exposure=x)
     match isinstance(across, pd.Categorical), isinstance(up, pd.Categorical):
         case True, True:
             return CrossTable(focus=focus, x=x, y=y)

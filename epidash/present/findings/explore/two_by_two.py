@@ -6,7 +6,13 @@ from typing import ClassVar
 import pandas as pd
 
 from epidash.analysis.explore.occurrence import Basis, occurrence
-from epidash.analysis.explore.two_by_two import Estimate, TwoByTwo, attack_rates, two_by_two
+from epidash.analysis.explore.two_by_two import (
+    Estimate,
+    TwoByTwo,
+    attack_rates,
+    number_needed,
+    two_by_two,
+)
 from epidash.datasets.columns import is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
 from epidash.present import numbers, phrases, tables
@@ -89,21 +95,16 @@ class TwoByTwoTable(OccurrenceTopic):
                 measures[f"{word} fraction among {group}, %"] = _times(fraction, 100)
             rare = " and the outcome is rare" * (basis == "odds")
             notes.append(f"The fractions hold only if the association is causal{rare}.")
-        if (
-            gap is not None
-            and gap.estimate
-            and basis == "risk"
-            and self.focus.design != "cross_sectional"
-        ):
+        follows_people = basis == "risk" and self.focus.design != "cross_sectional"
+        if follows_people and gap is not None and gap.estimate:
             is_good = self.focus.event_is_good
             harms = (gap.estimate > 0) != is_good
             word, opposite = ("harm", "treat") if harms else ("treat", "harm")
-            low, high = sorted(math.copysign(1, gap.estimate) * limit for limit in gap[1:3])
-            needed = Estimate(1 / abs(gap.estimate), 1 / high, 1 / low if low > 0 else math.inf)
-            if low < 0:
-                text = numbers.interval(*needed[:3])
-                texts[len(measures)] = f"{text[:-1]}, or {numbers.number(-1 / low)}+ to {opposite})"
-            measures[f"Number needed to {word}"] = needed._replace(method=gap.method)
+            needed, reverse = number_needed(gap)
+            if reverse is not None:
+                text = numbers.interval(*needed[:3]).removesuffix(")")
+                texts[len(measures)] = f"{text}, or {numbers.number(reverse)}+ to {opposite})"
+            measures[f"Number needed to {word}"] = needed
             notes.append(f"“Harm” and “treat” take the event to be {'un' * (not is_good)}wanted.")
         rows = pd.DataFrame(list(measures.values()))
         columns = (
