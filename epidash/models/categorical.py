@@ -27,9 +27,20 @@ class LevelLikelihood:
     def totals(self) -> Floats:
         return sum_by(self.codes, self.sample.people, len(self.sample.levels))
 
+    def shares(self, params: Floats, rows: Floats) -> Floats:
+        """For each level, its probability in each of these design rows."""
+        raise NotImplementedError
+
+    def gradients(self, params: Floats, rows: Floats, weights: Floats) -> Floats:
+        """Of each level's weighted sum of probabilities: by level, then parameter.
+
+        `rows` and `weights` may have a further first axis, for groups that are summed apart.
+        """
+        raise NotImplementedError
+
     def average(self, params: Floats, rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Each level's probability averaged over these design rows, and its gradient."""
-        raise NotImplementedError
+        return self.shares(params, rows) @ weights, self.gradients(params, rows, weights)
 
 
 class ProportionalOdds(LevelLikelihood):
@@ -77,15 +88,19 @@ class ProportionalOdds(LevelLikelihood):
         thresholds -= is_level[:, 1:] * (below + pull)[:, None]
         return np.hstack([self.matrix * (below - above)[:, None], thresholds])
 
-    def average(self, params: Floats, rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        width = rows.shape[1]
-        at_most = special.expit(params[width:, None] - rows @ params[:width])
+    def shares(self, params: Floats, rows: Floats) -> Floats:
+        return np.diff(self._at_most(params, rows), axis=0, prepend=0, append=1)
+
+    def gradients(self, params: Floats, rows: Floats, weights: Floats) -> Floats:
+        at_most = self._at_most(params, rows)
         slopes = at_most * (1 - at_most) * weights
-        gradients = np.hstack([-slopes @ rows, np.diag(slopes.sum(axis=1))])
-        return (
-            np.diff(at_most @ weights, prepend=0, append=1),
-            np.diff(gradients, axis=0, prepend=0, append=0),
-        )
+        own = np.einsum("k...n,kj->k...j", slopes, np.eye(len(slopes)))
+        gradients = np.concatenate([-_weighted_sums(slopes, rows), own], axis=-1)
+        return np.diff(gradients, axis=0, prepend=0, append=0)
+
+    def _at_most(self, params: Floats, rows: Floats) -> Floats:
+        width = rows.shape[-1]
+        return special.expit(np.subtract.outer(params[width:], rows @ params[:width]))
 
     def _margins(self, params: Floats) -> tuple[Floats, Floats]:
         width = self.matrix.shape[1]
@@ -121,16 +136,23 @@ class Multinomial(LevelLikelihood):
         residuals = self._is_level(slice(None)) - np.exp(_log_shares(params, self.matrix))
         return np.hstack([self.matrix * residual[:, None] for residual in residuals[1:]])
 
-    def average(self, params: Floats, rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        shares = np.exp(_log_shares(params, rows))
-        gradients = [
-            ((is_own[1:, None] - shares[1:]) * (share * weights) @ rows).ravel()
-            for is_own, share in zip(np.eye(len(shares)), shares, strict=True)
-        ]
-        return shares @ weights, np.array(gradients)
+    def shares(self, params: Floats, rows: Floats) -> Floats:
+        return np.exp(_log_shares(params, rows))
+
+    def gradients(self, params: Floats, rows: Floats, weights: Floats) -> Floats:
+        shares = self.shares(params, rows.reshape(weights.size, -1)).reshape(-1, *weights.shape)
+        by_level = []
+        for level, share in enumerate(shares):
+            slopes = [((level == k) - shares[k]) * share * weights for k in range(1, len(shares))]
+            by_level.append(np.concatenate(list(_weighted_sums(np.array(slopes), rows)), axis=-1))
+        return np.array(by_level)
 
     def _is_level(self, rows: slice) -> Floats:
         return (np.arange(len(self.totals))[:, None] == self.codes[rows]).astype(float)
+
+
+def _weighted_sums(weights: Floats, rows: Floats) -> Floats:
+    return (weights[..., None, :] @ rows)[..., 0, :]
 
 
 def _log_shares(params: Floats, rows: Floats) -> Floats:

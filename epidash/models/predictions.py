@@ -31,6 +31,13 @@ def level_shares(model: FittedModel, setting: Setting, weights: Floats) -> tuple
     return model.likelihood.average(model.maximum.params, rows, weights / weights.sum())
 
 
+def probability_intervals(model: FittedModel, shares: Floats, gradients: Floats) -> pd.DataFrame:
+    """On the log-odds scale. A probability of 0 or 1 comes from separation, and is withheld."""
+    shares = np.where((shares > 1e-9) & (shares < 1 - 1e-9), shares, np.nan)
+    slopes = gradients / np.nan_to_num(shares * (1 - shares), nan=1)[:, None]
+    return special.expit(model.inference.delta(special.logit(shares), slopes)[ESTIMATE_COLUMNS])
+
+
 def predicted_probabilities(model: FittedModel) -> pd.DataFrame:
     """level (of the exposure), outcome, and the standardised probability with its limits."""
     if not model.sample.levels:
@@ -40,11 +47,7 @@ def predicted_probabilities(model: FittedModel) -> pd.DataFrame:
     column, parts = model.spec.predictors[0], []
     for value in exposure_values(model):
         shares, gradients = level_shares(model, {column: value}, model.sample.people)
-        shares = np.where((shares > 1e-9) & (shares < 1 - 1e-9), shares, np.nan)
-        slopes = gradients / np.nan_to_num(shares * (1 - shares), nan=1)[:, None]
-        table = special.expit(
-            model.inference.delta(special.logit(shares), slopes)[ESTIMATE_COLUMNS]
-        )
+        table = probability_intervals(model, shares, gradients)
         parts.append(
             table.assign(level=value_text(model.data, column, value), outcome=model.sample.levels)
         )

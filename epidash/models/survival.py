@@ -46,7 +46,7 @@ def risk_averager(
     return averager(model, settings, weights)
 
 
-def _require_follow_up(model: FittedModel, time: float, limit: float) -> None:
+def require_follow_up(model: FittedModel, time: float, limit: float) -> None:
     if not time >= 0:
         raise InputError(f"A risk needs a time of 0 or more, but got {time:g}.")
     if time > limit:
@@ -66,7 +66,7 @@ class WeibullAverager:
         self.linear = model.design.matrix @ self.params[:-1]
 
     def at(self, time: float) -> Averages:
-        _require_follow_up(self.model, time, self.limit)
+        require_follow_up(self.model, time, self.limit)
         values, gradients, scale = [], [], np.exp(self.params[-1])
         for places, change in self.changes:
             log_hazard = self._log_hazard(time, self.linear + change @ self.params[places])
@@ -79,7 +79,7 @@ class WeibullAverager:
 
     def log_hazards(self, time: float, rows: Floats, strata: Integers) -> pd.DataFrame:
         """The log cumulative hazard of people with these design rows, with its interval."""
-        _require_follow_up(self.model, time, self.limit)
+        require_follow_up(self.model, time, self.limit)
         logs = self._log_hazard(time, rows @ self.params[:-1])
         gradients = -np.column_stack([rows / np.exp(self.params[-1]), logs])
         return self.model.inference.delta(logs, gradients)
@@ -108,7 +108,7 @@ class SurvivalAverager:
         self.limit = longest_follow_up(model)
 
     def at(self, time: float) -> Averages:
-        _require_follow_up(self.model, time, self.limit)
+        require_follow_up(self.model, time, self.limit)
         sets, strata, matrix = self.sets, self.strata, self.model.design.matrix
         passed = sets.times <= time
         baseline = np.bincount(sets.strata, self.sums.hazard * passed, strata.max() + 1)[strata]
@@ -128,7 +128,7 @@ class SurvivalAverager:
 
     def log_hazards(self, time: float, rows: Floats, strata: Integers) -> pd.DataFrame:
         """The log cumulative hazard of people with these design rows, with its interval."""
-        _require_follow_up(self.model, time, self.limit)
+        require_follow_up(self.model, time, self.limit)
         logs, gradients, variances = np.full(len(rows), np.nan), rows.copy(), np.zeros(len(rows))
         width = rows.shape[1]
         for stratum in np.unique(strata):

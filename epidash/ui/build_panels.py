@@ -4,13 +4,16 @@ from typing import Any
 
 import streamlit as st
 
+from epidash.analysis.building.prediction import why_no_score
 from epidash.analysis.building.purposeful import Purposeful
 from epidash.analysis.building.stepwise import Strategy
-from epidash.analysis.building.validation import Resampling
+from epidash.analysis.building.validation import Resampling, has_horizon
 from epidash.models.spec import ModelSpec
+from epidash.notices import InputError
 from epidash.present.findings.building import Validated
 from epidash.ui import state, widgets
 from epidash.ui.display import literal, paragraph, show
+from epidash.ui.horizon import choose_horizon
 from epidash.ui.term_form import are_categories, is_coded
 
 _DIRECTIONS = {
@@ -105,6 +108,9 @@ def strategy_settings(spec: ModelSpec, has_likelihood: bool) -> Strategy:
 
 
 def validation_tab(spec: ModelSpec, strategy: Strategy) -> None:
+    model = state.bench().model(spec)
+    if reason := why_no_score(model):
+        raise InputError(reason, code="unsupported")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         methods: dict[Any, str] = {"bootstrap": "Bootstrap", "k_fold": "Cross-validation"}
         method = widgets.choose("Method", methods, None, **kept("method", spec))
@@ -118,9 +124,9 @@ def validation_tab(spec: ModelSpec, strategy: Strategy) -> None:
         else:
             size = {"folds": st.number_input("Folds", 2, 20, 10, **kept("folds", spec))}
         seed = st.number_input("Seed", 0, 10**9, 1, **kept("seed", spec))
-        topic = Validated(
-            spec=spec, strategy=strategy, resampling=Resampling(method=method, seed=seed, **size)
-        )
+        plan = Resampling(method=method, seed=seed, **size)
+        horizon = choose_horizon(model) if has_horizon(model) else None
+        topic = Validated(spec=spec, strategy=strategy, resampling=plan, horizon=horizon)
         if st.button("Validate", type="primary"):
             st.session_state["validated"] = (state.project().data.digest, topic)
     if st.session_state.get("validated") != (state.project().data.digest, topic):

@@ -25,7 +25,6 @@ _HEADINGS = {
     "conf_high": "Upper limit",
     "person_low": "One person, lower limit",
     "person_high": "One person, upper limit",
-    "caution": "Caution",
 }
 
 
@@ -37,13 +36,13 @@ def calculator(model: FittedModel) -> None:
 
     def scaled(people: Any) -> pd.DataFrame:
         table = predict(model, people, horizon)
-        return table.drop(columns="caution").mul(factor).assign(caution=table.caution)
+        return table.assign(**table.select_dtypes("number").mul(factor))
 
     with st.container(horizontal=True):
         person = {column: [_entry(model, column)] for column in predictor_columns(model)}
-    row = scaled(pd.DataFrame(person, index=[0])).iloc[0]
-    notices = (Notice(code="extrapolation", message=row.caution),) if row.caution else ()
-    figures = prediction_figures(row, heading, model.spec.confidence)
+    rows = scaled(pd.DataFrame(person, index=[0]))
+    notices = tuple(Notice(code="extrapolation", message=text) for text in {*rows.caution} - {""})
+    figures = prediction_figures(rows, heading, model.spec.confidence)
     show_finding(Finding(title=heading, counts=(), figures=figures, notices=notices))
 
     needed = literal(", ".join(predictor_columns(model)))
@@ -55,11 +54,11 @@ def calculator(model: FittedModel) -> None:
     if upload is not None:
         people = read_table(upload)
         table = scaled(people)
-        named = table.rename(columns={"estimate": heading, **_HEADINGS})
+        named = _one_row_each(table, heading)
         result = pd.concat([people.frame.reset_index(drop=True), named], axis=1)
-        flagged = numbers.count((table.caution != "").sum())
+        made, flagged = table.estimate.dropna().index.nunique(), (named.Caution != "").sum()
         paragraph(
-            f"{numbers.counted(table.estimate.count(), 'prediction')}; {flagged} with a caution."
+            f"{numbers.counted(made, 'prediction')}; {numbers.count(flagged)} with a caution."
         )
         st.dataframe(named.head(_PREVIEW_ROWS), height=240, alt="The first predictions")
         download_button(
@@ -69,6 +68,15 @@ def calculator(model: FittedModel) -> None:
             holds_data=True,
             key="predictions",
         )
+
+
+def _one_row_each(table: pd.DataFrame, heading: str) -> pd.DataFrame:
+    """An outcome's levels go side by side."""
+    figures = table.select_dtypes("number").rename(columns={"estimate": heading, **_HEADINGS})
+    if "level" in table:
+        parts = figures.groupby(table.level.to_numpy(), sort=False)
+        figures = pd.concat([part.add_suffix(f" ({level})") for level, part in parts], axis=1)
+    return figures.assign(Caution=table.caution.groupby(level=0).first())
 
 
 def _entry(model: FittedModel, column: str) -> str | float:

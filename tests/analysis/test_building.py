@@ -10,12 +10,19 @@ from epidash.analysis.building.prediction import predict
 from epidash.analysis.building.purposeful import Purposeful, select_purposefully
 from epidash.analysis.building.stepwise import Strategy, select_terms
 from epidash.analysis.building.trials import Trials
-from epidash.analysis.building.validation import Resampling, _draw, _folds, bootstrap, validate
+from epidash.analysis.building.validation import (
+    Recipe,
+    Resampling,
+    _draw,
+    _folds,
+    bootstrap,
+    validate,
+)
 from epidash.project.examples import example_named
 from tests.support import as_in_r, as_printed, input_frame, limits, reference
 
 R = reference("building")
-ROWS = input_frame("cohort")
+ROWS = input_frame("cohort").assign(grade=lambda rows: rows.visits.clip(upper=2))
 BIRTHS = ed.load_example("birth-weight")
 OTHERS = ["age", "mother_weight", "race", "premature", "hypertension", "irritability", "visits"]
 EXPLAIN = example_named("birth-weight").question.replace(covariates=OTHERS)
@@ -30,7 +37,7 @@ OUTCOMES = {
 
 
 def cohort_model(family, rows=ROWS, covariates=("exposed", "age", "group", "dose"), **fields):
-    fields = {"design": "cohort", **OUTCOMES[family], **fields}
+    fields = {"design": "cohort", **OUTCOMES.get(family, {"outcome": "grade"}), **fields}
     return ed.fit(rows, ed.ModelSpec(family=family, covariates=covariates, **fields))
 
 
@@ -156,7 +163,9 @@ def test_an_interaction_enters_only_when_accepted():
 @pytest.mark.parametrize("family", R["validation"])
 def test_the_bootstrap_equals_r_on_the_same_resamples(family):
     draws = [np.array(list(draw), float) for draw in R["draws"]]
-    found = bootstrap(cohort_model(family), Strategy(direction="none"), draws).measures
+    found = bootstrap(
+        Recipe.of(cohort_model(family), Strategy(direction="none"), 3), draws
+    ).measures
     assert dict(zip(found.measure, found.corrected, strict=True)) == as_in_r(
         R["validation"][family]
     )
@@ -210,7 +219,9 @@ def test_predictions_equal_r(family):
     fields = {"time": "time", "strata": "region"} if family == "cox" else {}
     found = predict(cohort_model(family, covariates=["exposed", "age", "group"], **fields), NEW, 3)
     expected = np.array(R["predictions"][family])
-    assert found.iloc[:, : expected.shape[1]].to_numpy() == as_in_r(expected)
+    assert found.select_dtypes("number").iloc[:, : expected.shape[1]].to_numpy() == as_in_r(
+        expected
+    )
     assert not found.caution.any()
 
 
@@ -227,6 +238,22 @@ def test_extrapolation_is_flagged_and_unknown_values_get_no_prediction():
         strict=True,
     ):
         assert words in caution
+
+
+def test_an_unknown_value_costs_only_that_person_s_probabilities():
+    model = cohort_model("multinomial", covariates=["age", "group"])
+    found = predict(model, NEW.assign(group=["z", "a"]))
+    assert found.estimate.groupby(level=0).sum().tolist() == pytest.approx([0, 1])
+    assert found.loc[0].caution.str.contains("unknown").all() and found.level.notna().all()
+
+
+def test_the_brier_score_uses_each_stratum_s_own_baseline():
+    """Everybody is followed to the end, so it is the plain mean of the squared errors."""
+    rows = ROWS.assign(died=1)
+    model = cohort_model("cox", rows, strata="region")
+    found = validate(model, resampling=Resampling(method="k_fold"), horizon=2).measures
+    errors = (rows.exact <= 2) - predict(model, rows, 2).estimate
+    assert found.set_index("measure").apparent["brier"] == pytest.approx((errors**2).mean())
 
 
 def test_a_case_control_study_predicts_no_risk():

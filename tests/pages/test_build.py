@@ -26,3 +26,11 @@ def test_the_calculator_flags_extrapolation_and_predicts_for_a_file():
     rows = ed.load_example("birth-weight").frame.head(3).to_csv(index=False).encode()
     app.test.file_uploader[0].upload("new.csv", rows)
     assert "3 predictions; 0 with a caution" in app.open_tab("explain-tab", "Calculator").text
+
+
+def test_the_calculator_gives_each_level_s_probability():
+    app = App("build", example_project("respiratory-trial")).open_tab("explain-tab", "Calculator")
+    assert all(f"Probability of “{level}”" in app.text for level in ("Poor", "Good", "Excellent"))
+    app.test.file_uploader[0].upload("new.csv", b"treatment,n\nPlacebo,1\nOther,2\nPlacebo,3\n")
+    assert "2 predictions; 1 with a caution" in app.open_tab("explain-tab", "Calculator").text
+    assert app.test.dataframe[0].value.shape == (3, 10)

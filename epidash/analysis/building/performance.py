@@ -1,15 +1,18 @@
 """How well a linear predictor does on some people: discrimination, error and calibration."""
 
+from dataclasses import replace
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from epidash.analysis.discrimination import auc, brier, concordance
-from epidash.datasets.columns import Floats
+from epidash.datasets.columns import Flags, Floats, Integers
 from epidash.models import cox, glm
 from epidash.models.maximiser import Likelihood, maximise
 from epidash.models.result import FittedModel
+from epidash.models.risk_sets import find_risk_sets
 from epidash.models.sample import Sample
 from epidash.notices import InputError
 
@@ -17,18 +20,31 @@ from epidash.notices import InputError
 _SMALLEST = 1e-6
 
 
+class Predicted(NamedTuple):
+    linear: Floats
+    """For survival, the log of the relative hazard."""
+    risk: Floats
+    """For survival, by the horizon; else NaN."""
+
+    def take(self, rows: Integers | Flags) -> "Predicted":
+        return Predicted(self.linear[rows], self.risk[rows])
+
+
 def performance(
-    model: FittedModel, sample: Sample, linear: Floats, is_own_fit: bool = False
+    model: FittedModel,
+    sample: Sample,
+    predicted: Predicted,
+    horizon: float | None,
+    is_own_fit: bool = False,
 ) -> dict[str, float]:
-    """`is_own_fit` says that `linear` was fitted to `sample`, where its slope is one by design."""
+    """`is_own_fit` says that the predictions were fitted to `sample`, so their slope is one."""
     family, outcome, people = model.family, sample.outcome, sample.people
+    linear = predicted.linear
     mean = family.link.mean(linear)
     if family.outcome == "survival":
-        # An accelerated-failure model predicts the log of time, which falls as the risk rises.
-        score = (
-            linear if family.proportional_hazards else -linear / np.exp(model.maximum.params[-1])
-        )
-        found = {"concordance": concordance(sample, score)}
+        score, found = linear, {"concordance": concordance(sample, linear)}
+        if horizon is not None:
+            found["brier"] = _brier_by(sample, predicted.risk, horizon)
     elif family.outcome == "binary":
         risk = np.clip(mean, 0, 1)
         found = {"auc": auc(outcome, linear, people)}
@@ -49,6 +65,21 @@ def performance(
     is_canonical = family.likelihood in (glm.normal, glm.binomial, cox.partial_likelihood)
     is_one = is_own_fit and is_canonical and not (family.penalised or family.needs_risks)
     return found | {"slope": 1.0 if is_one else _calibration_slope(model, sample, score)}
+
+
+def _brier_by(sample: Sample, risk: Floats, horizon: float) -> float:
+    """Graf's: whoever is lost before the horizon passes their weight to those still followed."""
+    assert sample.time is not None
+    failed = (sample.outcome > 0) & (sample.time <= horizon)
+    known = failed | (sample.time >= horizon)
+    if not known.any():
+        return nan
+    time = np.minimum(sample.time, horizon)
+    sets = find_risk_sets(replace(sample, time=time, outcome=known.astype(float), strata=None))
+    followed = sets.sum_at_risk(sample.people)
+    remaining = np.r_[1.0, np.cumprod(1 - sets.events / followed)[:-1]]
+    weights = sample.people[known] * (remaining / followed)[sets.event_sets]
+    return brier(failed[known].astype(float), risk[known], weights)
 
 
 def _deviance(sample: Sample, rate: Floats | float) -> float:

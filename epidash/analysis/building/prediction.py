@@ -5,9 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from epidash.analysis.diagnostics.influence import squared_lengths
 from epidash.datasets.columns import Floats, as_levels, as_numbers, find_level
 from epidash.datasets.dataset import Dataset, as_dataset
+from epidash.models.categorical import LevelLikelihood
 from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.predictions import probability_intervals
 from epidash.models.result import FittedModel
 from epidash.models.sample import Values
 from epidash.models.survival import default_horizon, risk_averager
@@ -25,12 +28,14 @@ def why_no_score(model: FittedModel) -> str | None:
         return None
     if model.spec.periods:
         return "A model with periods of follow-up gives no single prediction. Remove the periods."
+    if model.sample.levels:
+        return "An outcome with several levels cannot be validated. Split it into yes or no."
     return f"{family.title} gives no single prediction for a person. Choose another model."
 
 
 def why_no_predictions(model: FittedModel) -> str | None:
     family = model.family
-    if reason := why_no_score(model):
+    if not model.sample.levels and (reason := why_no_score(model)):
         return reason
     if model.spec.design == "case_control":
         return "A case-control study fixes the share of cases, so it predicts nobody's risk."
@@ -48,6 +53,7 @@ def predict(
 
     A survival model gives the risk by `horizon`. A linear one adds `person_low` and `person_high`,
     the prediction interval. A row with a missing or unknown value gets no prediction.
+    An outcome with levels gives a row for each `level` of each person, indexed by their place.
     """
     if reason := why_no_predictions(model):
         raise InputError(reason, code="unsupported")
@@ -66,14 +72,17 @@ def predict(
         rows[~usable] = 0.0
         if model.family.outcome == "survival":
             table = _risks(model, rows, values, horizon)
+        elif isinstance(model.likelihood, LevelLikelihood):
+            table = _probabilities(model, model.likelihood, rows)
         else:
             table = _means(model, rows)
     cautions[usable & (cautions == "") & _is_unusual(model, rows)] = (
         "Nobody in the data had values like these together. "
     )
-    cautions[usable & table.estimate.isna()] += "The model has no possible prediction here. "
-    table[~usable] = np.nan
-    return table.assign(caution=[text.strip() for text in cautions])
+    is_lacking = table.estimate.isna().groupby(level=0).any().to_numpy()
+    cautions[usable & is_lacking] += "The model has no possible prediction here. "
+    table.loc[~usable[table.index], table.columns != "level"] = np.nan
+    return table.assign(caution=[text.strip() for text in cautions[table.index]])
 
 
 def _as_fitted(
@@ -100,8 +109,8 @@ def _as_fitted(
 def _is_unusual(model: FittedModel, rows: Floats) -> np.ndarray:
     """More leverage than anyone in the data: extrapolation that no single column shows."""
     matrix = model.design.matrix
-    inverse = np.linalg.pinv(matrix.T @ matrix, hermitian=True)
-    new, old = (np.einsum("ij,ij->i", part @ inverse, part) for part in (rows, matrix))
+    inverse = np.linalg.pinv(matrix.T @ matrix, hermitian=True).astype(float)
+    new, old = (squared_lengths(part, inverse) for part in (rows, matrix))
     return new > old.max() * (1 + 1e-9)
 
 
@@ -120,6 +129,15 @@ def _means(model: FittedModel, rows: Floats) -> pd.DataFrame:
             person_low=table.estimate - margin, person_high=table.estimate + margin
         )
     return np.exp(table) if model.spec.log_outcome else table
+
+
+def _probabilities(model: FittedModel, likelihood: LevelLikelihood, rows: Floats) -> pd.DataFrame:
+    params, levels = model.maximum.params, model.sample.levels
+    gradients = likelihood.gradients(params, rows[:, None], np.ones((len(rows), 1)))
+    by_person = gradients.swapaxes(0, 1).reshape(-1, len(params))
+    table = probability_intervals(model, likelihood.shares(params, rows).T.ravel(), by_person)
+    table.insert(0, "level", np.tile(levels, len(rows)))
+    return table.set_axis(np.repeat(np.arange(len(rows)), len(levels)))
 
 
 def _risks(

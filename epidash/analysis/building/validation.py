@@ -2,19 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from epidash.analysis.building.performance import performance
+from epidash.analysis.building.performance import Predicted, performance
 from epidash.analysis.building.pool import Pool
 from epidash.analysis.building.prediction import why_no_score
 from epidash.analysis.building.stepwise import Strategy, check_strategy, search
 from epidash.datasets.columns import Floats
+from epidash.models.cells import sum_by
+from epidash.models.cox import PartialLikelihood
 from epidash.models.fitting import estimate
 from epidash.models.result import FittedModel
+from epidash.models.sample import Sample
+from epidash.models.solving import Estimate
+from epidash.models.survival import default_horizon, longest_follow_up, require_follow_up
+from epidash.models.threads import on_one_thread
+from epidash.models.weibull import log_cumulative_hazard
 from epidash.notices import InputError, Request
 
 Progress = Callable[[float], object]
@@ -35,103 +42,152 @@ class Validation:
     tried: int
     usable: int
     """Resamples in which every coefficient had a finite estimate."""
+    horizon: float | None
+    """The time by which a survival model's Brier score judges its risks."""
 
 
+@on_one_thread
 def validate(
     full: FittedModel,
     strategy: Strategy | None = None,
     resampling: Resampling | None = None,
     progress: Progress | None = None,
+    horizon: float | None = None,
 ) -> Validation:
     """`full` holds every candidate; with no strategy it is validated as it stands."""
     plan, strategy = resampling or Resampling(), strategy or Strategy(direction="none")
-    random = np.random.default_rng(plan.seed)
+    random, recipe = np.random.default_rng(plan.seed), Recipe.of(full, strategy, horizon)
     if plan.method == "k_fold":
-        return _cross_validate(full, strategy, _folds(full, plan.folds, random), progress)
+        return _cross_validate(recipe, _folds(full, plan.folds, random), progress)
     draws = (_draw(full, random) for _ in range(plan.resamples))
-    return bootstrap(full, strategy, _reporting(draws, plan.resamples, progress))
+    return bootstrap(recipe, _reporting(draws, plan.resamples, progress))
 
 
-def bootstrap(full: FittedModel, strategy: Strategy, draws: Iterable[Floats]) -> Validation:
+def has_horizon(model: FittedModel) -> bool:
+    """With late entry, or sampling on the outcome, those followed do not show the risk."""
+    spec = model.spec
+    return model.family.outcome == "survival" and not spec.entry and spec.design != "case_control"
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """All that is repeated in each resample: select, fit, predict and judge."""
+
+    pool: Pool
+    strategy: Strategy
+    horizon: float | None
+
+    @classmethod
+    def of(cls, full: FittedModel, strategy: Strategy, horizon: float | None = None) -> Self:
+        if reason := why_no_score(full):
+            raise InputError(reason, code="unsupported")
+        check_strategy(full, strategy)
+        if not has_horizon(full):
+            return cls(Pool.of(full), strategy, None)
+        horizon = default_horizon(full) if horizon is None else horizon
+        if horizon == 0:
+            raise InputError("Nobody has an event by time 0. Choose a later time.")
+        require_follow_up(full, horizon, longest_follow_up(full))
+        return cls(Pool.of(full), strategy, horizon)
+
+    def apparent(self) -> dict[str, float]:
+        if (predicted := self.predictions(self.pool)) is None:
+            raise InputError(
+                "Some coefficients have no finite estimate, so the model cannot be validated. "
+                "Merge rare levels, or use Firth regression.",
+                code="separation",
+            )
+        return self.judge(self.pool.sample, predicted, is_own_fit=True)
+
+    def judge(
+        self, sample: Sample, predicted: Predicted, is_own_fit: bool = False
+    ) -> dict[str, float]:
+        return performance(self.pool.full, sample, predicted, self.horizon, is_own_fit)
+
+    def predictions(self, pool: Pool) -> Predicted | None:
+        """Select and fit on this pool's rows, and predict for all of the model's."""
+        full, is_fixed = pool.full, self.strategy.direction == "none"
+        try:
+            with np.errstate(all="ignore"):
+                spec = full.spec if is_fixed else search(pool, self.strategy).spec
+                design = pool.design if is_fixed else pool.design_for(spec)
+                is_whole = design is pool.design
+                found = estimate(spec, pool.sample, design, full if is_whole else None)
+        except (InputError, np.linalg.LinAlgError):
+            return None
+        params, whole = found.maximum.params, full.sample
+        if found.maximum.divergent.size or not np.isfinite(params).all():
+            return None
+        rows = full.design.matrix if is_whole else design.rows(whole.predictors, len(whole))
+        linear = rows @ params[: rows.shape[1]]
+        if full.family.outcome == "survival":
+            return self._survival(found, linear)
+        return Predicted(linear, np.full(len(linear), np.nan))
+
+    def _survival(self, found: Estimate, linear: Floats) -> Predicted:
+        params, time, strata = (
+            found.maximum.params,
+            self.horizon or 1.0,
+            self.pool.full.sample.strata,
+        )
+        baseline: Floats | float = 1.0
+        if isinstance(found.likelihood, PartialLikelihood):
+            sets = found.likelihood.sets
+            codes = np.zeros(1, np.intp) if strata is None else strata.codes
+            jumps = found.likelihood.at(params).hazard * (sets.times <= time)
+            baseline = sum_by(sets.strata, jumps, int(codes.max()) + 1)[codes]
+        else:
+            linear = log_cumulative_hazard(params, linear, np.log(time))
+        return Predicted(linear, -np.expm1(-baseline * np.exp(np.minimum(linear, 600))))
+
+    def result(
+        self, apparent: dict[str, float], corrected: dict[str, float], tried: int, usable: int
+    ) -> Validation:
+        table = pd.DataFrame({"apparent": apparent, "corrected": corrected})
+        return Validation(table.rename_axis("measure").reset_index(), tried, usable, self.horizon)
+
+
+def bootstrap(recipe: Recipe, draws: Iterable[Floats]) -> Validation:
     """Harrell's optimism correction. Each draw says how many times each row is counted."""
-    pool, apparent = _apparent(full, strategy)
-    optimism, tried = [], 0
+    apparent, optimism, tried = recipe.apparent(), [], 0
     for people in draws:
         tried += 1
-        resample = pool.with_people(people)
-        if (linear := _predictions(resample, strategy)) is not None:
-            trained = performance(full, resample.sample, linear[resample.rows], is_own_fit=True)
-            tested = performance(full, full.sample, linear)
+        resample = recipe.pool.with_people(people)
+        if (predicted := recipe.predictions(resample)) is not None:
+            trained = recipe.judge(resample.sample, predicted.take(resample.rows), is_own_fit=True)
+            tested = recipe.judge(recipe.pool.sample, predicted)
             optimism.append([trained[name] - tested[name] for name in apparent])
     usable = pd.DataFrame(optimism, columns=list(apparent)).dropna()
     _require_enough(len(usable), tried)
-    return _result(apparent, (pd.Series(apparent) - usable.mean()).to_dict(), tried, len(usable))
+    corrected = (pd.Series(apparent) - usable.mean()).to_dict()
+    return recipe.result(apparent, corrected, tried, len(usable))
 
 
-def _cross_validate(
-    full: FittedModel, strategy: Strategy, folds: Floats, progress: Progress | None
-) -> Validation:
+def _cross_validate(recipe: Recipe, folds: Floats, progress: Progress | None) -> Validation:
     """Everyone is predicted by a model that never saw them, and the predictions are pooled."""
-    pool, apparent = _apparent(full, strategy)
-    samples, predictions = [], []
+    apparent, whole, parts = recipe.apparent(), recipe.pool.sample, []
     for held_out in _reporting(folds, len(folds), progress):
-        linear = _predictions(pool.with_people(full.sample.people - held_out), strategy)
-        if linear is not None:
-            samples.append(held_out)
-            predictions.append(linear[held_out > 0])
-    _require_enough(len(samples), len(folds))
-    rows = np.concatenate([np.flatnonzero(held_out) for held_out in samples])
-    people = np.concatenate([held_out[held_out > 0] for held_out in samples])
-    pooled = replace(full.sample.take(rows), people=people)
-    return _result(
-        apparent, performance(full, pooled, np.concatenate(predictions)), len(folds), len(samples)
-    )
-
-
-def _apparent(full: FittedModel, strategy: Strategy) -> tuple[Pool, dict[str, float]]:
-    if reason := why_no_score(full):
-        raise InputError(reason, code="unsupported")
-    pool = Pool.of(full)
-    check_strategy(full, strategy)
-    if (linear := _predictions(pool, strategy)) is None:
-        raise InputError(
-            "Some coefficients have no finite estimate, so the model cannot be validated. Merge "
-            "rare levels, or use Firth regression.",
-            code="separation",
-        )
-    return pool, performance(full, full.sample, linear, is_own_fit=True)
-
-
-def _predictions(pool: Pool, strategy: Strategy) -> Floats | None:
-    """Select and fit on the pool's rows; the linear predictor for all of the model's rows."""
-    full = pool.full
-    try:
-        with np.errstate(all="ignore"):
-            spec = full.spec if strategy.direction == "none" else search(pool, strategy).spec
-            design = pool.design if strategy.direction == "none" else pool.design_for(spec)
-            is_whole = design is pool.design
-            maximum = estimate(spec, pool.sample, design, full if is_whole else None).maximum
-    except (InputError, np.linalg.LinAlgError):
-        return None
-    if maximum.divergent.size or not np.isfinite(maximum.params).all():
-        return None
-    rows = full.design.matrix if is_whole else design.rows(full.sample.predictors, len(full.sample))
-    return rows @ maximum.params[: rows.shape[1]]
+        predicted = recipe.predictions(recipe.pool.with_people(whole.people - held_out))
+        if predicted is not None:
+            rows = np.flatnonzero(held_out)
+            parts.append((rows, held_out[rows], *predicted.take(rows)))
+    _require_enough(len(parts), len(folds))
+    rows, people, *pooled = map(np.concatenate, zip(*parts, strict=True))
+    corrected = recipe.judge(replace(whole.take(rows), people=people), Predicted(*pooled))
+    return recipe.result(apparent, corrected, len(folds), len(parts))
 
 
 def _draw(full: FittedModel, random: np.random.Generator) -> Floats:
     """People with replacement; or whole clusters, where there are any."""
     sample = full.sample
+
+    def times_drawn(count: int) -> Floats:
+        return np.bincount(random.integers(count, size=count), minlength=count).astype(float)
+
     if sample.cluster is not None:
-        count = len(sample.cluster.categories)
-        return (
-            sample.people
-            * np.bincount(random.integers(count, size=count), minlength=count)[sample.cluster.codes]
-        )
+        return sample.people * times_drawn(len(sample.cluster.categories))[sample.cluster.codes]
     if sample.n_people == len(sample):
-        return np.bincount(
-            random.integers(len(sample), size=len(sample)), minlength=len(sample)
-        ).astype(float)
+        return times_drawn(len(sample))
     return random.multinomial(sample.n_people, sample.people / sample.n_people).astype(float)
 
 
@@ -168,10 +224,3 @@ def _require_enough(usable: int, tried: int) -> None:
             "sparse to validate it. Use fewer candidates, or merge rare levels.",
             code="separation",
         )
-
-
-def _result(
-    apparent: dict[str, float], corrected: dict[str, float], tried: int, usable: int
-) -> Validation:
-    table = pd.DataFrame({"apparent": apparent, "corrected": corrected})
-    return Validation(table.rename_axis("measure").reset_index(), tried, usable)

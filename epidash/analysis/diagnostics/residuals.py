@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import special
 
 from epidash.datasets.columns import Floats, Integers
+from epidash.models.categorical import LevelLikelihood
 from epidash.models.cells import sum_by
 from epidash.models.cox import EfronSums, PartialLikelihood
 from epidash.models.matched import set_totals
-from epidash.models.parameters import equations
 from epidash.models.periods import PeriodLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample, Values
@@ -61,12 +61,9 @@ class Residuals:
     @cached_property
     def shares(self) -> Floats:
         """Each level's probability (rows) for each person, where the outcome has levels."""
-        model, params = self.model, self.model.maximum.params
-        if model.family.outcome == "ordinal":
-            at_most = special.expit(params[len(model.design.scale) :, None] - self.linear)
-            return np.diff(at_most, axis=0, prepend=0, append=1)
-        slopes = [0 * model.design.scale, *(each.selector @ params for each in equations(model))]
-        return special.softmax(np.array(slopes) @ model.design.matrix.T, axis=0)
+        model = self.model
+        assert isinstance(model.likelihood, LevelLikelihood)
+        return model.likelihood.shares(model.maximum.params, model.design.matrix)
 
     @cached_property
     def observed(self) -> Floats:

@@ -15,7 +15,7 @@ from epidash.analysis.building.stepwise import Selection, Step, Strategy, select
 from epidash.analysis.building.validation import Progress, Resampling, Validation, validate
 from epidash.models.identification import term_name
 from epidash.models.result import FittedModel
-from epidash.notices import Notice, listed
+from epidash.notices import Notice, listed, quoted
 from epidash.present import numbers, phrases, tables
 from epidash.present.confounding_words import labels, signed_percent
 from epidash.present.effect_charts import forest_plot
@@ -168,10 +168,12 @@ class StepwiseLog(StepwiseTopic):
 class Validated(StepwiseTopic):
     kind: ClassVar[str] = "validation"
     resampling: Resampling = Resampling()
+    horizon: float | None = None
 
     def validation(self, bench: Workbench, progress: Progress | None = None) -> Validation:
         def run() -> Validation:
-            return validate(bench.model(self.spec), self.strategy, self.resampling, progress)
+            model = bench.model(self.spec)
+            return validate(model, self.strategy, self.resampling, progress, self.horizon)
 
         return bench.cached(("validation", self), run)
 
@@ -186,8 +188,10 @@ class Validated(StepwiseTopic):
             verdict = "It is overfitted: its predictions are too extreme."
         elif slope > 1 / _OVERFITTED_SLOPE:
             verdict = "Its predictions are too timid: people differ more than it says."
+        by = _by_time(model, found.horizon)
+        names = (_MEASURES[name][0] + by * (name == "brier") for name in measures.measure)
         columns = (
-            tables.text_column("Measure", (_MEASURES[name][0] for name in measures.measure)),
+            tables.text_column("Measure", names),
             tables.number_column("Apparent", measures.apparent, _decimals),
             tables.number_column("Corrected", measures.corrected, _decimals),
             tables.text_column("Reading", (_MEASURES[name][1] for name in measures.measure)),
@@ -222,9 +226,11 @@ def prediction_heading(model: FittedModel, horizon: float | None) -> tuple[str, 
     if kind == "continuous":
         middle = "geometric mean" if spec.log_outcome else "mean"
         return f"Predicted {middle} {mid_sentence(phrases.axis_title(data, spec.outcome))}", 1
+    if model.sample.levels:
+        return f"{data.label(spec.outcome)}: predicted probability, %", 100
     outcome = phrases.outcome_phrase(model)
     if kind != "count":
-        by = "" if horizon is None else f" by {horizon:g} {data.unit(spec.roles['time'])}".rstrip()
+        by = _by_time(model, horizon)
         return f"Predicted {'chance' if spec.event_is_good else 'risk'} of {outcome}{by}, %", 100
     if spec.time is None:
         return f"Predicted {outcome}", 1
@@ -235,9 +241,17 @@ def prediction_heading(model: FittedModel, horizon: float | None) -> tuple[str, 
     )
 
 
-def prediction_figures(row: pd.Series, heading: str, confidence: float) -> tuple[Figure, ...]:
-    detail = numbers.limits(row.conf_low, row.conf_high, confidence)
-    figures = [Figure(label=heading, value=numbers.brief(row.estimate), detail=detail)]
+def prediction_figures(rows: pd.DataFrame, heading: str, confidence: float) -> tuple[Figure, ...]:
+    """For one person, who has several rows if the outcome has levels."""
+    figures = [
+        Figure(
+            label=f"Probability of {quoted(row.level)}, %" if "level" in rows else heading,
+            value=numbers.brief(row.estimate),
+            detail=numbers.limits(row.conf_low, row.conf_high, confidence),
+        )
+        for row in rows.itertuples()
+    ]
+    row = rows.iloc[0]
     if "person_low" in row:
         span = numbers.span(row.person_low, row.person_high, numbers.brief)
         figures.append(
@@ -248,6 +262,12 @@ def prediction_figures(row: pd.Series, heading: str, confidence: float) -> tuple
             )
         )
     return tuple(figures)
+
+
+def _by_time(model: FittedModel, horizon: float | None) -> str:
+    if horizon is None:
+        return ""
+    return f" by {horizon:g} {model.data.unit(model.spec.roles['time'])}".rstrip()
 
 
 def _strategy_name(strategy: Strategy) -> str:
