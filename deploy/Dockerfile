@@ -1,8 +1,9 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag epidash .
 FROM python:3.11-slim
 
-COPY . /source
-RUN pip install --no-cache-dir --constraint /source/requirements.txt '/source[postgres]' \
+# Mounted and not copied, so that a private file left in data/ stays out of the image.
+RUN --mount=type=bind,target=/source \
+    pip install --no-cache-dir --constraint /source/requirements.txt '/source[postgres]' \
     && useradd --create-home epidash \
     && install --directory --owner epidash --mode 700 /data
 

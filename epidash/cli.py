@@ -89,18 +89,18 @@ def report(source: str, out: Path, new_data: Path | None, owner: str) -> None:
 
     checked_ending(out.suffix)
     project = find_project(source, owner)
-    project, remarks = with_new_data(project, new_data) if new_data else (project, [])
-    for remark in [*remarks, *write_briefing(project, out)]:
+    project, remarks, bench = with_new_data(project, new_data) if new_data else (project, [], None)
+    for remark in [*remarks, *write_briefing(project, out, bench)]:
         print(printable(remark), file=sys.stderr)
 
 
 def print_audit_log() -> None:
     from epidash.project.store import audit
     from epidash.project.store.database import database
+    from epidash.report.spreadsheets import inert
 
-    csv.writer(sys.stdout, lineterminator="\n").writerows(
-        [audit.HEADINGS, *audit.entries(database())]
-    )
+    lines = [audit.HEADINGS, *audit.entries(database())]
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(inert, line) for line in lines)
 
 
 def _team_flags(team: Hosting) -> list[str]:

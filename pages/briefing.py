@@ -3,11 +3,13 @@
 import streamlit as st
 
 from epidash.project.reporting import briefing_document
+from epidash.report.pictures import warm_up
 from epidash.ui import briefing_panels as panels
 from epidash.ui import state, widgets
 from epidash.ui.display import explained
 from epidash.ui.publishing import publish_panel
 
+warm_up()
 form, preview = st.columns([3, 8], gap="medium")
 with form, st.container(key="controls"):
     panels.subject_choice()

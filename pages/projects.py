@@ -47,7 +47,7 @@ def new_data_panel(name: str) -> None:
     upload = st.file_uploader("The newer file", key=state.widget_key("newer"))
     if upload is not None:
         with st.spinner("Running everything again…"):
-            changed, remarks = with_new_data(state.project(), upload)
+            changed, remarks, _ = with_new_data(state.project(), upload)
             if keeps:
                 state.autosave().projects.copy(state.saved_id(), "earlier data")
             state.replace_data(changed)

@@ -10,6 +10,7 @@ from epidash.datasets.dataset import Dataset
 from epidash.datasets.reading import File
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, listed, quoted
+from epidash.present.findings.trends import TrendAnswer
 from epidash.present.workbench import Workbench
 from epidash.project.record import Project
 from epidash.project.reporting import refresh_pins
@@ -19,6 +20,8 @@ class Replacement(NamedTuple):
     project: Project
     remarks: list[str]
     """What has changed or could not be run again, although the question still has its answer."""
+    bench: Workbench
+    """With all that was worked out on the way."""
 
 
 def with_new_data(project: Project, file: File, name: str | None = None) -> Replacement:
@@ -39,9 +42,16 @@ def with_new_data(project: Project, file: File, name: str | None = None) -> Repl
             raise InputError(
                 f"The question no longer fits. {error}", code=error.code, column=error.column
             ) from None
+    if earlier.trend is not None:
+        try:
+            TrendAnswer(trend=earlier.trend).answer(bench)
+        except InputError as error:
+            remarks.append(f"The trend no longer fits. {error}")
+            if earlier.question is None:
+                raise InputError(remarks[-1], code=error.code, column=error.column) from None
     changed, failures = _refitted(changed, earlier.data.digest, bench)
     changed, stale = refresh_pins(changed, bench)
-    return Replacement(changed, [*remarks, *failures, *stale])
+    return Replacement(changed, [*remarks, *failures, *stale], bench)
 
 
 def _refitted(project: Project, digest: str, bench: Workbench) -> tuple[Project, list[str]]:

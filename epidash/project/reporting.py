@@ -18,6 +18,7 @@ from epidash.report.briefing import Briefing, Pin, pin_of
 from epidash.report.document import Block, Document, Heading, Point, finding_blocks
 from epidash.report.formats import checked_ending, missing_glyphs, rendered
 from epidash.report.leading import data_page, leading_page, scenario_page
+from epidash.report.pictures import warm_up
 from epidash.report.pin_gate import PinGate
 from epidash.report.question import question_page, question_title
 from epidash.report.suppression import Guard, numbers_in
@@ -25,10 +26,12 @@ from epidash.report.suppression import Guard, numbers_in
 _SIMULATED = "Simulated data: these results describe no real people"
 
 
-def write_briefing(project: Project, path: str | Path) -> list[str]:
+def write_briefing(project: Project, path: str | Path, bench: Workbench | None = None) -> list[str]:
     """Write a .pdf, .docx or .html file. Returns what the author should be told about it."""
     path = Path(path)
-    ending, document = checked_ending(path.suffix), briefing_document(project)
+    ending = checked_ending(path.suffix)
+    warm_up()
+    document = briefing_document(project, bench)
     content = rendered(document, ending)
     try:
         path.write_bytes(content)
@@ -135,7 +138,7 @@ def _appendix(
         yield from model_appendix(bench, question, guard)
         yield Heading(text="Data and software")
     if briefing.subject != "scenarios" or any(pin.data_digest for pin in briefing.pins):
-        yield from provenance(project.data, list(_steps(project, guard)))
+        yield from provenance(project.data, list(_steps(project, guard)), guard)
     yield versions()
 
 

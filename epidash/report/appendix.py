@@ -21,18 +21,23 @@ from epidash.report.studied import who_was_studied
 from epidash.report.suppression import WITHHELD, Guard
 
 _LIBRARIES = ("epidash", "numpy", "pandas", "scipy", "statsmodels")
+_GUESSABLE_ROWS = 50
 
 
 def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:
     model = bench.model(spec)
-    is_standardised = not why_not_standardised(model)
+    is_shown = guard.allows("The model's tables", model.counts)
+    is_standardised = is_shown and not why_not_standardised(model)
     yield Heading(text="Table 1: who was studied")
     yield from who_was_studied(bench, spec, guard)
     yield Heading(text="The model")
-    if guard.allows("The model's tables", model.counts):
+    if is_shown:
         charts = Answer(spec=spec).answer(bench).charts
         yield from finding_blocks(Finding(title="", counts=(), charts=charts))
-        topics: list[type[ModelTopic]] = [Estimates, TermTests, ModelDetails]
+        topics: list[type[ModelTopic]] = [Estimates, ModelDetails]
+        # These cost a fit for each term, and a single comparison has its own p-value.
+        if len(model.exposure_effects) > 1:
+            topics.insert(1, TermTests)
         if is_standardised:
             topics.insert(1, AbsoluteFigures)
         elif model.sample.levels and not why_not_absolute(model):
@@ -50,10 +55,13 @@ def model_appendix(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[
     yield Paragraph(text=" ".join([*methods, f"The analysis used epidash {version('epidash')}."]))
 
 
-def provenance(data: Dataset, steps: Sequence[str]) -> Iterator[Block]:
+def provenance(data: Dataset, steps: Sequence[str], guard: Guard) -> Iterator[Block]:
     yield Point(label="Data", lines=(". ".join(filter(None, [data.name, data.source])),))
     yield Point(label="Preparation", lines=tuple(steps) or ("The data were used as read.",))
-    yield Point(label="Digest of the data", lines=(f"SHA-256 {data.digest}",))
+    digest = f"SHA-256 {data.digest}"
+    if guard.hidden and len(data.frame.head(10_000).drop_duplicates()) <= _GUESSABLE_ROWS:
+        digest = "Withheld: in so simple a table, it would confirm a guess at a hidden count."
+    yield Point(label="Digest of the data", lines=(digest,))
 
 
 def versions() -> Point:

@@ -8,7 +8,7 @@ from epidash.present.charts import Chart
 from epidash.present.finding import Figure
 from epidash.present.text import printable
 from epidash.report.document import Block, Document, Heading, KeyFigures, Paragraph, Pictures, Point
-from epidash.report.pictures import FULL_WIDTH, svg_of
+from epidash.report.pictures import FULL_WIDTH, PHONE_WIDTH, svg_of
 
 STYLE = Path(__file__).with_name("briefing.css")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -21,18 +21,19 @@ def as_html(document: Document) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{_text(document.title)}</title>"
         f"<style>body {{ margin: 0; }}\n{STYLE.read_text('utf-8')}</style></head>"
-        f"<body>{article(document)}</body></html>"
+        f"<body>{article(document, for_phones=True)}</body></html>"
     )
 
 
-def article(document: Document) -> str:
+def article(document: Document, for_phones: bool = False) -> str:
     """The body alone, which `STYLE` styles without touching the page around it."""
     banner = _tag("p", document.banner, "banner")
     head = f"{banner}{_tag('p', document.byline, 'byline')}{_tag('h1', document.title)}"
-    return f'<article class="briefing">{head}{"".join(map(_block, document.blocks))}</article>'
+    body = "".join(_block(block, for_phones) for block in document.blocks)
+    return f'<article class="briefing">{head}{body}</article>'
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, for_phones: bool) -> str:
     match block:
         case Heading():
             return _tag("h2", block.text, "part" * block.new_page)
@@ -45,9 +46,8 @@ def _block(block: Block) -> str:
             return f'<div class="key-figures">{"".join(map(_figure, block.figures))}</div>'
         case Pictures():
             width = FULL_WIDTH // len(block.charts)
-            return (
-                f'<div class="pictures">{"".join(_picture(c, width) for c in block.charts)}</div>'
-            )
+            pictures = "".join(_picture(chart, width, for_phones) for chart in block.charts)
+            return f'<div class="pictures">{pictures}</div>'
     return f'<div class="wide" tabindex="0">{block.html()}</div>{_tag("p", block.note, "note")}'
 
 
@@ -56,10 +56,16 @@ def _figure(figure: Figure) -> str:
     return f"<div>{_tag('small', figure.label)}{value}{_tag('small', figure.detail)}</div>"
 
 
-def _picture(chart: Chart, width: int) -> str:
+def _picture(chart: Chart, width: int, for_phones: bool) -> str:
     """As an image, an SVG can neither run a script nor fetch anything."""
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg_of(chart, width)).decode()}"
-    image = f'<img src="{source}" alt="{_text(chart.alt)}">'
+
+    def drawn(pixels: int) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(svg_of(chart, pixels)).decode()}"
+
+    image = f'<img src="{drawn(width)}" alt="{_text(chart.alt)}">'
+    if for_phones and width > PHONE_WIDTH:
+        narrow = f'<source media="(max-width: 560px)" srcset="{drawn(PHONE_WIDTH)}">'
+        image = f"<picture>{narrow}{image}</picture>"
     return f"<figure>{_tag('figcaption', chart.title)}{image}</figure>"
 
 

@@ -2,15 +2,11 @@
 
 from typing import Literal, Self
 
-from epidash.analysis.explore.people import People
-from epidash.datasets.dataset import Dataset
 from epidash.notices import InputError, Record
 from epidash.present.finding import Finding, ModelTopic, Topic, stored_topic
-from epidash.present.findings.explore.correlation import CorrelationMatrix
-from epidash.present.findings.explore.pairs import BoxPlot, Scatter
-from epidash.present.findings.table_one import TableOne
 from epidash.present.workbench import Workbench
-from epidash.report.overlap import Scope, behind_means, named_columns, scope_of
+from epidash.report.overlap import implied_counts
+from epidash.report.scope import Scope, named_columns, scope_of
 
 MOST_PINS = 40
 
@@ -61,10 +57,11 @@ def pin_of(topic: Topic, bench: Workbench, title: str = "") -> Pin:
     finding, data = topic.answer(bench), bench.data
     if finding.holds_rows:
         raise InputError("This result shows individuals, and a briefing never holds rows of data.")
+    fewest = min(filter(None, implied_counts(topic, bench)), default=0)
     return Pin(
         kind=topic.kind,
         request=topic.model_dump_json(),
-        finding=_with_implied_counts(finding, topic, data),
+        finding=finding.model_copy(update={"counts": (*finding.counts, fewest)}),
         title=title,
         data_digest=data.digest if topic.uses_data else None,
         public=data.public and not _quotes_earlier_data(finding),
@@ -81,20 +78,6 @@ def _sizes(topic: Topic, bench: Workbench) -> tuple[int, ...]:
     frame = bench.data.frame
     named = named_columns(bench.data, topic.model_dump(mode="json"))
     return (len(frame), int(frame[named].notna().all(axis=1).sum()))
-
-
-def _with_implied_counts(finding: Finding, topic: Topic, data: Dataset) -> Finding:
-    """A mean or a correlation of a column with two values is a count in disguise."""
-    if not isinstance(topic, TableOne | BoxPlot | Scatter | CorrelationMatrix):
-        return finding
-    columns = named_columns(data, topic.model_dump(mode="json", exclude={"focus"}))
-    people = People(data, topic.focus)
-    if isinstance(topic, TableOne | BoxPlot):
-        by = [column for column in columns if column == topic.by]
-    else:
-        by = [column for column in columns if people.forms_groups(column, 2)]
-    fewest = min(filter(None, behind_means(people, columns, by)), default=0)
-    return finding.model_copy(update={"counts": (*finding.counts, fewest)})
 
 
 class Briefing(Record):

@@ -8,9 +8,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from threading import Lock, Timer
+from threading import Lock, Thread, Timer
 from typing import Any
 
 from epidash.notices import InputError, quoted
@@ -21,8 +21,9 @@ from epidash.report.fonts import FAMILY, Glyphs, font_folders
 
 FULL_WIDTH = round(TEXT_WIDTH / 0.75)
 """Pixels."""
+PHONE_WIDTH = 350
 _MOST_SECONDS = 60
-_LEGEND_CHARACTERS = 76
+_CHARACTER_WIDTH = 8
 _INK = "#1B2430"
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
 # Paper has no tooltip to finish a label that is cut short, so a long one takes two lines.
@@ -31,12 +32,24 @@ _WRAPPED = (
     f"length(datum.label) > 42 && {_SPACE} > 0 ? "
     f"[slice(datum.label, 0, {_SPACE}), slice(datum.label, {_SPACE} + 1)] : datum.label"
 )
+_LABELS_ABOVE = {
+    "labelExpr": "datum.label",
+    "labelLimit": PHONE_WIDTH - 16,
+    "labelAlign": "left",
+    "labelBaseline": "bottom",
+    "labelPadding": -2,
+    "labelOffset": {"expr": "-bandwidth('y') / 2 - 2"},
+    "domain": False,
+    "zindex": 1,
+}
+_ROOM_ABOVE = {"type": "band", "paddingInner": 0.4, "paddingOuter": 0.4}
 _CONFIG = {
     "font": f"{FAMILY}, Arial, sans-serif",
     "view": {"stroke": None, "continuousHeight": 250},
     "axis": {**_TEXT, "gridColor": "#E6E9ED", "domainColor": "#AAB1BA", "tickColor": "#AAB1BA"},
     "axisYDiscrete": {"labelExpr": _WRAPPED},
     "axisXDiscrete": {"labelOverlap": "greedy", "labelSeparation": 6},
+    "axisXQuantitative": {"labelSeparation": 6},
     "legend": _TEXT,
     "header": _TEXT,
     "aria": False,
@@ -52,6 +65,13 @@ def png_of(chart: Chart, width: int = FULL_WIDTH) -> bytes:
     return _drawn(chart.title, _request(chart, width, Glyphs().drawable, as_png=True))
 
 
+@cache
+def warm_up() -> None:
+    """The first chart takes a second, which can pass while the analyses run."""
+    request = json.dumps({"spec": {"mark": "point"}, "as_png": False})
+    Thread(target=_WORKER.ask, args=(request,), daemon=True).start()
+
+
 def svg_width(svg: bytes) -> float:
     """In pixels. A chart of several panels sets its own width."""
     return float(re.findall(rb'\bwidth="([\d.]+)"', svg[:500])[0])
@@ -64,21 +84,35 @@ def titled(chart: Chart) -> Chart:
 
 
 def _request(chart: Chart, width: int, fit: Callable[[str], str], as_png: bool) -> str:
-    spec: dict[str, Any] = json.loads(chart.spec, object_hook=_with_narrow_legend)
+    spec: dict[str, Any] = json.loads(chart.spec, object_hook=partial(_with_narrow_legend, width))
     spec = rewritten(spec, lambda text: _INK if text == INK else fit(text))
     if "mark" in spec or "layer" in spec:
         spec |= {"width": width, "autosize": {"type": "fit", "contains": "padding"}}
         if not isinstance(spec.get("height"), int | float):
             spec["autosize"]["type"] = "fit-x"
+        elif width == PHONE_WIDTH:
+            _put_labels_above(spec)
     return json.dumps({"spec": spec | {"config": _CONFIG, "background": "white"}, "as_png": as_png})
 
 
-def _with_narrow_legend(node: dict[str, Any]) -> dict[str, Any]:
+def _put_labels_above(spec: dict[str, Any]) -> None:
+    """On a phone, the names of a chart's rows would leave no room beside them."""
+    names = set()
+    for layer in spec.get("layer", ()):
+        match layer.get("encoding", {}).get("y"):
+            case {"axis": {"ticks": False} as axis, "field": field} as channel:
+                names |= {row[field] for row in spec["datasets"]["rows"]}
+                axis |= _LABELS_ABOVE
+                channel["scale"] = channel.get("scale", {}) | _ROOM_ABOVE
+    spec["height"] += 24 * len(names)
+
+
+def _with_narrow_legend(width: int, node: dict[str, Any]) -> dict[str, Any]:
     """Paper is narrower than the screen, so long names take fewer to a line."""
     match node:
         case {"legend": {"columns": int(most)} as legend, "scale": {"domain": [_, *_] as names}}:
             longest = max(len(str(name)) for name in names)
-            legend["columns"] = max(1, min(most, _LEGEND_CHARACTERS // (longest + 5)))
+            legend["columns"] = max(1, min(most, width // _CHARACTER_WIDTH // (longest + 5)))
     return node
 
 

@@ -6,7 +6,8 @@ from epidash.present.finding import Finding
 from epidash.present.workbench import Workbench
 from epidash.report.briefing import Pin
 from epidash.report.document import Block, Paragraph
-from epidash.report.overlap import Scope, differences, model_scope
+from epidash.report.overlap import differences
+from epidash.report.scope import Scope, model_scope
 from epidash.report.suppression import WITHHELD, Guard, any_small
 
 _EARLIER = "This result comes from earlier data."

@@ -158,7 +158,7 @@ def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
 
 def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
     try:
-        finding = guard.finding("Who is most affected", MostAffected(spec=spec).answer(bench))
+        finding = MostAffected(spec=spec).answer(bench)
     except InputError:
         model = bench.model(spec)
         if differs := hidden_modifiers(bench, spec):
@@ -167,7 +167,10 @@ def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
                 "above does not hold for every group."
             )
         return "This analysis cannot say whether some groups are more affected than others."
-    return WITHHELD if finding is None else finding.sentence
+    has_figures = without_numbers(finding.sentence) != finding.sentence
+    if has_figures and not guard.allows("Who is most affected", finding.counts):
+        return WITHHELD
+    return finding.sentence
 
 
 def _doubts(bench: Workbench, spec: ModelSpec, answer: Finding, guard: Guard) -> list[str]:

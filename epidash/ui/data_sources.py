@@ -73,7 +73,7 @@ def _open(file: _File, layout: ReadOptions | None = None) -> None:
         with st.spinner("Reading…"):
             if _repeats():
                 planned = project.replace(preparation=preparation)
-                opened, remarks = with_new_data(planned, file.content, file.name)
+                opened, remarks, _ = with_new_data(planned, file.content, file.name)
             else:
                 opened = preparing.with_file(project, preparation.replay(file.content, file.name))
     except InputError as error:

@@ -44,7 +44,7 @@ def command(monkeypatch, tmp_path):
 
 
 def test_the_steps_models_and_pins_run_again(odds_ratio):
-    project, remarks = replaced(NEXT_WEEK)
+    project, remarks, _ = replaced(NEXT_WEEK)
     assert remarks == []
     assert [(entry.name, entry.model.data_digest) for entry in project.history] == [
         ("Model 1", project.data.digest),
@@ -74,7 +74,7 @@ def test_a_new_level_is_named():
 
 def test_an_example_keeps_its_labels_but_is_no_longer_public():
     example = example_project("birth-weight")
-    project, remarks = with_new_data(example, BIRTHS)
+    project, remarks, _ = with_new_data(example, BIRTHS)
     assert not project.data.public
     before, after = (ed.fit(p.data, p.question).effects for p in (example, project))
     pd.testing.assert_frame_equal(after.head(2), before.head(2))
@@ -105,6 +105,7 @@ def test_an_example_can_be_reported(command, tmp_path):
         (["gone.epidash", "--out", "out.html"], "could not be opened"),
         (["heart-disease", "--out", "out.txt"], r"\.pdf"),
         (["heart-disease", "--data", str(BIRTHS), "--out", "out.html"], "no longer fits"),
+        (["seat-belts", "--data", str(BIRTHS), "--out", "out.html"], "trend no longer fits"),
     ],
 )
 def test_a_failed_report_says_why_and_writes_nothing(arguments, reason, command, tmp_path):

@@ -1,5 +1,6 @@
 """Every example in every format, and users' text in all of them."""
 
+import base64
 import csv
 import json
 import re
@@ -133,6 +134,13 @@ def test_the_web_page_asks_for_nothing_and_runs_nothing():
     page = briefing_html(example_project("colon-cancer").replace(briefing=briefing))
     assert "<script" not in page and "href=" not in page and "url(" not in page
     assert set(re.findall(r'src="(.{5})', page)) == {"data:"}
+
+
+def test_a_phone_gets_charts_drawn_to_its_width():
+    page = briefing_html(example_project("colon-cancer"))
+    narrow = [base64.b64decode(found) for found in re.findall(r'srcset="[^,]+,([^"]+)', page)]
+    assert len(narrow) == page.count("<img") > 0
+    assert all(pictures.svg_width(svg) <= 360 for svg in narrow)
 
 
 def test_word_has_real_tables_and_headings():

@@ -115,6 +115,12 @@ def test_a_private_outbreak_keeps_its_answer():
     assert "75 people, with 46 events" in printed(document) and "5.57" not in printed(document)
 
 
+def test_the_digest_cannot_confirm_a_guess_at_a_hidden_count():
+    for small, is_printed in ((3, False), (5, True)):
+        project = study([small, 40, 20, 50])
+        assert (project.data.digest in printed(briefing_document(project))) == is_printed
+
+
 def test_a_reversal_by_adjusting_leads_the_sparse_answer():
     """Risks of 2% against 5% in the young, and of 40% against 60% in the old."""
     cells = {(1, 0): (1, 49), (0, 0): (1, 19), (1, 1): (160, 240), (0, 1): (3, 2)}
