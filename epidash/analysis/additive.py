@@ -47,6 +47,7 @@ def excess_measures(groups: JointGroups, risks: Averages, reference: int) -> pd.
 def relative_risks(groups: JointGroups, reference: int) -> Averages:
     """The model's own ratios to the reference group."""
     linear = groups.linear
-    ratios = np.exp(linear.values - linear.values[reference])
+    # Far beyond what `excess_measures` withholds, but short of overflow.
+    ratios = np.exp(np.minimum(linear.values - linear.values[reference], 50))
     gradients = np.nan_to_num(ratios)[:, None] * (groups.rows - groups.rows[reference])
     return Averages(linear.inference, ratios, gradients)

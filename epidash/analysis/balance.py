@@ -77,6 +77,8 @@ def balance(model: FittedModel, contrast: int = -1) -> Balance:
         equation = equations(plain, column)[0 if model.spec.periods else chosen.equation]
         links = compare(plain, plain.inference, pairs, equation)
         links = without_wild_ratios(links) if model.measure.is_ratio else links
+        if column not in plain.design.variables:
+            links = links * nan  # Constant within strata, so only its interactions were estimated.
         texts = [
             "" if a == b else " vs ".join(value_text(model.data, column, v) for v in (a, b))
             for a, b in compared

@@ -9,7 +9,7 @@ import pandas as pd
 
 from epidash.analysis.events import average_events
 from epidash.datasets.columns import Flags, Floats
-from epidash.models.contrasts import Averages
+from epidash.models.contrasts import ESTIMATE_COLUMNS, Averages
 from epidash.models.design import Setting
 from epidash.models.effects import compare, modifier_settings, value_text, within_text
 from epidash.models.families import Measure
@@ -21,6 +21,7 @@ from epidash.models.standardise import (
     why_not_absolute,
     why_not_standardised,
 )
+from epidash.models.survival import longest_follow_up
 from epidash.models.variables import Category
 from epidash.notices import InputError
 
@@ -146,7 +147,13 @@ def standardised_ratio(model: FittedModel, contrast: Contrast) -> pd.DataFrame:
 
 def why_no_risks(model: FittedModel) -> str | None:
     """Why `average_events` cannot be had."""
-    return why_not_absolute(model) if model.sample.levels else why_not_standardised(model)
+    sample = model.sample
+    reason = why_not_absolute(model) if sample.levels else why_not_standardised(model)
+    if reason or sample.strata is None or sample.time is None:
+        return reason
+    if longest_follow_up(model) < sample.time[sample.outcome > 0].min():
+        return "Follow-up in one of the strata ends before the first event, so there are no risks."
+    return None
 
 
 def standardised_risks(model: FittedModel, contrast: Contrast) -> Floats:
@@ -167,9 +174,10 @@ def outcome_sd(sample: Sample) -> float:
 
 
 def is_wild(ratios: pd.DataFrame) -> pd.Series:
-    """Finite, but resting on next to nothing: the ratio, or its interval, spans a million."""
-    is_extreme = (ratios.estimate > _WILD) | (ratios.estimate < 1 / _WILD)
-    return is_extreme | (ratios.conf_high > _WILD * ratios.conf_low)
+    """Finite, but resting on next to nothing: a figure or the interval's span passes a million."""
+    figures = ratios[ESTIMATE_COLUMNS].to_numpy()
+    is_extreme = ((figures > _WILD) | (figures < 1 / _WILD)).any(axis=1)
+    return (ratios.conf_high > _WILD * ratios.conf_low) | is_extreme
 
 
 def without_wild_ratios(ratios: pd.DataFrame) -> pd.DataFrame:

@@ -67,7 +67,7 @@ class JointGroups:
         """True where people are compared only with others who share their modifier."""
         return self.modifier in absorbed_covariates(self.model)
 
-    @property
+    @cached_property
     def no_absolute(self) -> str | None:
         """Why `outcomes_at` cannot be had."""
         if (reason := why_no_risks(self.model)) or not self.is_absorbed:

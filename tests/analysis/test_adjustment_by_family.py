@@ -135,3 +135,19 @@ def test_a_level_that_one_group_lacks_takes_that_stratum_out_of_the_global_test(
 def test_a_level_that_the_model_lacks_is_refused():
     with pytest.raises(ed.InputError, match="from 0 to 1"):
         ed.assess_interaction(model_of("multinomial, last level"), "group", 2)
+
+
+def test_a_stratum_that_ends_before_the_first_event_leaves_the_hazard_ratios():
+    rows = ROWS.copy()
+    rows.loc[0, ["region", "time", "died"]] = 99, 0, 0
+    spec = PLAIN.replace(family="cox", outcome="died", time="time", strata="region")
+    model = ed.fit(rows, spec.adjusted_for(["group"]))
+    result = ed.assess_confounding(model)
+    assert not result.standardised and result.verdicts != ["unknown"]
+    assert "before the first event" in ed.assess_interaction(model, "group").no_absolute
+
+
+def test_a_matching_variable_has_no_link_with_the_outcome_to_show():
+    spec = PLAIN.replace(family="conditional_logistic", strata="clinic", covariates=["age", "wing"])
+    rows = ed.balance(ed.fit(ROWS, spec.replace(interactions=[("age", "wing")]))).rows
+    assert list(rows.estimate.isna()) == list(rows.covariate == "wing")

@@ -11,10 +11,12 @@ from epidash.analysis.interaction_lines import Lines, interaction_lines
 from epidash.analysis.interaction_scales import Scale
 from epidash.analysis.joint_groups import JointGroups, joint_groups
 from epidash.models.contrasts import ESTIMATE_COLUMNS, Test
+from epidash.models.effects import setting_text
 from epidash.models.result import FittedModel
 from epidash.notices import Notice, quoted
 from epidash.present import numbers, phrases, tables
 from epidash.present.charts import Chart
+from epidash.present.confounding_words import labels
 from epidash.present.effect_charts import band_plot, effect_format
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.group_charts import level_lines
@@ -102,14 +104,13 @@ class JointEffects(_ModifierTopic):
             title=f"{_title(model, result)}: joint effects",
             counts=result.counts,
             tables=tuple(table for table in found if table is not None),
-            notices=_excess_notices(result),
+            notices=_excess_notices(model, result),
         )
 
 
 def _title(model: FittedModel, result: Interaction) -> str:
-    exposure, modifier = map(model.data.label, (model.spec.predictors[0], result.modifier))
     part = equation_labels(model)[result.equation]
-    title = f"Interaction of {mid_sentence(exposure)} and {mid_sentence(modifier)}"
+    title = f"Interaction of {labels(model, [model.spec.exposure, result.modifier])}"
     return title + f" ({part})" * bool(part)
 
 
@@ -169,8 +170,7 @@ def _lines(
     title = f"Parallel lines mean the same {measure.name} at every value of "
     title += mid_sentence(model.data.label(result.modifier))
     points = units.scaled(lines.points)
-    if not points.series.str[0].str.isalpha().all() or lines.split_by == result.modifier:
-        points["series"] = f"{model.data.label(lines.split_by)}: " + points.series
+    points["series"] = f"{model.data.label(lines.split_by)}: " + points.series
     x_title = phrases.axis_title(model.data, lines.along)
     if isinstance(points.x[0], str):
         return (level_lines(title, points, x_title, y_title, measure.is_ratio),)
@@ -235,7 +235,7 @@ def _measures_table(model: FittedModel, result: Interaction) -> Table:
     note = "With no interaction a ratio is 1 and a difference is 0."
     if result.excess is not None:
         rows = pd.concat(result.excess[result.excess.measure == name] for name in _EXCESS_NAMES)
-        groups = rows.stratum + " with " + rows.exposure
+        groups = rows.stratum + f", with {labels(model, [model.spec.exposure])}: " + rows.exposure
         parts.append(rows.assign(name=rows.measure.map(_EXCESS_NAMES), groups=groups))
         note += (
             " Where the two factors only add up, RERI and the attributable proportion are 0 and "
@@ -304,13 +304,14 @@ def _modifier_table(model: FittedModel, result: Interaction) -> Table | None:
     return Table(title=title, columns=columns, note=note)
 
 
-def _excess_notices(result: Interaction) -> tuple[Notice, ...]:
+def _excess_notices(model: FittedModel, result: Interaction) -> tuple[Notice, ...]:
     messages = {}
     if result.recoded:
         lowest = result.cells.iloc[result.reference]
+        setting = {result.modifier: lowest.stratum, model.spec.predictors[0]: lowest.exposure}
         messages["recoded"] = (
             "RERI and its relatives mislead for protective factors, so the joint reference was "
-            f"moved to {quoted(f'{lowest.stratum}, {lowest.exposure}')}, where the outcome is "
+            f"moved to {quoted(setting_text(model.data, setting))}, where the outcome is "
             "least common. Effects within each stratum keep their direction."
         )
     if result.excess_from == "risks" and not is_collapsible(result.measure):
@@ -327,11 +328,11 @@ def _excess_notices(result: Interaction) -> tuple[Notice, ...]:
 
 
 def _method(model: FittedModel, result: Interaction) -> str:
-    exposure, modifier = map(model.data.label, (model.spec.predictors[0], result.modifier))
+    exposure, modifier = (labels(model, [c]) for c in (model.spec.exposure, result.modifier))
     compared = comparison_text(result, result.cells.exposure.iloc[-1])
     parts = [
-        f"{model.family.title} was refitted with a product term for {mid_sentence(exposure)} "
-        f"({compared}) and {mid_sentence(modifier)}. A continuous modifier is compared at its "
+        f"{model.family.title} was refitted with a product term for {exposure} "
+        f"({compared}) and {modifier}. A continuous modifier is compared at its "
         "upper and lower quartile. RERI, the attributable proportion and the synergy index, where "
         "given, have delta-method intervals and the lowest-risk group as their reference. Tables "
         "follow Knol and VanderWeele."
