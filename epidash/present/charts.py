@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from epidash.notices import Record
-from epidash.present.text import printable
+from epidash.present.text import printable, rewritten
 
 MOST_ROWS = 5_000
+HEIGHT = 300
+"""Of every chart that has no row for each label. It fits a laptop's screen, under an answer."""
 # Okabe and Ito's palette, which holds up for colour-blind readers on light and dark.
 PALETTE = ("#2B8CCB", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#B8A900", "#8A8F98")
 GREY = PALETTE[-1]
@@ -46,7 +48,7 @@ def chart(title: str, alt_text: str, drawing: alt.TopLevelMixin, **frames: pd.Da
         name: json.loads(frame.to_json(orient="records", date_format="iso", double_precision=15))
         for name, frame in frames.items()
     }
-    return Chart(title=title, alt=printable(alt_text), spec=json.dumps(_printable(spec)))
+    return Chart(title=title, alt=printable(alt_text), spec=json.dumps(rewritten(spec, printable)))
 
 
 def series_scale(names: list[str], styles: tuple[Any, ...] = PALETTE) -> alt.Scale:
@@ -57,8 +59,37 @@ def series_scale(names: list[str], styles: tuple[Any, ...] = PALETTE) -> alt.Sca
 def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
     if len(names) < 2:
         return None
-    style: dict[str, Any] = {"symbolType": "stroke", "symbolSize": 700} if lines else {}
+    style: dict[str, Any] = (
+        {"symbolType": "stroke", "symbolSize": 700} if lines else {"symbolStrokeWidth": 1}
+    )
     return alt.Legend(title=None, orient="top", labelLimit=320, symbolOpacity=1, columns=4, **style)
+
+
+def rows_height(labels: int, series: int = 1) -> int:
+    """Of a chart with a row for each label, and within that a line for each series."""
+    return 60 + 34 * (series > 1) + labels * (12 + 20 * series)
+
+
+def coloured(field: str, names: list[str], lines: bool = False) -> alt.Color:
+    """Colour never stands alone: add `dashed` to lines, `shaped` to points, `symbols` to bars."""
+    return alt.Color(f"{field}:N", scale=series_scale(names), legend=legend(names, lines))
+
+
+def dashed(field: str, names: list[str]) -> alt.StrokeDash:
+    scale = series_scale(names, DASHES)
+    return alt.StrokeDash(f"{field}:N", scale=scale, legend=legend(names, lines=True))
+
+
+def shaped(field: str, names: list[str]) -> alt.Shape:
+    return alt.Shape(f"{field}:N", scale=series_scale(names, SHAPES), legend=legend(names))
+
+
+def symbols(base: alt.Chart, field: str, names: list[str], size: float = 80) -> list[alt.Chart]:
+    """A layer that marks each bar with its series' shape, or none for a single series."""
+    if len(names) < 2:
+        return []
+    marks = base.mark_point(filled=True, size=size, opacity=1, stroke=INK, strokeWidth=1.2)
+    return [marks.encode(color=coloured(field, names), shape=shaped(field, names))]
 
 
 def effect_axis(values: list[float], is_ratio: bool) -> tuple[alt.Scale, alt.Axis]:
@@ -69,8 +100,8 @@ def effect_axis(values: list[float], is_ratio: bool) -> tuple[alt.Scale, alt.Axi
     low, high = math.log(min([*finite, 1])), math.log(max([*finite, 1]))
     margin = max(high - low, 1e-4) * 0.08
     low, high = math.exp(low - margin), math.exp(high + margin)
-    if high / low < 2:
-        step = 10 ** math.floor(math.log10((high - low) / 2))
+    if high / low < 4:
+        step = 10 ** math.floor(math.log10((high - low) / 7))
         step *= next(k for k in (1, 2, 5, 10) if (high - low) / (step * k) <= 7)
         ticks = [round(k * step, 12) for k in range(math.ceil(low / step), int(high / step) + 1)]
     else:
@@ -79,11 +110,3 @@ def effect_axis(values: list[float], is_ratio: bool) -> tuple[alt.Scale, alt.Axi
         ticks = [float(d * lead) for d in decades for lead in leads if low <= d * lead <= high]
     scale = alt.Scale(type="log", domain=[low, high], nice=False)
     return scale, alt.Axis(values=ticks, format=",~r", labelOverlap="greedy")
-
-
-def _printable(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _printable(value) for key, value in node.items()}
-    if isinstance(node, list | tuple):
-        return [_printable(value) for value in node]
-    return printable(node) if isinstance(node, str) else node

@@ -7,7 +7,6 @@ from epidash.present import charts
 from epidash.present.charts import Chart
 
 SELECTION = "picked"
-_HEIGHT = 290
 _DIGITS = ",.3~g"
 
 
@@ -57,7 +56,7 @@ def point_plot(
             base.mark_rule(color=colour, strokeWidth=2).encode(y="low:Q", y2="high:Q"),
             base.mark_circle(color=colour, size=70, opacity=1).encode(y=y, tooltip=tooltip),
         ]
-    drawing = alt.layer(*layers).properties(height=_HEIGHT)
+    drawing = alt.layer(*layers).properties(height=charts.HEIGHT)
     return charts.chart(title, f"{title}: {y_title} against {x_title}.", drawing, **frames)
 
 
@@ -65,23 +64,19 @@ def bar_plot(title: str, label_title: str, value_title: str, bars: pd.DataFrame)
     """`bars` is indexed by label, with a column for each series."""
     labels, series = list(map(str, bars.index)), list(bars.columns)
     rows = bars.set_axis(labels).rename_axis("label").reset_index().melt("label", var_name="series")
-    drawing = (
-        charts.layer()
-        .mark_bar()
-        .encode(
-            x=alt.X("value:Q", title=value_title, axis=alt.Axis(tickCount=6)),
-            y=alt.Y("label:N", title=label_title or None, sort=labels, axis={"labelLimit": 240}),
-            yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
-            color=alt.Color(
-                "series:N", scale=charts.series_scale(series), legend=charts.legend(series)
-            ),
-            tooltip=[
-                alt.Tooltip("label:N", title=label_title or "Bar"),
-                alt.Tooltip("value:Q", title=value_title, format=_DIGITS),
-            ],
-        )
-        .properties(height=70 + 30 * len(labels) + 30 * (len(series) > 1))
+    base = charts.layer().encode(
+        x=alt.X("value:Q", title=value_title, axis=alt.Axis(tickCount=6)),
+        y=alt.Y("label:N", title=label_title or None, sort=labels, axis={"labelLimit": 400}),
+        yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
+        tooltip=[
+            alt.Tooltip("label:N", title=label_title or "Bar"),
+            alt.Tooltip("value:Q", title=value_title, format=_DIGITS),
+        ],
     )
+    drawing = alt.layer(
+        base.mark_bar().encode(color=charts.coloured("series", series)),
+        *charts.symbols(base, "series", series),
+    ).properties(height=charts.rows_height(len(labels)))
     return charts.chart(title, f"{title}: bars of {value_title}.", drawing, rows=rows)
 
 
@@ -95,7 +90,7 @@ def roc_plot(curve: pd.DataFrame, area: str) -> Chart:
     drawing = alt.layer(
         charts.layer("guide").mark_line(color=charts.GREY, strokeDash=[4, 3]).encode(x=x, y=y),
         line.encode(x=x, y=y, order="sensitivity:Q", tooltip=tooltip),
-    ).properties(height=_HEIGHT)
+    ).properties(height=charts.HEIGHT)
     guide = pd.DataFrame(dict.fromkeys(names, (0, 1)))
     alt_text = f"ROC curve, with an area under it of {area}."
     return charts.chart("ROC curve", alt_text, drawing, rows=curve, guide=guide)
@@ -105,7 +100,7 @@ def influence_plot(
     title: str, rows: pd.DataFrame, x_title: str, y_title: str, selectable: bool
 ) -> Chart:
     """`rows` has row, x, y and cooks_distance."""
-    dots = charts.layer().mark_circle(color=charts.PALETTE[0], opacity=0.6)
+    dots = charts.layer().mark_point(filled=True, color=charts.PALETTE[0], opacity=0.6)
     drawing = dots.encode(
         x=alt.X("x:Q", title=x_title, axis=alt.Axis(tickCount=8)),
         y=alt.Y("y:Q", title=y_title),
@@ -115,11 +110,12 @@ def influence_plot(
             alt.Tooltip("y:Q", title=y_title, format=_DIGITS),
             alt.Tooltip("cooks_distance:Q", title="Cook's distance", format=_DIGITS),
         ],
-    ).properties(height=_HEIGHT)
+    ).properties(height=charts.HEIGHT)
     if selectable:
         picked = alt.selection_point(name=SELECTION, fields=["row"], toggle="true", empty=False)
         colour = alt.when(picked).then(alt.value(charts.PALETTE[3]))
         drawing = drawing.add_params(picked).encode(
-            color=colour.otherwise(alt.value(charts.PALETTE[0]))
+            color=colour.otherwise(alt.value(charts.PALETTE[0])),
+            shape=alt.when(picked).then(alt.value("cross")).otherwise(alt.value("circle")),
         )
     return charts.chart(title, f"{y_title} against {x_title}.", drawing, rows=rows)

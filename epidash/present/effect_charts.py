@@ -39,7 +39,7 @@ def forest_plot(
             "label:N",
             scale=alt.Scale(domain=labels),
             title=None,
-            axis=alt.Axis(labelLimit=280, ticks=False),
+            axis=alt.Axis(labelLimit=400, ticks=False),
         ),
         yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
         tooltip=[
@@ -47,10 +47,7 @@ def forest_plot(
             alt.Tooltip("text:N", title=measure.symbol),
         ],
     )
-    colour = alt.Color("series:N", scale=charts.series_scale(series), legend=charts.legend(series))
-    shape = alt.Shape(
-        "series:N", scale=charts.series_scale(series, charts.SHAPES), legend=charts.legend(series)
-    )
+    colour, shape = charts.coloured("series", series), charts.shaped("series", series)
     drawing = alt.layer(
         charts.layer("null").mark_rule(color=charts.GREY, strokeDash=[4, 3]).encode(x="estimate:Q"),
         base.mark_rule(strokeWidth=2.5).encode(x="conf_low:Q", x2="conf_high:Q", color=colour),
@@ -60,7 +57,7 @@ def forest_plot(
         base.mark_text(align="left", dx=12, color=charts.INK, fontSize=13).encode(
             x=alt.value("width"), text="text:N"
         ),
-    ).properties(height=85 + 45 * (len(series) > 1) + len(labels) * (12 + 22 * len(series)))
+    ).properties(height=charts.rows_height(len(labels), len(series)))
     spoken = "; ".join(f"{r.label} {r.series}: {r.text}" for r in frame.head(6).itertuples())
     null = pd.DataFrame({"estimate": [measure.null]})
     return charts.chart(
@@ -92,22 +89,16 @@ def band_plot(
             scale=alt.Scale(zero=False, nice=False),
             axis=alt.Axis(tickCount=8),
         ),
-        color=alt.Color(
-            "series:N", scale=charts.series_scale(series), legend=charts.legend(series, lines=True)
-        ),
+        color=charts.coloured("series", series, lines=True),
     )
     named = {"x": x_title, "estimate": y_title, "conf_low": "Lower", "conf_high": "Upper"}
     tooltip = [
         alt.Tooltip(f"{field}:Q", title=name, format=",.4~g") for field, name in named.items()
     ]
-    dashes = charts.series_scale(series, charts.DASHES)
     y = alt.Y("estimate:Q", title=y_title, scale=scale, axis=axis)
     layers = [
         base.mark_line(interpolate=interpolate, strokeWidth=2.5).encode(
-            y=y,
-            strokeDash=alt.StrokeDash(
-                "series:N", scale=dashes, legend=charts.legend(series, lines=True)
-            ),
+            y=y, strokeDash=charts.dashed("series", series)
         ),
         base.mark_area(interpolate=interpolate, opacity=0.15).encode(
             y="conf_low:Q", y2="conf_high:Q"
@@ -117,7 +108,7 @@ def band_plot(
     ]
     null = pd.DataFrame({"estimate": [] if measure is None else [measure.null]})
     alt_text = f"{y_title} against {x_title}, with confidence bands. {', '.join(series)}"
-    drawing = alt.layer(*layers[: 3 + len(null)]).properties(height=360)
+    drawing = alt.layer(*layers[: 3 + len(null)]).properties(height=charts.HEIGHT)
     return charts.chart(
         title, alt_text, drawing, rows=frame, **({"null": null} if len(null) else {})
     )

@@ -20,7 +20,6 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
     scale, axis = alt.Scale(zero=False), alt.Axis(format=",~f", tickCount=6)
     if log:
         scale, axis = charts.effect_axis(limits.to_numpy().ravel().tolist(), is_ratio=True)
-    legend = charts.legend(series)
     base = charts.layer().encode(
         x=alt.X(
             "x:N",
@@ -29,7 +28,7 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
             axis=alt.Axis(labelAngle=0, labelLimit=200),
         ),
         xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=series)),
-        color=alt.Color("series:N", scale=charts.series_scale(series), legend=legend),
+        color=charts.coloured("series", series),
         tooltip=[
             alt.Tooltip("x:N", title=x_title),
             alt.Tooltip("series:N", title="Group"),
@@ -37,15 +36,14 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
         ],
     )
     y = alt.Y("estimate:Q", title=y_title, scale=scale, axis=axis)
-    shapes = charts.series_scale(series, charts.SHAPES)
     drawing = alt.layer(
         base.mark_line(strokeWidth=2.5).encode(y=y),
         base.mark_area(opacity=0.1).encode(y="conf_low:Q", y2="conf_high:Q"),
         base.mark_rule(strokeWidth=1.5).encode(y="conf_low:Q", y2="conf_high:Q"),
         base.mark_point(filled=True, size=110, opacity=1).encode(
-            y=y, shape=alt.Shape("series:N", scale=shapes, legend=legend)
+            y=y, shape=charts.shaped("series", series)
         ),
-    ).properties(height=340)
+    ).properties(height=charts.HEIGHT)
     spoken = "; ".join(f"{row.series}, {row.x}: {row.text}" for row in frame.head(8).itertuples())
     return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=frame)
 
@@ -59,32 +57,31 @@ def deviation_plot(
     series = list(frame.series.unique())
     reach = 1.15 * max([limit, *frame.value.dropna().abs()])
     axis = alt.Axis(format=number_format, tickCount=8, labelExpr="datum.value ? datum.label : 0")
-    scale, legend = alt.Scale(domain=[-reach, reach]), charts.legend(series)
+    scale = alt.Scale(domain=[-reach, reach])
     base = charts.layer().encode(
         y=alt.Y(
             "label:N",
             scale=alt.Scale(domain=labels, paddingInner=0.35),
             title=None,
-            axis=alt.Axis(labelLimit=280, ticks=False),
+            axis=alt.Axis(labelLimit=400, ticks=False),
         ),
         yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
         x=alt.X("value:Q", scale=scale, title=x_title, axis=axis),
-        color=alt.Color("series:N", scale=charts.series_scale(series), legend=legend),
+        color=charts.coloured("series", series),
         tooltip=[
             alt.Tooltip("label:N", title="Covariate"),
             alt.Tooltip("value:Q", title=x_title, format=number_format),
         ],
     )
     band = charts.layer("band")
-    shapes = charts.series_scale(series, charts.SHAPES)
     drawing = alt.layer(
         base.mark_rule(strokeWidth=2).encode(x2=alt.datum(0)),
         base.mark_point(filled=True, size=90, opacity=1).encode(
-            shape=alt.Shape("series:N", scale=shapes, legend=legend)
+            shape=charts.shaped("series", series)
         ),
         band.mark_rect(color=charts.GREY, opacity=0.14).encode(x="low:Q", x2="high:Q"),
         band.mark_rule(color=charts.GREY).encode(x="middle:Q"),
-    ).properties(height=80 + 45 * (len(series) > 1) + len(labels) * (16 + 12 * len(series)))
+    ).properties(height=charts.rows_height(len(labels), len(series)))
     spoken = "; ".join(
         f"{row.label} {row.series}: {numbers.brief(row.value)}"
         for row in frame.head(8).itertuples()

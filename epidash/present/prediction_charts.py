@@ -18,12 +18,12 @@ def probability_bars(title: str, rows: pd.DataFrame, x_title: str) -> Chart:
         xOffset=alt.XOffset("series:N", sort=series),
         tooltip=_tooltip(x_title, {"estimate": "Probability"} | _LIMITS, ".1%"),
     )
-    colour = alt.Color("series:N", scale=charts.series_scale(series), legend=charts.legend(series))
     y = alt.Y("estimate:Q", title="Predicted probability", axis=alt.Axis(format="~%"))
     drawing = alt.layer(
-        base.mark_bar().encode(y=y, color=colour),
+        base.mark_bar().encode(y=y, color=charts.coloured("series", series)),
         base.mark_rule(color=charts.INK, strokeWidth=1.5).encode(y="conf_low:Q", y2="conf_high:Q"),
-    ).properties(height=300)
+        *charts.symbols(base.encode(y=y), "series", series),
+    ).properties(height=charts.HEIGHT)
     alt_text = f"Bars with intervals for each level of {x_title}. {', '.join(series)}"
     return charts.chart(title, alt_text, drawing, rows=frame)
 
@@ -38,20 +38,19 @@ def visit_lines(title: str, rows: pd.DataFrame, x_title: str, y_title: str) -> C
         x = alt.X(
             "x:Q", title=x_title, axis=axis, scale=alt.Scale(zero=False, nice=False, padding=20)
         )
-    legend = charts.legend(series, lines=True)
-    base = charts.layer().encode(
-        x=x, color=alt.Color("series:N", scale=charts.series_scale(series), legend=legend)
-    )
+    base = charts.layer().encode(x=x, color=charts.coloured("series", series))
     dashes = alt.StrokeDash(
-        "series:N", scale=charts.series_scale(series, charts.DASHES), legend=legend
+        "series:N", scale=charts.series_scale(series, charts.DASHES), legend=None
     )
     y = alt.Y("estimate:Q", title=y_title, scale=alt.Scale(zero=False))
     tooltip = _tooltip(x_title, {"observed": "Observed", "estimate": "Fitted"} | _LIMITS, ",.4~g")
     drawing = alt.layer(
         base.mark_line(strokeWidth=2.5).encode(y=y, strokeDash=dashes),
         base.mark_area(opacity=0.15).encode(y="conf_low:Q", y2="conf_high:Q"),
-        base.mark_circle(size=80, opacity=1).encode(y="observed:Q", tooltip=tooltip),
-    ).properties(height=320)
+        base.mark_point(filled=True, size=80, opacity=1).encode(
+            y="observed:Q", shape=charts.shaped("series", series), tooltip=tooltip
+        ),
+    ).properties(height=charts.HEIGHT)
     alt_text = f"{y_title} by {x_title}: fitted lines and observed points. {', '.join(series)}"
     return charts.chart(title, alt_text, drawing, rows=frame)
 

@@ -26,11 +26,7 @@ def series_plot(
     drawn = pd.concat([_dated(line, run).assign(series=name) for name, line in lines.items()])
     x = _time_axis()
     y = alt.Y("estimate:Q", title=y_title, scale=alt.Scale(zero=False))
-    legend = charts.legend(names, lines=True)
-    colour = alt.Color("series:N", scale=charts.series_scale(names), legend=legend)
-    dash = alt.StrokeDash(
-        "series:N", scale=charts.series_scale(names, charts.DASHES), legend=legend
-    )
+    colour, dash = charts.coloured("series", names, lines=True), charts.dashed("series", names)
     tooltip = [_date_tooltip(), alt.Tooltip("estimate:Q", title=y_title, format=",.4~g")]
     drawing = alt.layer(
         charts.layer().mark_line(strokeWidth=1.8).encode(x=x, y=y, color=colour, strokeDash=dash),
@@ -41,7 +37,10 @@ def series_plot(
         .mark_circle(color=charts.GREY, size=22)
         .encode(x=x, y=y, tooltip=tooltip),
         charts.layer("marker").mark_rule(color=charts.INK, strokeDash=[4, 3]).encode(x=x),
-    ).properties(height=330)
+        charts.layer("marker")
+        .mark_text(align="right", baseline="top", dx=-6, dy=2, color=charts.INK, fontSize=12)
+        .encode(x=x, y=alt.value(0), text=alt.value("Intervention")),
+    ).properties(height=charts.HEIGHT)
     return charts.chart(
         title,
         f"{y_title} over time as points, with lines for: {', '.join(names)}.",
@@ -69,7 +68,7 @@ def placebo_plot(placebos: pd.DataFrame, real: float, measure: Measure) -> Chart
         charts.layer("levels")
         .mark_text(align="left", dx=6, color=charts.INK)
         .encode(x=alt.value("width"), y="estimate:Q", text="name:N"),
-    ).properties(height=320)
+    ).properties(height=charts.HEIGHT)
     return charts.chart(
         "The change found at each false date",
         "The estimate and interval at each false date, beside the estimate at the real one.",

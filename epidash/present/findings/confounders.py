@@ -226,22 +226,21 @@ def _e_value_plot(result: EValue) -> Chart:
         "with_exposure": "Confounder's risk ratio with the exposure",
         "with_outcome": "Its risk ratio with the outcome",
     }
-    legend = charts.legend(series, lines=True)
     encoding: dict[str, Any] = {
         "x": alt.X("with_exposure:Q", scale=scale, title=titles["with_exposure"]),
         "y": alt.Y("with_outcome:Q", scale=scale, title=titles["with_outcome"]),
-        "color": alt.Color("series:N", scale=charts.series_scale(series), legend=legend),
+        "color": charts.coloured("series", series, lines=True),
         "tooltip": [alt.Tooltip(f"{f}:Q", title=t, format=".3~g") for f, t in titles.items()],
     }
-    dashes = alt.StrokeDash(
-        "series:N", scale=charts.series_scale(series, charts.DASHES), legend=legend
-    )
+    dashes = charts.dashed("series", series)
     points = charts.layer("marks").encode(**encoding)
     drawing = alt.layer(
         charts.layer().mark_line(strokeWidth=2.5).encode(**encoding, strokeDash=dashes),
         points.mark_circle(size=120, opacity=1),
-        points.mark_text(align="left", dx=9, dy=-9, fontSize=13).encode(text="text:N"),
-    ).properties(height=360)
+        points.mark_text(align="left", dx=9, dy=-9, fontSize=13).encode(
+            text="text:N", color=alt.value(charts.INK)
+        ),
+    ).properties(height=charts.HEIGHT)
     title = "A confounder on or above a curve would be enough"
     spoken = f"{title}. The E-value is {numbers.brief(result.estimate)}."
     return charts.chart(title, spoken, drawing, rows=curves, marks=marks)
