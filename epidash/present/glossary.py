@@ -1,4 +1,4 @@
-"""Plain meanings for the statistical terms that key figures and tables use."""
+"""Plain meanings for the statistical terms that key figures, tables and charts' titles use."""
 
 import re
 from collections.abc import Iterable
@@ -20,6 +20,10 @@ _MEANINGS = {
     r"[Hh]azard ratio": "Among those who have not yet had the event, its rate in one group divided "
     "by its rate in the other.",
     r"[Tt]ime ratio": "How many times as long it takes one group to reach the event.",
+    r"Attributable fraction": "The share of cases that would not occur without the exposure, if it "
+    "is a cause.",
+    r"Number needed to \w+": "How many people must be exposed for one more, or one fewer, to have "
+    "the event.",
     r"RERI": "How far the joint risk ratio exceeds what the two separate effects add up to. It is "
     "0 when they only add up.",
     r"Attributable proportion": "The share of the risk with both factors that lies beyond the sum "
@@ -29,10 +33,30 @@ _MEANINGS = {
     r"E-value": "The risk ratio that an unmeasured confounder would need, with both the exposure "
     "and the outcome, to explain the association away.",
     r"Mantel-Haenszel": "A weighted average of the comparisons made within each stratum.",
-    r"Homogeneity": "A test of whether the strata share one value. A small p suggests not.",
+    r"Homogeneity|Breslow-Day|Woolf": "A test of whether the strata share one value. A small p "
+    "suggests not.",
     r"Holm": "A p-value raised to allow for the number of tests made.",
     r"Likelihood ratio": "A test that compares the fit of the model with and without the term.",
     r"Wald": "Worked out from the estimate and its standard error.",
+    r"Score(?= \d)": "A test of how much the fit would gain from the added term.",
+    r"df": "Degrees of freedom: how many separate things the test looks at.",
+    r"IQR": "Interquartile range: the middle half of the values lies between these two.",
+    r"Log-rank": "A test of whether the survival curves differ, over the whole of follow-up.",
+    r"Hosmer-Lemeshow": "A test of observed against expected events, in groups of like risk.",
+    r"Log-likelihood": "How probable the model makes the data. Higher is a closer fit.",
+    r"Residuals(?= under)": "How far each count lies from what the model expects, in standard "
+    "errors. Beyond about 2 either way is notable.",
+    r"(?:[Mm]artingale |Mean )residuals?": "What was observed, less what the model expects.",
+    r"Schoenfeld": "These residuals trace the effect over follow-up. A level trace means one "
+    "hazard ratio throughout.",
+    r"[Vv]ariance inflation": "How many times as large a term's variance is for overlapping with "
+    "the other terms.",
+    r"ROC curve": "For each cut-off of risk, the share of cases caught against the share of others "
+    "wrongly flagged. The diagonal is guessing.",
+    r"Apparent": "Measured on the data that the model was fitted to, which flatters it.",
+    r"credible interval": "The range that holds the value with this probability, given the data "
+    "and the prior.",
+    r"prediction interval": "The range for one new value. It is wider than that for a mean.",
     r"AIC|BIC": "Lack of fit plus a penalty for each coefficient. Among models of the same rows, "
     "lower is better.",
     r"AUC": "The chance that a person with the event is given a higher risk than one without. "
@@ -51,7 +75,7 @@ _MEANINGS = {
     r"Typical gap from a curve": "How far a flexible curve lies from the present shape, on the "
     "model's scale.",
     r"Leverage": "How unusual a row's predictors are, and so how hard it could pull the fit.",
-    r"Cook(?=\S+ distance)": "How far all the coefficients move when this person is left out.",
+    r"Cook&#x27;s distance": "How far all the coefficients move when this person is left out.",
     r"Restricted mean": "The average time free of the event, counted up to a fixed time.",
     r"R0": "How many people one case infects, on average, when nobody is immune.",
     r"Rt": "How many people one case infects at that time. Under 1, the outbreak is shrinking.",

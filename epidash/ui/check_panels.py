@@ -1,6 +1,5 @@
 """The panels of the Diagnostics page."""
 
-import json
 from collections.abc import Sequence
 
 import streamlit as st
@@ -14,7 +13,7 @@ from epidash.present.diagnostic_charts import SELECTION
 from epidash.present.findings import residuals
 from epidash.present.findings.diagnostics import CheckDetail, Checklist, RemedyEffect, diagnosis_of
 from epidash.ui import state, widgets
-from epidash.ui.display import explained, literal, paragraph, show, show_finding
+from epidash.ui.display import explained, literal, paragraph, show, show_chart, show_finding
 
 TABS = "diagnostics-tab"
 INFLUENCE_TAB = "Influential rows"
@@ -30,7 +29,8 @@ def checklist_panel(spec: ModelSpec) -> None:
     diagnosis = diagnosis_of(state.bench(), spec)
     verdicts = {kind: diagnosis.of_kind(kind)[0].verdict for kind in WORDS}
     names, detail = st.columns([3, 8], gap="medium")
-    listing, idle = names.container(), [k for k in verdicts if verdicts[k] == "not applicable"]
+    listing = names.container(key="checklist")
+    idle = [k for k in verdicts if verdicts[k] == "not applicable"]
     if not names.toggle("Show the checks that do not apply"):
         verdicts = {k: verdict for k, verdict in verdicts.items() if k not in idle} or verdicts
     kind = listing.radio(
@@ -104,7 +104,7 @@ def goodness_panel(spec: ModelSpec) -> None:
     """The figures of performance, beside whichever tests of fit apply."""
     diagnosis = diagnosis_of(state.bench(), spec)
     tested = [kind for kind in ("calibration", "table_fit") if diagnosis.of_kind(kind)[0].test]
-    left, *right = st.columns(2 if tested else 1, gap="medium")
+    left, *right = st.container(key="side-by-side").columns(2 if tested else 1, gap="medium")
     with left:
         show(residuals.GoodnessOfFit(spec=spec))
     for kind in tested:
@@ -117,14 +117,7 @@ def influence_panel(spec: ModelSpec) -> None:
     (chart,) = residuals.InfluentialRows(spec=spec).answer(bench).charts
     controls, plot = st.columns([3, 8], gap="medium")
     with plot:
-        paragraph(chart.title, "title")
-        event = st.vega_lite_chart(
-            json.loads(chart.spec),
-            width="stretch",
-            alt=chart.alt,
-            on_select="rerun",
-            key=state.widget_key("pull", hash(spec)),
-        )
+        event = show_chart(chart, on_select="rerun", key=state.widget_key("pull", hash(spec)))
     clicked = sorted({int(point["row"]) for point in event["selection"].get(SELECTION, [])})
     ranked = residuals.hardest_pulling(bench, spec)
     with controls:

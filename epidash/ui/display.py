@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from html import escape
+from typing import Any
 
 import streamlit as st
 from streamlit.errors import StreamlitDuplicateElementKey
@@ -22,9 +23,19 @@ from epidash.ui.result_menu import result_menu
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Escaping does not stop links, emoji codes or arrows; an invisible word joiner does.
 _JOINS = re.compile(r"(?<=[<>-])(?=[=>-])|(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
-# Four letters or a figure come before the stop, so that "St. Louis" does not end a sentence.
-_SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4}\.)|(?<=[\d)”%]\.)) (?=[A-Z“])")
+# "St. Louis" and "vs. Placebo" do not end a sentence, but "Type B. The" does.
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bvs)\. (?=[A-Z“])|\. (?=(?:The|That|This|It) )"
+)
 _MOST_ROWS_IN_FULL = 40
+# Streamlit's theme has small labels, and gaps that take a third of a chart's height.
+_CHART_STYLE = {
+    "config": {
+        "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelPadding": 7, "titlePadding": 8},
+        "legend": {"padding": 0, "offset": 10, "columnPadding": 16},
+    },
+    "padding": {"top": 8, "bottom": 4},
+}
 
 
 def literal(text: str) -> str:
@@ -98,17 +109,19 @@ def show_notices(notices: Iterable[Notice]) -> None:
             st.warning(literal(notice.message), icon=":material/warning:")
 
 
-def show_chart(chart: Chart) -> None:
+def show_chart(chart: Chart, **selecting: Any) -> Any:
+    """Given Streamlit's `on_select` and a `key`, it returns what was clicked."""
+    spec = json.loads(chart.spec) | _CHART_STYLE
     with st.container(gap=None):
-        paragraph(chart.title, "title")
-        st.vega_lite_chart(json.loads(chart.spec), width="stretch", alt=chart.alt)
+        st.html(_glossed(_paragraph(chart.title, "title")))
+        return st.vega_lite_chart(spec, width="stretch", alt=chart.alt, **selecting)
 
 
 def show_table(table: Table) -> None:
     is_long = len(table) > _MOST_ROWS_IN_FULL
     note = f"Scroll the table for all {numbers.count(len(table))} rows. " * is_long + table.note
-    body = f'<div class="result{" long" * is_long}" tabindex="0">{_glossed(table.html())}</div>'
-    st.html(body + _paragraph(note, "note") * bool(note))
+    body = f'<div class="result{" long" * is_long}" tabindex="0">{table.html()}</div>'
+    st.html(_glossed(body + _paragraph(note, "note") * bool(note)))
 
 
 def _glossed(html: str) -> str:

@@ -11,8 +11,11 @@ from epidash.present.text import printable
 from epidash.ui import state
 from epidash.ui.display import explained, literal
 from epidash.ui.problems import problems_line
+from epidash.ui.widgets import page_button
 
 _SHOW_THE_ESTIMATE = ("Fit", "Confounding", "Interaction", "Build")
+_NEED_A_QUESTION = ("Confounding", "Interaction", "Diagnostics", "Build")
+_ASK_THEIR_OWN = ("Trends", "Simulate")
 _STYLE = Path(__file__).with_name("style.css")
 
 
@@ -24,7 +27,9 @@ def run_page(page: StreamlitPage) -> None:
     bar = st.container(key="question-bar")
     with explained():
         page.run()
-    bar.html(_question_bar() + _address_script(page), unsafe_allow_javascript=True)
+    if page.title in _NEED_A_QUESTION and state.project().question is None:
+        page_button("State the question", "fit", type="primary")
+    bar.html(_question_bar(page) + _address_script(page), unsafe_allow_javascript=True)
     if warning := state.autosave().warning:
         row = bar.container(horizontal=True, vertical_alignment="center")
         row.warning(literal(warning), icon=":material/warning:")
@@ -49,13 +54,14 @@ def _address_script(page: StreamlitPage) -> str:
     return f'<script data-address="/{page.url_path}?project={saved.id}">{script}</script>'
 
 
-def _question_bar() -> str:
+def _question_bar(page: StreamlitPage) -> str:
     project = state.project()
     data, question = project.data, project.question
     rows = numbers.counted(len(data.frame), "row")
     if question is not None and (entry := project.entry_for(question)):
         rows = f"{numbers.count(entry.model.rows_used)} of {rows} in use"
     asked = "No question yet" if question is None else phrases.question_phrase(data, question)
-    name, asked = (escape(printable(text)) for text in (data.name, asked))
+    facts = [rows] if question is None and page.title in _ASK_THEIR_OWN else [rows, asked]
+    spans = "".join(f"<span>{escape(printable(fact))}</span>" for fact in facts)
     simulated = "<mark>Simulated data</mark>" * data.simulated
-    return f'<div class="bar">{simulated}<b>{name}</b><span>{rows}</span><span>{asked}</span></div>'
+    return f'<div class="bar">{simulated}<b>{escape(printable(data.name))}</b>{spans}</div>'

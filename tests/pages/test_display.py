@@ -1,11 +1,14 @@
 """What every page shares: how results are drawn, and the way into the examples."""
 
+import re
+
 import pandas as pd
 import pytest
 
 import epidash as ed
 from epidash.present.glossary import terms_in, with_meanings
 from epidash.project.examples import examples
+from epidash.ui.display import _paragraph
 from epidash.ui.example_gallery import GALLERY
 from tests.pages.driver import App
 
@@ -58,3 +61,21 @@ def test_an_example_opens_on_its_answer(title, answer):
 )
 def test_a_page_speaks_to_the_data_at_hand(example, page, text):
     assert text in App(page, ed.example_project(example)).text
+
+
+@pytest.mark.parametrize(
+    ("text", "lead"),
+    [
+        ("It was lower for Type B. The data agree.", "It was lower for Type B. "),
+        ("That is all it is adjusted for. Links remain.", "That is all it is adjusted for. "),
+        ("It was higher in St. Louis vs. Leeds.", "It was higher in St. Louis vs. Leeds."),
+    ],
+)
+def test_only_the_first_sentence_is_large(text, lead):
+    assert re.split("<span>|</p>", _paragraph(text, "sentence"))[0].endswith(f">{lead}")
+
+
+@pytest.mark.parametrize("page", ["confounding", "interaction", "diagnostics", "build"])
+def test_a_page_with_no_question_leads_to_the_form(page):
+    app = App(page, ed.Project(data=ed.load_example("heart-disease")))
+    assert app.click("State the question").widget("Study design")

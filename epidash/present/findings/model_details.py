@@ -71,7 +71,8 @@ class ModelDetails(ModelTopic):
             Table(
                 title="Coefficients",
                 columns=columns,
-                note="On the model's scale, per one unit.",
+                note="On the model's scale, per one unit. A level in brackets counts as 1 for "
+                "those who have it, and otherwise 0.",
                 rests_on=fewest * len(coefficients),
             ),
             Table(
