@@ -1,5 +1,7 @@
 """Change a project's data by changing how they are read and prepared."""
 
+from itertools import groupby
+
 from pydantic import ValidationError
 
 from epidash.datasets.columns import as_levels, find_level
@@ -86,7 +88,7 @@ def _named_levels(question: ModelSpec) -> dict[str, str]:
 
 
 def _with_levels_followed(before: Project, after: Project) -> Project:
-    """When a recoding comes or goes, the event and the references keep their meaning.
+    """When a recoding comes or goes, the event, the references and the order keep their meaning.
 
     Otherwise the Fit page would fall back on another level, and could turn the answer round.
     """
@@ -96,15 +98,23 @@ def _with_levels_followed(before: Project, after: Project) -> Project:
         [step for step in project.preparation.steps if isinstance(step, Recode) and not step.into]
         for project in (before, after)
     )
-    for column, level in _named_levels(question).items():
+
+    def followed(column: str, level: str) -> str | None:
         for step in reversed([s for s in old if s.column == column and s not in new]):
             level = next((was for was, now in step.levels if now == level), level)
         for step in (s for s in new if s.column == column and s not in old):
-            level = dict(step.levels).get(level) or step.others or level
-        if find_level(level, _levels(after.data, column)) is None:
+            level = dict(step.levels).get(level, step.others) or level
+        return find_level(level, _levels(after.data, column)) and level
+
+    for column, named in _named_levels(question).items():
+        if (level := followed(column, named)) is None:
             continue
         if column == question.outcome and question.event:
             question = question.replace(event=level)
         else:
             question = question.replace(reference=question.reference | {column: level})
+    if question.order:
+        levels = filter(None, (followed(question.outcome, level) for level in question.order))
+        # Levels that were merged across a gap come twice, so the model asks for their order.
+        question = question.replace(order=tuple(level for level, _ in groupby(levels)))
     return after.replace(question=question)

@@ -235,6 +235,15 @@ def test_the_question_follows_a_recoding_and_its_undoing():
     assert (undone.question, undone.data.digest) == (first.question, first.data.digest)
 
 
+def test_the_order_given_in_a_question_follows_a_merge():
+    opened = Preparation().replay(b"y,x\n" + b"Home,0\nWard,1\nClinic,1\nICU,0\nHome,1\nClinic,0\n")
+    order = ("Home", "Clinic", "Ward", "ICU")
+    question = ed.ModelSpec(family="ordinal", outcome="y", exposure="x", order=order)
+    project = preparing.with_file(example_project("oswego"), opened).replace(question=question)
+    step = Recode(column="y", levels=[("Clinic", "Clinic"), ("Home", "Home")], others="Admitted")
+    assert preparing.with_step(project, step).question.order == ("Home", "Clinic", "Admitted")
+
+
 def test_saved_steps_are_loaded_or_refused():
     first = example_project("heart-disease")
     saved = preparing.with_step(first, Filter(column="smoker", values=["Yes"])).preparation
