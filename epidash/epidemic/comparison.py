@@ -60,6 +60,7 @@ class Comparison:
 
 
 def compare_scenarios(plan: Plan) -> Comparison:
+    """Run every option and doing nothing, on the same draws."""
     runs = {name: simulate(scenario, plan.uncertainty) for name, scenario in plan.scenarios.items()}
     nothing = runs[DO_NOTHING].outcomes
     tables = {

@@ -51,6 +51,7 @@ class CaseCounts:
 
 
 def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
+    """Daily or weekly counts, from a table of them or from a line list."""
     data = as_dataset(data)
     times, time_name = _times(data, spec), _time_name(data, spec)
     dated = column_kind(times) == "date"

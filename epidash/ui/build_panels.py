@@ -26,11 +26,12 @@ _CRITERIA = {"aic": "AIC", "bic": "BIC", "p": "p-value"}
 
 
 def kept(name: str, question: ModelSpec) -> dict[str, Any]:
-    """What makes a widget outlast a change of page, until the outcome or the exposure changes."""
-    return {
-        "key": state.widget_key("build", name, question.outcome, question.exposure),
-        "persist_state": "session",
-    }
+    """What makes a widget last until the file, the outcome or the exposure changes.
+
+    Not `state.widget_key`: using a model resets those, and the page would then show another model.
+    """
+    parts = (name, state.project().data.name, question.outcome, question.exposure)
+    return {"key": f"build:{parts}", "persist_state": "session"}
 
 
 def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
@@ -40,17 +41,13 @@ def with_candidates(question: ModelSpec, explain: bool) -> ModelSpec:
     given = list(dict.fromkeys([*question.selected_from, *question.covariates]))
     besides = [*question.roles.values(), question.exposure]
     columns = widgets.columns_of(data, "number", "category", besides=besides)
-    options = kept(f"candidates {sorted(given)}", question)
-    # Merging a thin level on the Data page resets every widget, but must not lose this list.
-    last = f"last candidates {question.outcome} {question.exposure} {sorted(given)}"
     chosen = widgets.choose_columns(
         "Candidates",
         columns,
-        st.session_state.get(last, given),
-        **options,
+        given,
+        **kept(f"candidates {sorted(given)}", question),
         help="Only things that are known before the outcome.",
     )
-    st.session_state[last] = chosen
     known = (*question.predictors, *question.selected_from)
     codes = [
         column

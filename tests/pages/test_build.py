@@ -19,6 +19,16 @@ def test_a_selected_model_says_so_on_every_page_until_its_terms_are_changed():
     assert "ignore that selection" not in app.set("Adjust for", ["age"]).text
 
 
+def test_the_page_still_shows_the_model_that_was_just_used():
+    app = App("build", example_project("birth-weight")).set("Candidates", OTHERS)
+    app.set("Always keep", ["age"]).click("Use this model")
+    assert "age" in app.project.question.covariates
+    assert app.widget("Use this model").disabled
+    app.set("What is the model for?", "Predict an outcome").set("Selection", "backward")
+    assert "Backward selection by AIC kept" in app.click("Use this model").text
+    assert app.widget("Use this model").disabled
+
+
 def test_the_calculator_flags_extrapolation_and_predicts_for_a_file():
     app = App("build", example_project("birth-weight"))
     app.open_tab("explain-tab", "Calculator").widget("Mother\\'s weight \\(lb\\)").set_value(400.0)

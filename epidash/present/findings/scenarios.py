@@ -16,7 +16,7 @@ from epidash.present import numbers, tables
 from epidash.present import outbreak_words as words
 from epidash.present.finding import Figure, Finding, Topic
 from epidash.present.outbreak_charts import curve_plot
-from epidash.present.tables import Table
+from epidash.present.tables import Column, Table
 from epidash.present.workbench import Workbench
 
 _HEADINGS = {
@@ -109,7 +109,8 @@ def _options_table(comparison: Comparison) -> Table:
             columns.append(column.overwritten({0: "–"} if is_difference else {}))
     heights, days = (comparison.of(outcome).estimate for outcome in ("peak_infected", "peak_day"))
     peaks = (f"{words.about(heights[name])} on day {days[name]:,.0f}" for name in comparison.runs)
-    columns.insert(3, tables.text_column("Peak", peaks))
+    raw = {"Peak": tuple(heights), "Day of the peak": tuple(days)}
+    columns.insert(3, Column(heading="Peak", kind="number", text=tuple(peaks), values=raw))
     ranges = " Brackets give the range that the uncertain inputs allow (95% of draws)."
     return Table(
         title="Options against doing nothing",
