@@ -42,6 +42,9 @@ def outcome_kinds(data: Dataset, outcome: str) -> tuple[OutcomeKind, ...]:
     if not whole:
         return ("continuous",)
     codes: tuple[OutcomeKind, ...] = ("ordinal", "nominal") if len(distinct) <= _FEW_VALUES else ()
+    # Three small numbers are more often codes, as for censored, transplant and dead, than counts.
+    if len(distinct) == 3 and distinct[-1] <= 3:
+        return ("nominal", "ordinal", "count", "continuous", "binary")
     if distinct[0] <= 2:
         return ("count", "continuous", *codes, "binary")
     return ("continuous", "count", *codes)

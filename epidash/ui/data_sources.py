@@ -1,5 +1,6 @@
 """The ways to bring data in: a file, pasted cells, or typed counts."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,6 +21,9 @@ from epidash.project.replacement import with_new_data
 from epidash.ui import state, widgets
 from epidash.ui.display import explained, literal, paragraph
 from epidash.ui.example_gallery import example_gallery
+
+# As a report prints them: 3, 8, 26, 76. A comma with no space may separate thousands.
+_LINE_OF_COUNTS = re.compile(r"\d+(?:(?:, |;|\t) *\d+){3,}")
 
 
 @dataclass(frozen=True)
@@ -194,6 +198,8 @@ def _paste_form() -> None:
     paragraph("Copy cells from a spreadsheet, with their header, and paste them here.", "sentence")
     text = st.text_area("Pasted cells", height=340, label_visibility="collapsed")
     if _confirmed("Open the pasted table"):
+        if _LINE_OF_COUNTS.fullmatch(text.strip()):
+            text = "\n".join(["Count", *re.findall(r"\d+", text)])
         _open(_File(text.encode("utf-8-sig", "replace"), "Pasted data"))
         st.rerun()
 
