@@ -54,9 +54,10 @@ def as_levels(values: pd.Series) -> pd.Categorical:
             order = in_natural_order(names)
         else:
             order = [names[position] for position in found.argsort()]
-    levels = pd.Index(order, dtype=object).unique()
-    recoded = np.append(levels.get_indexer(names), -1)[codes]
-    return without_unused(pd.Categorical.from_codes(recoded, levels, validate=False))
+    levels = pd.Index(list(dict.fromkeys(order)), dtype=object)
+    if levels.tolist() != names:
+        codes = np.append(levels.get_indexer(names), -1)[codes]
+    return without_unused(pd.Categorical.from_codes(codes, levels, validate=False))
 
 
 def code_counts(codes: Integers, size: int) -> Integers:
@@ -65,7 +66,9 @@ def code_counts(codes: Integers, size: int) -> Integers:
 
 
 def without_unused(levels: pd.Categorical) -> pd.Categorical:
-    all_used = code_counts(levels.codes, len(levels.categories)).all()
+    # The first rows usually hold every level.
+    parts = (levels.codes[:1_000], levels.codes)
+    all_used = any(code_counts(codes, len(levels.categories)).all() for codes in parts)
     return levels if all_used else levels.remove_unused_categories()
 
 
