@@ -1,6 +1,7 @@
 """Regression over time: trend, season, lagged covariates and an intervention."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import floor
 
 import numpy as np
@@ -37,7 +38,7 @@ class Trend:
     """Of the Newey-West errors; None where the errors are autoregressive."""
     notices: tuple[Notice, ...]
 
-    @property
+    @cached_property
     def used(self) -> pd.DataFrame:
         return self.terms.iloc[self.model.sample.positions]
 

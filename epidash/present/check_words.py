@@ -189,8 +189,8 @@ WORDS = {
         figures={"condition_index": ("Condition index", numbers.brief)},
     ),
     "events": Words(
+        "Sparse data",
         "Events per coefficient",
-        "For each coefficient",
         "There are only {size} informative outcomes for each coefficient. With fewer than ten, "
         "estimates tend to be exaggerated.",
         "There are {size} informative outcomes for each coefficient. Ten is the usual minimum.",

@@ -95,7 +95,7 @@ def test_a_test_without_a_refit_equals_the_refit_s(seed, family, is_counted):
     pool = Pool.of(full)
     trials = Trials(pool, pool.fit(pool.start.adjusted_for(columns[:3])))
     moves = [Move("add", term) for term in [("dose",), ("rare",), ("age", "group")]]
-    for move in [*moves, Move("bend", ("age",))]:
+    for move in [*moves, Move("bend", ("age",)), Move("remove", ("group",))]:
         expected = trials.p_against(move, trials.fit(move))
         assert trials.p_value(move) == pytest.approx(expected, rel=1e-5, abs=1e-9, nan_ok=True)
 

@@ -37,11 +37,11 @@ class Trials:
 
     def p_value(self, move: Move) -> float:
         """NaN for a move that these rows cannot carry."""
+        if test := self._without_refit(move):
+            return test.p_value
         if move.action == "remove":
             with suppress(InputError):
                 return joint_test(self.model, [move.term]).p_value
-        elif move.enlarges and (test := self._without_refit(move)):
-            return test.p_value
         return nan if (trial := self.fit(move)) is None else self.p_against(move, trial)
 
     def p_against(self, move: Move, trial: FittedModel) -> float:
@@ -71,7 +71,7 @@ class Trials:
         return chi_squared_test(wald.method, statistic / _WALD_EXCESS, wald.df, wald.denominator_df)
 
     def _without_refit(self, move: Move) -> Test | None:
-        """The likelihood-ratio or F test of an addition, where the data make that plain."""
+        """The likelihood-ratio or F test, where the likelihood and the data make that plain."""
         model = self.model
         if not (
             isinstance(model.likelihood, RowLikelihood)
@@ -81,16 +81,23 @@ class Trials:
             and model.design.terms == terms_of(model.spec)
         ):
             return None
-        added = self._columns(move)
-        if added is None or (gain := self._gain(model.likelihood, added)) is None:
+        maximum = model.maximum
+        if move.action == "remove":
+            places = term_places(model, move.term)
+            df, rise = len(places), self._rise_without(model.likelihood, places)
+        elif move.enlarges and (added := self._columns(move)) is not None:
+            df, rise = added.shape[1], self._rise_with(model.likelihood, added)
+        else:
             return None
-        df = added.shape[1]
+        if rise is None:
+            return None
         if not model.family.least_squares:
-            return chi_squared_test("Likelihood ratio", gain, df)
-        squares, left = -2 * model.maximum.log_likelihood, model.residual_df - df
-        if left < 1 or squares - gain < _DISTINCT * squares:
+            return chi_squared_test("Likelihood ratio", abs(rise), df)
+        squares = -2 * maximum.log_likelihood - rise * move.enlarges
+        left = model.residual_df - df * move.enlarges
+        if left < 1 or squares < -_DISTINCT * maximum.log_likelihood:
             return None
-        return chi_squared_test("F", gain * left / (squares - gain), df, left)
+        return chi_squared_test("F", abs(rise) * left / squares, df, left)
 
     def _columns(self, move: Move) -> Floats | None:
         model, design, column = self.model, self.pool.design, move.term[0]
@@ -113,48 +120,63 @@ class Trials:
         terms = likelihood.row_terms(params)
         return likelihood.people * terms.slope, likelihood.people * terms.curvature
 
-    def _gain(self, likelihood: RowLikelihood, added: Floats) -> float | None:
-        """Twice the rise in log-likelihood, by Newton steps that all use the first information.
-
-        None where the columns are tangled with the model's or the steps are slow to shrink, as
-        under separation. Only a refit can judge those.
-        """
-        maximum, matrix, (slope, curvature) = self.model.maximum, likelihood.matrix, self._at_fit
+    def _rise_with(self, likelihood: RowLikelihood, added: Floats) -> float | None:
+        """None also where the new columns are tangled with the model's."""
+        old, (slope, curvature) = self.model.maximum.inverse_information, self._at_fit
         weighted = added.T * curvature
-        cross, own = weighted @ matrix, weighted @ added
-        absorbed = cross @ maximum.inverse_information
-        information = own - absorbed @ cross.T
+        cross, own = weighted @ likelihood.matrix, weighted @ added
+        information = own - cross @ old @ cross.T
         if np.linalg.eigvalsh(information - _DISTINCT * np.diag(np.diag(own))).min() <= 0:
             return None
-        params, slopes, gain = maximum.params, np.zeros(len(own)), 0.0
-        old_score, new_score, previous = np.zeros(len(params)), slope @ added, np.inf
+        efficient, score = np.hstack([-cross @ old, np.eye(len(own))]), slope @ added
+        solved = np.linalg.solve(information, efficient)
+        inverse = np.pad(old, (0, len(own))) + efficient.T @ solved
+        step = score @ solved
+        return self._rise(likelihood, added, inverse, step, float(step[len(old) :] @ score))
+
+    def _rise_without(self, likelihood: RowLikelihood, places: list[int]) -> float | None:
+        params, old = self.model.maximum.params, self.model.maximum.inverse_information
+        held = np.linalg.inv(old[np.ix_(places, places)])
+        follows, dropped = old[:, places] @ held, params[places]
+        inverse, nothing = old - follows @ old[places], likelihood.matrix[:, :0]
+        return self._rise(
+            likelihood, nothing, inverse, -follows @ dropped, float(dropped @ held @ dropped)
+        )
+
+    def _rise(
+        self, likelihood: RowLikelihood, added: Floats, inverse: Floats, step: Floats, size: float
+    ) -> float | None:
+        """Twice the change in log-likelihood, by Newton steps that all use the same information.
+
+        `size` is the first step's χ². None where the steps are slow to shrink, as under separation,
+        which only a refit can judge.
+        """
+        maximum = self.model.maximum
+        params = np.r_[maximum.params, np.zeros(added.shape[1])]
         for _ in range(_MOST_STEPS):
-            new_step = np.linalg.solve(information, new_score - absorbed @ old_score)
-            old_step = maximum.inverse_information @ old_score - new_step @ absorbed
-            remaining = float(old_step @ old_score + new_step @ new_score)
-            if not remaining < previous / 10:
-                break
-            # The estimate of what remains is wrong by about the share that the last step missed.
-            error = remaining * (np.sqrt(remaining / previous) or 1)
-            if self.model.family.least_squares or error < _TOLERANCE * max(gain, 1):
-                return gain + remaining
-            params, slopes, previous = params + old_step, slopes + new_step, remaining
+            params = params + step
             with np.errstate(all="ignore"):
-                total, old_score, new_score = _scores(likelihood, params, added, slopes)
-            gain = 2 * (total - maximum.log_likelihood)
+                total, score = _score(likelihood, added, params)
+                step = inverse @ score
+                previous, size = size, abs(float(step @ score))
+            if not size < previous / 10:
+                break
+            rise = 2 * (total - maximum.log_likelihood) + size
+            # The estimate of what remains is wrong by about the share that the last step missed.
+            if size * np.sqrt(size / previous) < _TOLERANCE * max(abs(rise), 1):
+                return rise
         return None
 
 
-def _scores(
-    likelihood: RowLikelihood, params: Floats, added: Floats, slopes: Floats
-) -> tuple[float, Floats, Floats]:
-    """The log-likelihood with these columns added, and the scores of the old and the new."""
-    offset = added @ slopes + (0 if likelihood.offset is None else likelihood.offset)
+def _score(likelihood: RowLikelihood, added: Floats, params: Floats) -> tuple[float, Floats]:
+    """The log-likelihood and its score, with these columns after the model's own."""
+    own, new = np.split(params, [likelihood.matrix.shape[1]])
+    offset = added @ new + (0 if likelihood.offset is None else likelihood.offset)
     shifted = replace(likelihood, offset=offset)
-    total, old, new = likelihood.constant, np.zeros(len(params)), np.zeros(len(slopes))
+    total, score = likelihood.constant, np.zeros(len(params))
     for rows in blocks(likelihood.matrix):
-        terms, people = shifted.row_terms(params, rows), likelihood.people[rows]
+        terms, people = shifted.row_terms(own, rows), likelihood.people[rows]
         total += float(people @ terms.log_likelihood)
         slope = people * terms.slope
-        old, new = old + slope @ likelihood.matrix[rows], new + slope @ added[rows]
-    return total, old, new
+        score += np.concatenate([slope @ likelihood.matrix[rows], slope @ added[rows]])
+    return total, score
