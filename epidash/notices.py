@@ -30,7 +30,7 @@ class Request(Record):
         try:
             super().__init__(**fields)
         except ValidationError as error:
-            problems = (_problem(type(self).__name__, found) for found in error.errors())
+            problems = (_problem(type(self), found) for found in error.errors())
             raise InputError(" ".join(dict.fromkeys(problems))) from None
 
     def __hash__(self) -> int:
@@ -41,16 +41,21 @@ class Request(Record):
         return type(self)(**{**dict(self), **changes})
 
 
-def _problem(record: str, found: Mapping[str, Any]) -> str:
-    """A number that is out of range was typed into a box, so it gets plain words."""
-    path, typed = found["loc"], found["input"]
-    field = " ".join(part for part in path if isinstance(part, str)).replace("_", " ")
-    for bound, limit in found.get("ctx", {}).items():
+def _problem(record: type[Request], found: Mapping[str, Any]) -> str:
+    """What users type into a box gets plain words, and the field's title where it has one."""
+    path, typed, limits = found["loc"], found["input"], found.get("ctx", {})
+    field = record.model_fields.get(path[0]) if path else None
+    name = " ".join(part for part in path if isinstance(part, str)).replace("_", " ")
+    subject = field.title if field and field.title else f"The value for {name}"
+    for bound, limit in limits.items():
         if bound in _BOUNDS and isinstance(limit, int | float):
-            return f"The value for {field} must be {_BOUNDS[bound]} {limit:,.11g}, but is {typed}."
+            shown = f"{typed:,.11g}" if isinstance(typed, float) else typed
+            return f"{subject} must be {_BOUNDS[bound]} {limit:,.11g}, but is {shown}."
     if found["type"] in ("float_parsing", "finite_number"):
-        return f"The value for {field} must be a number, but is {quoted(typed)}."
-    return f"{record} is not valid. {'.'.join(map(str, path))}: {found['msg']}."
+        return f"{subject} must be a number, but is {quoted(typed)}."
+    if found["type"] == "too_long":
+        return f"The list of {name} takes {limits['max_length']:,} entries, but has {len(typed):,}."
+    return f"{record.__name__} is not valid. {'.'.join(map(str, path))}: {found['msg']}."
 
 
 class Notice(Record):

@@ -7,8 +7,8 @@ from epidash.present.findings.effect import Answer
 from epidash.ui import state, widgets
 from epidash.ui.display import explained, show
 from epidash.ui.fit_tabs import Tabs, result_tabs
-from epidash.ui.history import history_panel
-from epidash.ui.offers import offer_models
+from epidash.ui.history import history_panel, keep_button
+from epidash.ui.offers import asked_about, offer_models
 from epidash.ui.question_form import question_form
 from epidash.ui.stating import stated_question
 
@@ -27,13 +27,16 @@ with answer:
         if unfinished:
             raise unfinished
         try:
-            model = state.current_model()
+            model = None if question and asked_about(question) else state.current_model(keep=False)
         except InputError as refusal:
             codes = {refusal.code}
             raise
-        show(Answer(spec=model.spec))
-        tabs, codes = result_tabs(model), {notice.code for notice in model.notices}
+        if model is not None:
+            show(Answer(spec=model.spec))
+            tabs, codes = result_tabs(model), {notice.code for notice in model.notices}
     with st.container():
         if question is not None:
             offer_models(question, codes)
+        if tabs:
+            keep_button()
     widgets.lazy_tabs("fit-tab", tabs | {"History": history_panel})

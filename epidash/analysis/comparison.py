@@ -68,7 +68,7 @@ def summarise(model: FittedModel) -> ModelSummary:
     return ModelSummary(
         spec=spec,
         data_digest=data.digest,
-        description=f"{model.family.title}: {outcome} by {terms or 'nothing'}",
+        description=f"{model.family.title}: {outcome} by {terms or 'nothing'}{_settings(model)}",
         rows_digest=rows.hexdigest(),
         rows_used=model.rows.used,
         n_used=model.n_used,
@@ -90,6 +90,15 @@ def summarise(model: FittedModel) -> ModelSummary:
             for e in model.exposure_effects.itertuples()
         ),
     )
+
+
+def _settings(model: FittedModel) -> str:
+    """What tells apart two models of the same terms."""
+    spec, label = model.spec, model.data.label
+    parts = [f"{role}: {label(column)}" for role, column in spec.roles.items() if role != "outcome"]
+    parts += [f"{spec.correlation} correlation"] * bool(spec.correlation)
+    parts += [f"{model.errors.method} errors"] * bool(spec.errors and not spec.cluster)
+    return "".join(f"; {part}" for part in parts)
 
 
 def comparability(models: Sequence[ModelSummary]) -> Comparability:

@@ -39,13 +39,15 @@ _OTHER_CAUSES = (
 class Assumptions(Request):
     """What a fit takes as known. The infectious period and first cases are fitted unless given."""
 
-    population: int = Field(ge=2, le=MOST_PEOPLE)
+    population: int = Field(ge=2, le=MOST_PEOPLE, title="The population")
     reported: float = Field(default=1, ge=1e-4, le=1)
     """The share of all infections that the counts include."""
     immune: float = Field(default=0, ge=0, lt=1)
-    infectious_period: Period | None = None
-    latent_period: Period | None = None
-    initial_infected: float | None = Field(default=None, gt=0, le=MOST_PEOPLE)
+    infectious_period: Period | None = Field(default=None, title="The number of days infectious")
+    latent_period: Period | None = Field(default=None, title="The number of latent days")
+    initial_infected: float | None = Field(
+        default=None, gt=0, le=MOST_PEOPLE, title="The number infectious on day 0"
+    )
     method: Method = "negative_binomial"
 
 

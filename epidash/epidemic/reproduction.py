@@ -20,8 +20,8 @@ _UNDER_WAY = 5
 class SerialInterval(Request):
     """The days from one person's onset to that of a person they infect."""
 
-    mean: float = Field(default=4, gt=0, le=365)
-    sd: float = Field(default=2, ge=0.01, le=365)
+    mean: float = Field(default=4, gt=0, le=365, title="The mean serial interval")
+    sd: float = Field(default=2, ge=0.01, le=365, title="The serial interval's SD")
     weights: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(default=(), max_length=366)
     """The chances of 0, 1, 2 ... days, which take the place of the mean and SD."""
 

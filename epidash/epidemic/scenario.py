@@ -24,8 +24,8 @@ Day = Annotated[int, Field(ge=0, le=MOST_DAYS)]
 class Measure(Request):
     """In force from the start of day `start` to the start of day `end`, or for good."""
 
-    start: Day = 0
-    end: Day | None = None
+    start: Day = Field(default=0, title="The first day of a measure")
+    end: Day | None = Field(default=None, title="The last day of a measure")
 
     def __init__(self, /, **fields: Any) -> None:
         super().__init__(**fields)
@@ -71,7 +71,7 @@ class Hospital(Request):
     share: Share = 0.02
     """Of those who become infectious, the share who need a bed."""
     stay: Period = 7
-    capacity: float | None = Field(default=None, gt=0, le=MOST_PEOPLE)
+    capacity: float | None = Field(default=None, gt=0, le=MOST_PEOPLE, title="The number of beds")
 
 
 class Scenario(Request):
@@ -79,12 +79,14 @@ class Scenario(Request):
 
     beta: float = Field(ge=0, le=FASTEST_SPREAD)
     gamma: float = Field(ge=1 / MOST_DAYS, le=1 / SHORTEST_PERIOD)
-    population: int = Field(ge=1, le=MOST_PEOPLE)
-    initial_infected: float = Field(default=1, gt=0, allow_inf_nan=False)
-    days: int = Field(default=180, ge=1, le=MOST_DAYS)
+    population: int = Field(ge=1, le=MOST_PEOPLE, title="The population")
+    initial_infected: float = Field(
+        default=1, gt=0, allow_inf_nan=False, title="The number of first cases"
+    )
+    days: int = Field(default=180, ge=1, le=MOST_DAYS, title="The number of days")
     immune: Share = 0
     """The share who are immune beforehand, of everyone but the first cases."""
-    latent_period: Period | None = None
+    latent_period: Period | None = Field(default=None, title="The number of latent days")
     start_date: date | None = Field(default=None, ge=date(1700, 1, 1), le=date(2200, 1, 1))
     hospital: Hospital | None = None
     interventions: tuple[Intervention, ...] = Field(default=(), max_length=MOST_MEASURES)

@@ -1,25 +1,17 @@
 """Remarks on a fit that stands: columns in the wrong role, few events, many missing rows."""
 
-import math
-import re
-
 import numpy as np
 import pandas as pd
 
 from epidash.models.cells import level_counts, sum_by
+from epidash.models.doubts import role_doubts
 from epidash.models.errors import Solution
 from epidash.models.matched import set_totals
 from epidash.models.sample import RowCount
-from epidash.notices import Notice, listed, quoted
+from epidash.notices import Notice, quoted
 
 _FEW_EVENTS_EACH = 5
 _MANY_DROPPED = 0.1
-_LARGEST_TABLE = 100
-_FOLLOW_UP = re.compile(
-    r"(time|(fu|surv|survival|event)[ _.]?time|follow[ _.-]?up|fu|p(erson)?[ _.-]?(years|time))"
-    r"[ _.]?(\d*|time|days|weeks|months|years)",
-    re.IGNORECASE,
-)
 _SELECTED = Notice(
     code="selected",
     level="info",
@@ -29,51 +21,13 @@ _SELECTED = Notice(
 
 
 def cautions(solution: Solution, rows: RowCount) -> list[Notice]:
-    notices = [*_uncounted_table(solution), *_follow_up_as_covariate(solution)]
+    notices = [
+        Notice(code=doubt.code, column=doubt.column, message=doubt.message)
+        for doubt in role_doubts(solution.data, solution.spec)
+    ]
     notices += [*_few_events(solution), *_many_missing(solution, rows)]
     notices += [_SELECTED] * bool(solution.spec.selected_from)
     return [*notices, _matched_sets(solution)] if solution.family.matched else notices
-
-
-def _uncounted_table(solution: Solution) -> list[Notice]:
-    """One row for each combination of some columns, with counts beside them, and no denominator."""
-    data, spec = solution.data, solution.spec
-    frame = data.frame
-    if len(spec.roles) > 1 or max(frame.shape) > _LARGEST_TABLE:
-        return []
-    repeats = {name: values.value_counts() for name, values in frame.items()}
-    crossed = [c for c, n in repeats.items() if len(n) > 1 and n.min() == n.max() > 1]
-    cells = math.prod(len(repeats[column]) for column in crossed)
-    if not crossed or cells != len(frame) or frame.duplicated(crossed).any():
-        return []
-    others = frame.drop(columns=crossed) if spec.outcome in crossed else frame[[spec.outcome]]
-    counts = others.select_dtypes("number")
-    if not ((counts % 1 == 0).all() & (counts.min() >= 0) & (counts.max() > 1)).any():
-        return []
-    message = (
-        f"There is one row for each {listed([quoted(data.label(c)) for c in crossed])}, as in a "
-        "table of counts. If it is one, this result is wrong until you give each row's size: "
-        "what its events are out of or its person-time (see “The outcome is”), or its count of "
-        "people (under “Counted rows and errors”)."
-    )
-    return [Notice(code="uncounted_table", message=message)]
-
-
-def _follow_up_as_covariate(solution: Solution) -> list[Notice]:
-    spec = solution.spec
-    if solution.family.outcome != "binary" or spec.cluster or spec.trials:
-        return []
-    return [
-        Notice(
-            code="follow_up_as_covariate",
-            column=column,
-            message=f"If {quoted(solution.data.label(column))} is how long people were followed, "
-            "the event cuts it short, and adjusting for it biases the result. Make it the "
-            "follow-up time instead.",
-        )
-        for column in spec.covariates
-        if _FOLLOW_UP.fullmatch(column) and solution.data.frame[column].head(1_000).nunique() > 10
-    ]
 
 
 def informative_outcomes(solution: Solution) -> tuple[int, str, int]:

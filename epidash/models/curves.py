@@ -47,7 +47,9 @@ def survival_curves(model: FittedModel) -> pd.DataFrame:
         nearest = np.searchsorted(times, np.linspace(times[0], times[-1], _POINTS))
         times = np.unique(times[nearest])
     names = [value_text(model.data, column, value) for value in values]
-    start = 0.0 if model.sample.entry is None else float(model.sample.entry.min())
+    # A Cox model knows no hazard before the first entry; a Weibull curve runs from zero.
+    entry = model.sample.entry if model.family.proportional_hazards else None
+    start = 0.0 if entry is None else float(entry.min())
     points = [pd.DataFrame({"time": start, "level": names, **dict.fromkeys(ESTIMATE_COLUMNS, 1.0)})]
     for time in times:
         risks = outcome_intervals(model, averager.at(time))

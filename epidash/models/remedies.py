@@ -1,17 +1,11 @@
 """Other questions worth one click, given what a fit found or why it was refused."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from epidash.datasets.dataset import Dataset
-from epidash.models.errors import FEWEST_CLUSTERS
 from epidash.models.families import FAMILIES, family_named
 from epidash.models.spec import ROLE_NAMES, SETTING_NAMES, ModelSpec
-from epidash.notices import quoted
 
-_PERSON = re.compile(r"((subject|patient|person|participant|child)[ _.]?)(id)?|id", re.IGNORECASE)
-_SET = re.compile(r"(match(ed)?[ _.]?)?(set|pair|match|stratum)([ _.]?id)?", re.IGNORECASE)
 # For a family and what it met, the family that copes.
 _BETTER = {
     ("logistic", "separation"): "firth",
@@ -52,29 +46,3 @@ def offers(spec: ModelSpec, codes: Collection[str]) -> list[Offer]:
     names = {_BETTER[spec.family, code] for code in codes if (spec.family, code) in _BETTER}
     found = [Offer(FAMILIES[n].title, _PROMISES[n], with_family(spec, n)) for n in sorted(names)]
     return [offer for offer in found if offer.spec.roles == spec.roles]
-
-
-def grouping_offers(data: Dataset, spec: ModelSpec) -> list[Offer]:
-    """For a column whose name and repeats say that the rows are not independent."""
-    family = family_named(spec.family)
-    if spec.roles.keys() & {"cluster", "strata", "frequency", "trials", "weights"}:
-        return []
-    for column in data.frame.columns.difference(spec.columns):
-        is_set = (
-            family.outcome == "binary" and spec.design == "case_control" and _SET.fullmatch(column)
-        )
-        if not (is_set or (family.supports("correlation") and _PERSON.fullmatch(column))):
-            continue
-        values = data.frame[column]
-        if FEWEST_CLUSTERS <= values.nunique() <= 0.8 * values.count():
-            shared = f"Several rows share each value of {quoted(data.label(column))}"
-            if is_set:
-                matched = with_family(spec, "conditional_logistic").replace(strata=column)
-                reason = (
-                    f"{shared}. If these are matched sets, the model above ignores the matching."
-                )
-                return [Offer(FAMILIES[matched.family].title, reason, matched)]
-            repeated = spec.replace(cluster=column, correlation="exchangeable", errors=None)
-            reason = f"{shared}. If these are repeated measures, the intervals above are wrong."
-            return [Offer("GEE", reason, repeated)]
-    return []

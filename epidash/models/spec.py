@@ -39,12 +39,14 @@ class ModelSpec(Request):
     reference: dict[str, Level] = Field(default_factory=dict)
     units: dict[str, Annotated[FiniteFloat, Field(gt=0)]] = Field(default_factory=dict)
     shapes: dict[str, Shape] = Field(default_factory=dict)
-    knots: dict[str, tuple[FiniteFloat, ...]] = Field(default_factory=dict)
+    knots: dict[str, tuple[FiniteFloat, ...]] = Field(default_factory=dict, title="A knot")
     interactions: tuple[tuple[str, str], ...] = ()
 
     time: str | None = None
     entry: str | None = None
-    periods: Annotated[tuple[FiniteFloat, ...], Field(max_length=9), AfterValidator(_rising)] = ()
+    periods: Annotated[
+        tuple[FiniteFloat, ...], Field(max_length=9, title="A cut time"), AfterValidator(_rising)
+    ] = ()
     """Times that cut follow-up into periods, each with its own hazard ratio for the exposure."""
     strata: str | None = None
     trials: str | None = None
@@ -58,6 +60,8 @@ class ModelSpec(Request):
     """Further columns that must not be missing, so that two models share their rows."""
     selected_from: tuple[str, ...] = ()
     """The candidates, where the terms were chosen by looking at these data."""
+    confirmed: tuple[str, ...] = ()
+    """Columns whose use looked like a mistake, and which the user says is right."""
 
     errors: ErrorKind | None = None
     confidence: float = Field(default=0.95, ge=0.5, lt=1)

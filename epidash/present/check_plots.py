@@ -13,6 +13,7 @@ from epidash.analysis.diagnostics.odds import split_fits
 from epidash.analysis.diagnostics.residuals import Residuals, binned_means
 from epidash.analysis.diagnostics.verdicts import Check
 from epidash.present.diagnostic_charts import bar_plot, point_plot
+from epidash.present.phrases import coefficient_names
 from epidash.present.residual_plots import (
     MOST_PANELS,
     Drawn,
@@ -64,7 +65,7 @@ def _cox_snell(residuals: Residuals, _: Check) -> Drawn:
 
 def _cut_points(residuals: Residuals, check: Check) -> Drawn:
     model, fits, drawn = residuals.model, split_fits(residuals.model), []
-    names, cuts = model.design.names(model.data.label), [model.sample.levels[c] for c in fits.cuts]
+    names, cuts = coefficient_names(model), [model.sample.levels[c] for c in fits.cuts]
     for place in model.design.columns[check.columns][:MOST_PANELS]:
         y = fits.slopes[:, place] / model.design.scale[place]
         margin = (

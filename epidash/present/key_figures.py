@@ -3,14 +3,13 @@
 from typing import Any
 
 from epidash.models.contrasts import ESTIMATE_COLUMNS
-from epidash.models.families import TIME_RATIO
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.finding import Figure
-from epidash.present.sentences import leading_row, leading_rows
+from epidash.present.sentences import leading_row, leading_rows, quotes_absolute
 from epidash.present.text import capitalised
 
 _MOST_EFFECTS = 3
@@ -57,9 +56,8 @@ def _ratio_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
     """The ratio that the sentence quotes, where that is not the model's own."""
     if absolute.ratio is None or absolute.ratios is None or not model.measure.is_ratio:
         return []
-    row, exposure = leading_row(absolute.ratios), model.design.variables[model.spec.predictors[0]]
-    is_quoted = isinstance(exposure, Category) and model.measure != TIME_RATIO
-    if row is None or not is_quoted or absolute.ratio.name == model.measure.name:
+    row = leading_row(absolute.ratios)
+    if row is None or not quotes_absolute(model) or absolute.ratio.name == model.measure.name:
         return []
     write = numbers.ratio_format(row.estimate, row.conf_low, row.conf_high)
     name = capitalised(absolute.ratio.name) + phrases.absolute_scale(model, absolute).period
@@ -76,6 +74,8 @@ def _difference_figures(model: FittedModel, absolute: Standardised) -> list[Figu
         return []
     scale = phrases.absolute_scale(model, absolute)
     name = capitalised(absolute.difference.name) + scale.period
+    if scale.quantity == phrases.MEAN_COUNT:
+        name = f"Difference in {scale.quantity}"
     if not isinstance(model.design.variables[model.spec.predictors[0]], Category):
         name += f", {gap.comparison}"
     detail = _limits(model, gap, scale.brief)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import product
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from epidash.models.families import RATE_DIFFERENCE, Measure
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec, StudyDesign
 from epidash.models.standardise import Standardised
+from epidash.models.variables import Category
 from epidash.notices import listed
 from epidash.present import numbers
 from epidash.present.text import mid_sentence
@@ -25,7 +27,7 @@ DESIGN_NAMES: dict[StudyDesign, str] = {
     "cross_sectional": "Cross-sectional survey",
     "case_control": "Case-control study",
 }
-
+MEAN_COUNT = "mean count"
 
 _PERSON = re.compile("(smoker|drinker|carrier)s?")
 _STATE = re.compile("[a-z]{2,}[a-df-z]ed|pregnant|obese|male|female")
@@ -38,6 +40,26 @@ def outcome_phrase(model: FittedModel) -> str:
         return f"a higher level of {label}"
     is_named = event is None or is_yes(event) or event.casefold() == label.casefold()
     return label if is_named else f"{label} = {event}"
+
+
+def quantity_name(model: FittedModel, measure: Measure) -> str:
+    """What a measure compares. Without person-time, a rate is a mean."""
+    is_mean = measure.quantity == "rate" and model.spec.time is None
+    return MEAN_COUNT if is_mean else measure.quantity
+
+
+def coefficient_names(model: FittedModel) -> list[str]:
+    """One for each column of the design: `Intercept`, `Age`, `(Smoking = Yes) × Age`."""
+
+    def names(column: str, is_alone: bool) -> list[str]:
+        variable, label = model.design.variables[column], model.data.label(column)
+        if not isinstance(variable, Category):
+            return variable.names(label)
+        return [("{} = {}" if is_alone else "({} = {})").format(label, v) for v in variable.others]
+
+    parts = ([names(column, len(term) == 1) for column in term] for term in model.design.terms)
+    products = [" × ".join(pair) for each in parts for pair in product(*each)]
+    return ["Intercept"] * model.design.intercept + products
 
 
 def group_name(data: Dataset, column: str, level: str) -> str:
@@ -104,14 +126,15 @@ def rescaled_measure(model: FittedModel) -> Measure:
 
 
 def _effect_factor(model: FittedModel) -> int:
-    if model.measure != RATE_DIFFERENCE:
+    if model.measure != RATE_DIFFERENCE or model.spec.time is None:
         return 1
     return numbers.rate_base(model.sample.n_events / model.sample.person_time.sum())
 
 
 def _per(model: FittedModel, base: int) -> str:
-    time = model.spec.time
-    unit = "rows" if time is None else model.data.unit(time) or "units of person-time"
+    if (time := model.spec.time) is None:
+        return ""
+    unit = model.data.unit(time) or "units of person-time"
     if base > 1:
         return f" per {base:,} {unit}"
     return f" per {unit.replace('units', 'unit').removesuffix('s')}"
@@ -177,10 +200,12 @@ class AbsoluteScale:
 
 
 def absolute_scale(model: FittedModel, result: Standardised) -> AbsoluteScale:
-    data, spec, quantity = model.data, model.spec, result.difference.quantity
+    data, spec, quantity = model.data, model.spec, quantity_name(model, result.difference)
     if model.family.outcome == "continuous":
         unit = f" {data.unit(spec.outcome)}".rstrip()
         return AbsoluteScale(quantity, 1, unit, unit)
+    if quantity == MEAN_COUNT:
+        return AbsoluteScale(quantity, 1, "", "")
     if model.family.outcome == "count":
         base = numbers.rate_base(result.outcomes.estimate.min())
         return AbsoluteScale(quantity, base, _per(model, base), _per(model, base))

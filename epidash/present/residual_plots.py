@@ -13,7 +13,7 @@ from epidash.datasets.columns import Floats, Integers
 from epidash.models.sample import Sample, Values
 from epidash.present.charts import Chart
 from epidash.present.diagnostic_charts import influence_plot, point_plot
-from epidash.present.phrases import axis_title
+from epidash.present.phrases import axis_title, coefficient_names
 
 MOST_POINTS = 1_500
 MOST_PANELS = 4
@@ -100,7 +100,7 @@ def schoenfeld_plots(residuals: Residuals, term: tuple[str, ...], points: bool =
     residuals, counts = as_cox(residuals), []
     model = residuals.model
     drawn: list[Chart] = []
-    names, time = model.design.names(model.data.label), model.spec.roles["time"]
+    names, time = coefficient_names(model), model.spec.roles["time"]
     for place in model.design.columns[term][:MOST_PANELS]:
         failed, values = scaled_schoenfeld(residuals, place)
         level, y_title = model.maximum.params[place] / model.design.scale[place], "Log hazard ratio"

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from epidash.models.families import TIME_RATIO, Measure
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
-from epidash.notices import listed
+from epidash.notices import listed, quoted
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.text import mid_sentence
@@ -64,13 +65,18 @@ def _answer(model: FittedModel, absolute: Standardised | None) -> str:
             f"These data cannot give the {model.measure.name} of {outcome} for {label}. "
             "The note below says why, and what to do."
         )
+    if model.family.outcome == "nominal" and not model.spec.modifiers(exposure):
+        return _by_outcome_level(model, label, outcome)
     if lead.within:
         return _by_group(model, label, outcome)
-    is_category = isinstance(model.design.variables[exposure], Category)
-    # A time ratio has no counterpart among risks, so it is stated as it is.
-    absolute = None if model.measure == TIME_RATIO else absolute
-    in_absolute_terms = absolute and is_category and _absolute(model, absolute, outcome)
+    in_absolute_terms = absolute and quotes_absolute(model) and _absolute(model, absolute, outcome)
     return in_absolute_terms or _relative(model, lead, label, outcome)
+
+
+def quotes_absolute(model: FittedModel) -> bool:
+    """A time ratio has no counterpart among risks, and a profile interval beats their Wald one."""
+    is_category = isinstance(model.design.variables[model.spec.predictors[0]], Category)
+    return is_category and model.measure != TIME_RATIO and not model.family.penalised
 
 
 def _relative(model: FittedModel, lead: Any, label: str, outcome: str) -> str:
@@ -83,12 +89,12 @@ def _relative(model: FittedModel, lead: Any, label: str, outcome: str) -> str:
     figures = estimate_phrase(measure, lead, model.spec.confidence, unit=phrases.effect_unit(model))
     doubt = phrases.uncertainty_phrase(measure, lead.conf_low, lead.conf_high)
     verb = "were" if measure.quantity == "odds" else "was"
-    quantity = quantity_of(measure.quantity, outcome)
+    quantity = quantity_of(phrases.quantity_name(model, measure), outcome)
     start = f"{phrases.adjustment_phrase(model)}, the {quantity} {verb} {direction}"
     if isinstance(variable, Category):
         group, base = (
             phrases.group_name(model.data, exposure, level)
-            for level in (variable.others[lead.Index], variable.reference)
+            for level in (variable.others[lead.Index % len(variable.others)], variable.reference)
         )
         return f"{start} for {group} {than} for {base} ({figures}).{doubt}"
     if variable.shape == "linear":
@@ -100,7 +106,24 @@ def _relative(model: FittedModel, lead: Any, label: str, outcome: str) -> str:
     )
 
 
+def _by_outcome_level(model: FittedModel, label: str, outcome: str) -> str:
+    """The first level that can be estimated gets the full sentence, and the others their ratios."""
+    effects, (reference, *levels) = model.exposure_effects, map(quoted, model.sample.levels)
+    first, *others = leading_rows(effects).itertuples()
+    level = np.repeat(levels, len(effects) // len(levels))
+    odds_of = f"{outcome} being {level[first.Index]} rather than {reference}"
+    sentence = _relative(model, first, label, odds_of)
+    if len(others) >= _MOST_LISTED:
+        return f"{sentence} The chart gives the other levels."
+    for row in others:
+        figures = estimate_phrase(model.measure, row, model.spec.confidence)
+        sentence += f" For {level[row.Index]} rather than {reference}: {figures}."
+    return sentence
+
+
 def quantity_of(quantity: str, outcome: str) -> str:
+    if quantity == phrases.MEAN_COUNT and outcome.startswith(("number of ", "count of ")):
+        quantity = "mean"
     link = " " if quantity.endswith("mean") else " to " if quantity == "time" else " of "
     return quantity + link + outcome
 

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from epidash.datasets.dataset import Dataset
+from epidash.models.doubts import require_no_doubt
 from epidash.models.fitting import fit
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
@@ -31,7 +32,11 @@ class Workbench:
         self._turns: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
 
     def model(self, spec: ModelSpec) -> FittedModel:
-        return self._remember(self._models, spec, lambda: fit(self.data, spec))
+        def fitted() -> FittedModel:
+            require_no_doubt(self.data, spec)
+            return fit(self.data, spec)
+
+        return self._remember(self._models, spec, fitted)
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """For small results. One that holds a FittedModel would escape the memory budget."""

@@ -6,15 +6,22 @@ from epidash.present import numbers, tables
 from epidash.present.findings.comparison import ModelComparison
 from epidash.project.record import Project
 from epidash.ui import state, widgets
-from epidash.ui.display import explained, show, show_table
+from epidash.ui.display import explained, paragraph, show, show_table
 
 _MOST_COMPARED = 6
+
+
+def keep_button() -> None:
+    if state.is_provisional():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Keep this model", icon=":material/bookmark_add:", on_click=state.keep_model)
+            paragraph("To compare it later. Otherwise your next change replaces it.", "note")
 
 
 def history_panel() -> None:
     project = state.project()
     if not project.history:
-        st.info("Every model that you fit is kept here.")
+        st.info("The models that you keep, or use on another page, are listed here.")
         return
     entries = {entry.name: entry for entry in reversed(project.history)}
     current = project.question and project.entry_for(project.question)

@@ -198,6 +198,7 @@ def _further_fields(data: Dataset, family: Family, spec: ModelSpec, was: Fields)
     if before == {spec.outcome, spec.exposure, *spec.covariates}:
         for name in ("complete_on", "selected_from"):
             fields[name] = [column for column in was[name] if column in data.frame]
+    fields["confirmed"] = was.get("confirmed", ())
     for role in ("frequency", "entry", "strata", "weights"):
         if family.supports(role) and role not in family.required:
             fields[role] = _column(data, role, spec, was)

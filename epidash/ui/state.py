@@ -143,7 +143,26 @@ def bench() -> Workbench:
     return current
 
 
-def current_model() -> FittedModel:
+def restate(question: ModelSpec, reset_widgets: bool = False) -> None:
+    """Change the question from the Fit form. Its model displaces one that was never kept."""
+    current = project()
+    if current.question and is_provisional() and (entry := current.entry_for(current.question)):
+        current = current.forgetting(entry.name)
+    update(current.replace(question=question), reset_widgets)
+    st.session_state[widget_key("provisional")] = None if current.entry_for(question) else question
+
+
+def is_provisional() -> bool:
+    """Whether the question may be half built: it comes from the form, and has not been used."""
+    question = project().question
+    return question is not None and st.session_state.get(widget_key("provisional")) == question
+
+
+def keep_model() -> None:
+    st.session_state.pop(widget_key("provisional"), None)
+
+
+def current_model(keep: bool = True) -> FittedModel:
     """The model for the current question, which joins the history."""
     question = project().question
     if question is None:
@@ -152,6 +171,8 @@ def current_model() -> FittedModel:
         model = bench().model(question)
     if (remembered := project().remembering(model)) is not project():
         update(remembered)
+    if keep:
+        keep_model()
     return model
 
 

@@ -33,5 +33,5 @@ def stated_question(form: Callable[[], ModelSpec]) -> ModelSpec:
                     f"Your question no longer fits the data. {refusal} The form shows the nearest "
                     "question that can be stated."
                 ) from None
-    state.update(state.project().replace(question=stated))
+    state.restate(stated)
     return stated

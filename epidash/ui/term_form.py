@@ -1,7 +1,7 @@
 """The part of the question form that says how each predictor enters the model."""
 
 from functools import cache, partial
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import streamlit as st
@@ -69,7 +69,7 @@ def term_options(data: Dataset, spec: ModelSpec, was: ModelSpec | None) -> Model
     others = (
         pair for pair in combinations(spec.predictors, 2) if not {pair, pair[::-1]} & set(kept)
     )
-    pairs = [*kept, *others][:_MOST_PAIRS]
+    pairs = [*kept, *islice(others, _MOST_PAIRS)]
     interactions = st.multiselect(
         "Interactions",
         pairs,

@@ -96,6 +96,18 @@ def test_history_compares_renames_restores_and_deletes():
     assert [entry.name for entry in app.project.history] == ["Model 1"]
 
 
+def test_the_history_leaves_out_models_on_the_way_to_a_question():
+    def kept():
+        return [(e.name, e.model.spec.predictors) for e in app.project.history]
+
+    app = own(COHORT).set("Outcome", "ill").set("Exposure", "exposed").set("Adjust for", ["age"])
+    assert kept() == [("Model 1", ("exposed", "age"))]
+    app.click("Keep this model").set("Adjust for", ["age", "dose"]).set("Adjust for", ["dose"])
+    app.go("confounding").go("fit").set("Adjust for", ["group"]).set("Adjust for", ["age"])
+    assert kept() == [("Model 1", ("exposed", "age")), ("Model 2", ("exposed", "dose"))]
+    assert len(app.set("Adjust for", []).project.history) == 3
+
+
 def test_separation_offers_firth_in_one_click():
     app = own(input_frame("01"), family="logistic", outcome="ill", exposure="exposed")
     asked = app.project.question
@@ -133,7 +145,7 @@ def test_matched_sets_suggest_the_conditional_model():
         outcome="case",
         exposure="exposed",
     )
-    assert "ignores the matching" in app.text
+    assert "Are these matched sets?" in app.text and "95% CI" not in app.text
     assert "Suggested: Conditional logistic" in app.set("Matched sets", "set").text
     assert app.project.question.family == "conditional_logistic"
     assert app.set("Matched sets", None).project.question.family == "logistic"
@@ -146,7 +158,7 @@ def test_levels_are_ordered_by_their_words_or_by_the_user():
     app.set("Levels, lowest first", ["Severe", "Moderate", "Mild", "None"])
     assert "odds ratio 0.248" in app.text
     app.set("The outcome is", "nominal").set("Reference outcome", "Mild")
-    assert "Severe rather than Mild" in app.text
+    assert "being “None” rather than “Mild”" in app.text
 
 
 def test_the_two_scales_stand_side_by_side():

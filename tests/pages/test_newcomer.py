@@ -8,6 +8,7 @@ from epidash.datasets.dataset import Dataset
 from epidash.datasets.deriving import DateRows
 from epidash.epidemic.surveillance import CountSpec, case_counts
 from epidash.project.record import Project, example_project
+from epidash.ui.display import literal
 from tests.pages.driver import App
 from tests.support import INPUTS
 
@@ -47,6 +48,29 @@ def test_adjusting_for_follow_up_time_is_pointed_out(wcgs):
     asked = {"family": "logistic", "outcome": "chd69", "exposure": "dibpat0"}
     assert "follow_up_as_covariate" in codes(wcgs, covariates=["time169"], **asked)
     assert "follow_up_as_covariate" not in codes(wcgs, covariates=["age0"], **asked)
+
+
+def test_a_table_gets_no_answer_on_any_page_until_its_rows_have_a_size():
+    question = ed.ModelSpec(family="linear", design="cohort", outcome="success", exposure="surgery")
+    app = App("briefing", Project(data=Dataset(KIDNEY), question=question))
+    for page in ("briefing", "confounding", "diagnostics", "fit"):
+        assert "a table of counts?" in app.go(page).text and "95% CI" not in app.text
+    assert app.project.history == ()
+    app.click("Use “total” as the number of people")
+    assert "the chance of success was 78.0% for open against 82.6%" in app.text
+
+
+def test_a_covariate_named_like_follow_up_is_asked_about_once(wcgs):
+    question = ed.ModelSpec(
+        family="logistic", outcome="chd69", exposure="dibpat0", covariates=["time169"]
+    )
+    app = App("fit", Project(data=wcgs, question=question))
+    assert "how long people were followed?" in app.text and "95% CI" not in app.text
+    app.click("No, adjust for it").set("Adjust for", ["time169", "age0"])
+    assert "followed?" not in app.text and "odds ratio" in app.text
+    app = App("fit", Project(data=wcgs, question=question))
+    app.click(literal("Use “time169” as the follow-up time"))
+    assert app.project.question == question.replace(family="cox", time="time169", covariates=[])
 
 
 def test_success_has_a_chance_and_not_a_risk():

@@ -74,7 +74,7 @@ def test_a_series_that_never_varies_has_no_trend():
 
 def test_a_number_out_of_range_is_refused_in_plain_words():
     app = Tour(opened(study(), None), 0).go("simulate").set("Days shown", 5000)
-    assert "The value for days must be at most 3,650, but is 5000." in app.text
+    assert "The number of days must be at most 3,650, but is 5000." in app.text
 
 
 @walks(PAGES[1::2])

@@ -1,6 +1,7 @@
 import json
 
 import altair as alt
+import pandas as pd
 import pytest
 
 import epidash as ed
@@ -61,6 +62,37 @@ def test_crude_stands_beside_adjusted_under_a_reference_row():
     assert exposure.rows()[0][:5] == ("Type B", "1,558", "79", "1 (reference)", "1 (reference)")
     assert exposure.rows()[1][4] == "2.008 (1.513 to 2.665)"
     assert covariates.rows()[0][0] == "Age, per 10 years"
+
+
+def test_a_count_without_person_time_is_a_mean_and_not_a_rate():
+    rows = pd.DataFrame({"days": [2, 4, 3, 6, 5, 7], "school": ["East"] * 3 + ["West"] * 3})
+    spec = ed.ModelSpec(family="poisson", design="cohort", outcome="days", exposure="school")
+    answer = Answer(spec=spec).answer(Workbench(ed.Dataset(rows)))
+    assert "the mean count of days was 6.00 for West against 3.00 for East" in answer.sentence
+    assert (answer.figures[1].label, answer.figures[1].unit) == ("Difference in mean count", "")
+
+
+def test_each_level_of_an_unordered_outcome_gets_its_own_odds_ratio():
+    rows = pd.DataFrame(
+        {
+            "care": ["Home", "Clinic", "Ward"] * 3,
+            "area": ["Rural"] * 3 + ["Town"] * 3 + ["Urban"] * 3,
+            "people": [40, 40, 40, 40, 30, 20, 20, 80, 100],
+        }
+    )
+    spec = ed.ModelSpec(
+        family="multinomial",
+        outcome="care",
+        exposure="area",
+        frequency="people",
+        reference={"care": "Home"},
+    )
+    sentence = Answer(spec=spec).answer(Workbench(ed.Dataset(rows))).sentence
+    assert (
+        "the odds of care being “Clinic” rather than “Home” were higher for Urban than for Rural "
+        "(odds ratio 4.00,"
+    ) in sentence
+    assert "For “Ward” rather than “Home”: odds ratio 5.00," in sentence
 
 
 def test_separation_shows_no_estimate():

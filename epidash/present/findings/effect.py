@@ -24,7 +24,7 @@ from epidash.present.effect_charts import band_plot, forest_plot
 from epidash.present.finding import Finding, ModelTopic
 from epidash.present.key_figures import key_figures
 from epidash.present.methods import model_method, standardisation_method
-from epidash.present.sentences import answer_sentence
+from epidash.present.sentences import answer_sentence, quantity_of
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
@@ -132,7 +132,8 @@ class AbsoluteFigures(ModelTopic):
             columns.append(
                 with_reference(capitalised(result.ratio.name), result.ratios, numbers.number)
             )
-        title = f"Standardised {scale.quantity} of {phrases.outcome_phrase(model)}{scale.period}"
+        subject = quantity_of(scale.quantity, phrases.outcome_phrase(model))
+        title = f"Standardised {subject}{scale.period}"
         note = "What the model expects if everyone had that exposure and kept their other values."
         curves: tuple[Chart, ...] = ()
         if result.horizon is not None:
@@ -143,7 +144,7 @@ class AbsoluteFigures(ModelTopic):
                     points.rename(columns={"time": "x", "level": "series"}),
                     phrases.axis_title(model.data, self.spec.roles["time"]),
                     "Still free of the event",
-                    steps=True,
+                    steps=model.family.proportional_hazards,
                     y_format="~%",
                 ),
             )

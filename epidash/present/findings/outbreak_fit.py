@@ -35,7 +35,7 @@ class FitTopic(CountsTopic):
 
 class FittedOutbreak(FitTopic):
     kind: ClassVar[str] = "fitted_outbreak"
-    known_total: int | None = Field(default=None, ge=1)
+    known_total: int | None = Field(default=None, ge=1, title="The total who were ill")
     """How many were ill in all, by another source: a check on the fit."""
 
     def compute(self, bench: Workbench) -> Finding:
