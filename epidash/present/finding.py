@@ -29,6 +29,8 @@ class Finding(Record):
 
     A briefing suppresses small ones. Tables' count columns need not be repeated here.
     """
+    charted: tuple[float, ...] = ()
+    """Counts that only its charts show, so that a small one costs the charts and nothing else."""
     sentence: str = ""
     figures: tuple[Figure, ...] = ()
     charts: tuple[Chart, ...] = ()

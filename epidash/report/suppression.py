@@ -13,6 +13,7 @@ from epidash.present.tables import Table, text_column
 
 SMALLEST_SHOWN = 5
 WITHHELD = "This result is withheld, because it would give away a count from 1 to 4."
+_NO_CHART = "The chart is withheld, because it would show a count from 1 to 4."
 
 _THINGS = (
     r"rows?|people|persons?|events?|cases?|controls?|values?|cells?|duplicates?|observations?"
@@ -66,7 +67,11 @@ class Guard:
             return None
         tables = map(self._table, finding.tables)
         notices = tuple(map(self._notice, finding.notices))
-        return finding.model_copy(update={"notices": notices, "tables": tuple(tables)})
+        shown = {"notices": notices, "tables": tuple(tables)}
+        if not self.allows(f"{what}: its chart", finding.charted):
+            left_out = Notice(code="no_chart", level="info", message=_NO_CHART)
+            shown |= {"charts": (), "notices": (*notices, left_out)}
+        return finding.model_copy(update=shown)
 
     def text(self, message: str) -> str:
         """A remark that mentions a few people, or a row by its number, loses all its numbers."""

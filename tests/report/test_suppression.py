@@ -121,6 +121,15 @@ def test_the_digest_cannot_confirm_a_guess_at_a_hidden_count():
         assert (project.data.digest in printed(briefing_document(project))) == is_printed
 
 
+def test_a_quiet_month_costs_a_trend_its_chart_and_not_its_answer():
+    project = example_project("seat-belts")
+    frame = project.data.frame.copy()
+    frame.loc[5, project.trend.outcome] = 3
+    document = briefing_document(project.replace(data=ed.Dataset(frame)))
+    assert "lower than expected without the intervention" in document.page_one[0].text
+    assert not any(isinstance(block, Pictures) for block in document.blocks)
+
+
 def test_a_reversal_by_adjusting_leads_the_sparse_answer():
     """Risks of 2% against 5% in the young, and of 40% against 60% in the old."""
     cells = {(1, 0): (1, 49), (0, 0): (1, 19), (1, 1): (160, 240), (0, 1): (3, 2)}

@@ -60,6 +60,7 @@ class TrendAnswer(TrendTopic):
         return Finding(
             title=title,
             counts=_counts(trend),
+            charted=_each_period(trend),
             sentence=sentence,
             figures=() if math.isnan(_headline(trend).estimate) else figures,
             charts=(series_plot(title, _outcome(trend), trend.used.outcome, lines, marker),),
@@ -152,6 +153,7 @@ class TrendProjection(TrendTopic):
         return Finding(
             title="Projection",
             counts=_counts(trend),
+            charted=_each_period(trend),
             sentence=f"If the pattern holds, {mid_sentence(_outcome(trend))} {when} "
             f"{_period(trend, future.index[-1])} would be about {write(last.estimate)} "
             f"({level} prediction interval {numbers.span(last.conf_low, last.conf_high, write)}).",
@@ -202,6 +204,15 @@ def _period(trend: Trend, period: pd.Period) -> str:
 
 
 def _counts(trend: Trend) -> tuple[float, ...]:
+    """The totals on which the fit rests: before and since the intervention, if there is one."""
+    if trend.spec.kind != "count":
+        return ()
+    if trend.spec.intervention is None:
+        return (trend.used.outcome.sum(),)
+    return tuple(trend.used.groupby("after", observed=True).outcome.sum())
+
+
+def _each_period(trend: Trend) -> tuple[float, ...]:
     return tuple(trend.used.outcome.unique()) if trend.spec.kind == "count" else ()
 
 

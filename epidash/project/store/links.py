@@ -108,6 +108,7 @@ class Links:
                 connection.execute(
                     links.delete().where(links.c.id == link_id, ~sa.exists().where(listed))
                 )
+        self._own.database.erase_deleted()
 
     def _offered(self, *columns: sa.Column) -> sa.Select:
         joined = links.join(projects).join(recipients)
