@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from epidash.notices import listed, quoted
+from epidash.present.numbers import counted
 from epidash.present.phrases import coded_names
 from epidash.project.reporting import refresh_pins
 from epidash.report.as_html import STYLE, article
@@ -107,7 +108,9 @@ def preview(document: Document) -> None:
         _ask_for_labels(coded_names(project.data, project.question))
     if document.hidden:
         items = "".join(f"\n- {literal(what)}" for what in document.hidden)
-        st.info(f"Hidden, so that no count from 1 to 4 can be worked out:\n{items}\n\n{_TO_SHOW}")
+        label = f"{counted(len(document.hidden), 'thing')} hidden, to protect counts from 1 to 4"
+        with st.expander(label, icon=":material/visibility_off:"):
+            st.write(f"{items}\n\n{_TO_SHOW}")
     if not (_briefing().suppress or state.project().data.public):
         st.warning("Small counts are shown, and may identify people.")
     if document.overflows:
