@@ -226,7 +226,8 @@ def _notices(
         yield Notice(code="before_peak", message=message)
     if _persistence(series, fit) > _RUNS_OF_ERRORS:
         message = (
-            "The curve runs above or below the counts for stretches: the intervals are too narrow."
+            "The curve runs above or below the counts for stretches, so the intervals are too "
+            "narrow. Check the population and the share reported."
         )
         yield Notice(code="autocorrelation", message=message)
     elif assumptions.method == "least_squares":

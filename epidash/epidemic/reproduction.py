@@ -18,16 +18,30 @@ _UNDER_WAY = 5
 
 
 class SerialInterval(Request):
-    """The days from one person's onset to that of a person they infect."""
+    """The days from one person's onset to that of a person they infect.
 
-    mean: float = Field(default=4, gt=0, le=365, title="The mean serial interval")
-    sd: float = Field(default=2, ge=0.01, le=365, title="The serial interval's SD")
+    Rt moves so much with it that it has no default.
+    """
+
+    mean: float | None = Field(default=None, gt=0, le=365, title="The mean serial interval")
+    sd: float | None = Field(default=None, ge=0.01, le=365, title="The serial interval's SD")
     weights: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(default=(), max_length=366)
     """The chances of 0, 1, 2 ... days, which take the place of the mean and SD."""
 
     @property
     def average(self) -> float:
-        return float(np.arange(len(self.weights)) @ self.weights) if self.weights else self.mean
+        if self.weights:
+            return float(np.arange(len(self.weights)) @ self.weights)
+        return self._mean_and_sd()[0]
+
+    def _mean_and_sd(self) -> tuple[float, float]:
+        if self.mean is None or self.sd is None:
+            raise InputError(
+                "Enter the mean and SD of this disease's serial interval: the days from one "
+                "person's onset to that of a person they infect.",
+                code="no_question",
+            )
+        return self.mean, self.sd
 
     def chances(self, periods: int, step: int = 1) -> Floats:
         """Of 0, 1, 2 ... periods of `step` days."""
@@ -39,12 +53,12 @@ class SerialInterval(Request):
                     f"{sum(self.weights):.3g}."
                 )
             return np.array(self.weights)
-        mean, sd = self.mean / step - 1, self.sd / step
+        mean, sd = np.divide(self._mean_and_sd(), step) - (1, 0)
         if mean <= 0:
             raise InputError(
                 f"The counts are {'weekly' if step == 7 else 'daily'}, so they cannot show spread "
-                f"with a serial interval of {self.mean:g} days. Its mean must be longer than the "
-                "time between counts."
+                f"with a serial interval of {self.average:g} days. Its mean must be longer than "
+                "the time between counts."
             )
         # One period plus a gamma variable, with both onsets spread evenly over their periods:
         # the second difference of the integral of its distribution function.

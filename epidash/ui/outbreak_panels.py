@@ -6,14 +6,13 @@ from collections.abc import Callable
 import streamlit as st
 
 from epidash.epidemic.growth import early_days
-from epidash.epidemic.reproduction import SerialInterval
 from epidash.notices import InputError
 from epidash.present.findings.outbreak_counts import GrowthRate, ReproductionOverTime
 from epidash.present.findings.outbreak_fit import FitMethods, FittedOutbreak, ReportingSensitivity
 from epidash.project.examples import example_named
 from epidash.project.outbreak_question import EXAMPLE_QUESTIONS, OutbreakQuestion
 from epidash.ui import state
-from epidash.ui.amounts import amount
+from epidash.ui.amounts import amount, optional_amount
 from epidash.ui.display import literal, paragraph, show
 from epidash.ui.outbreak_form import ask
 from epidash.ui.scenario_form import keep
@@ -70,25 +69,23 @@ def growth_panel(question: OutbreakQuestion) -> None:
 
 
 def rt_panel(question: OutbreakQuestion) -> None:
-    serial = question.serial_interval
+    serial, key = question.serial_interval, state.widget_key("serial weights")
+    is_typed = bool(st.session_state.get(key, serial.weights))
     with st.container(horizontal=True):
+        mean = optional_amount(
+            "Serial interval: mean days", serial.mean, float, "rt", disabled=is_typed
+        )
+        sd = optional_amount("Its SD", serial.sd, float, "rt", disabled=is_typed)
         typed = st.text_input(
-            "Serial interval, day by day",
+            "Or give it day by day",
             " ".join(f"{weight:g}" for weight in serial.weights),
-            key=state.widget_key("serial weights"),
-            placeholder="Or use mean and SD",
-            help="The chances that one onset follows another by 0, 1, 2 … days: 0 0.3 0.5 0.2",
+            key=key,
+            placeholder="0 0.3 0.5 0.2",
+            help="The chances that one onset follows another by 0, 1, 2 … days.",
         )
-        weights = re.findall(r"[^\s,;]+", typed)
-        mean = amount(
-            "Serial interval: mean days", float(serial.mean), "rt", disabled=bool(weights)
-        )
-        sd = amount("Its SD", float(serial.sd), "rt", disabled=bool(weights))
         window = amount("Window, days", question.window, "rt")
-    serial = serial.replace(mean=mean, sd=sd, weights=weights)
+    serial = serial.replace(mean=mean, sd=sd, weights=re.findall(r"[^\s,;]+", typed))
     ask(serial_interval=serial, window=window)
-    if serial == SerialInterval():
-        paragraph("This serial interval is only a start. Enter the one for your disease.", "note")
     show(ReproductionOverTime(counts=question.count_spec(), serial_interval=serial, window=window))
 
 

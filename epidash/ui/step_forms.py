@@ -115,9 +115,10 @@ def _recode(data: Dataset) -> Builder:
         chosen = _values(data, column, "Levels to name")
         others = st.text_input("Call all the rest", "Other", key=_key("others"))
     paragraph("Give levels the same name to merge them. An empty name means missing.", "note")
-    slots = st.columns(2)
+    # Row by row, so that the Tab key follows the levels in order.
+    slots = [slot for _ in chosen[::2] for slot in st.columns(2)]
     names = [
-        slots[place % 2].text_input(literal(level), level, key=_key("level", column, level)).strip()
+        slots[place].text_input(literal(level), level, key=_key("level", column, level)).strip()
         for place, level in enumerate(chosen)
     ]
     into = st.text_input("Name of the new column", placeholder="Change it in place", key=_key("to"))

@@ -239,9 +239,10 @@ def test_impossible_counts_name_their_cause(days, cases, cause):
             lambda: fit_outbreak(CaseCounts(SCHOOL.counts, "new_cases"), AT_SCHOOL),
             "add up to 1,559",
         ),
-        (lambda: AT_SCHOOL.replace(infectious_period=0), "infectious period"),
+        (lambda: AT_SCHOOL.replace(infectious_period=0), "days infectious"),
         (lambda: estimate_rt(SCHOOL, FLU_INTERVAL), "needs counts of new cases"),
-        (lambda: estimate_rt(reports(84, 7), SerialInterval(mean=3)), "weekly"),
+        (lambda: estimate_rt(reports(84, 7), SerialInterval(mean=3, sd=1)), "weekly"),
+        (lambda: estimate_rt(FLU, SerialInterval(mean=3)), "Enter the mean and SD"),
         (lambda: estimate_rt(FLU, SerialInterval(weights=(0, 0.5))), "adds up to 0.5"),
     ],
 )

@@ -88,7 +88,7 @@ def test_a_run_becomes_the_data_and_the_study_comes_back():
 
 def test_the_boarding_school_fit_becomes_the_baseline():
     app = fitting(None).click("Boarding-school influenza")
-    assert "about 3.19 others" in app.text
+    assert "about 3.19 others" in app.text and "also assumes 1 infectious on day 0" in app.text
     check_charts(app)
     assert (
         "3.764 (3.506 to 4.041)" in app.open_tab("outbreak-tab", "Methods and straight line").text
@@ -122,6 +122,18 @@ def test_a_line_list_needs_only_its_dates():
     cases = Dataset(days[["date"]].loc[days.index.repeat(days.cases)].reset_index(drop=True))
     app = fitting(Project(data=cases)).set("Date, day or week", "date")
     assert "each row is taken as one new case" in app.text and "doubled about" in app.text
+    app.open_tab("outbreak-tab", "Rt")
+    assert "Enter the mean and SD" in app.text and "each case led to" not in app.text
+    app.widget("Serial interval: mean days").set_value(2.6)
+    app.widget("Its SD").set_value(1.5)
+    assert "clearly so from day 22" in app.open_tab("outbreak-tab", "Rt").text
+
+
+def test_reporting_shows_the_shares_that_fit_when_the_one_assumed_does_not():
+    app = fitting(example_project("boarding-school")).set("Share of cases reported", 30.0)
+    assert "more cases than people" in app.text
+    app.open_tab("outbreak-tab", "Reporting")
+    assert "With 30% reported, there would be" in app.text and "between 47.5% and 100%" in app.text
 
 
 def test_counts_without_dates_can_be_weekly():

@@ -9,7 +9,7 @@ from pydantic import Field
 from epidash.epidemic.calibration import Assumptions, OutbreakFit, fit_outbreak
 from epidash.epidemic.reporting import ReportingRange, fit_over_reporting
 from epidash.epidemic.straight_line import straight_line
-from epidash.notices import InputError, Notice
+from epidash.notices import InputError, Notice, listed
 from epidash.present import charts, numbers, tables
 from epidash.present import outbreak_words as words
 from epidash.present.charts import Chart
@@ -21,6 +21,7 @@ from epidash.present.workbench import Workbench
 
 METHODS = {"negative_binomial": "Negative binomial", "least_squares": "Least squares"}
 _PARAMETERS = {"r0": "R0", "beta": "Beta, per day", "gamma": "Gamma, per day"}
+_REFUSALS = {"more_cases_than_people": "there would be more cases than people"}
 _R0_CAVEAT = "R0 belongs to this outbreak and these assumptions, not to the disease."
 
 
@@ -70,6 +71,7 @@ class FittedOutbreak(FitTopic):
                 f"{numbers.brief(r0.estimate)} others where nobody was immune (R0; 95% CI "
                 f"{words.range_text(r0, numbers.brief)}), which implies about "
                 f"{words.about(total.estimate)} of {given.population:,} people infected in all."
+                f"{_further_assumptions(given)}"
             ),
             figures=tuple(figures),
             charts=(counts_plot("The counts and the fitted curve", series, fit.fitted),),
@@ -140,8 +142,9 @@ class ReportingSensitivity(FitTopic):
         )
 
     def compute(self, bench: Workbench) -> Finding:
-        self.fit(bench)
         found = self.fits(bench)
+        if not found.fits:
+            self.fit(bench)  # Raises the reason.
         rows = pd.concat({share: fit.estimates for share, fit in found.fits.items()}).swaplevel()
         r0, total = rows.loc["r0"], rows.loc["total_infected"]
         columns = (
@@ -150,19 +153,13 @@ class ReportingSensitivity(FitTopic):
             words.range_column("Days infectious", rows.loc["infectious_period"], numbers.brief),
             words.range_column("Implied total", total),
         )
-        notices = (
-            Notice(
-                code=code,
-                level="info",
-                message=f"With {words.share(share)} reported, "
-                + (
-                    "the counts give no R0."
-                    if code == "unidentified"
-                    else "there would be more cases than people."
-                ),
+        notices = []
+        for code in dict.fromkeys(found.refusals.values()):
+            shares = [words.share(share) for share, why in found.refusals.items() if why == code]
+            message = (
+                f"With {listed(shares)} reported, {_REFUSALS.get(code, 'the counts give no R0')}."
             )
-            for share, code in found.refusals.items()
-        )
+            notices.append(Notice(code=code, level="info", message=message))
         curve = r0.assign(x=100 * r0.index, series="R0")
         plot = band_plot("R0 by the share of cases reported", curve, "Share reported, %", "R0")
         return Finding(
@@ -181,6 +178,21 @@ class ReportingSensitivity(FitTopic):
                 f"cannot tell unreported cases from people who were immune beforehand. {_R0_CAVEAT}"
             ),
         )
+
+
+def _further_assumptions(given: Assumptions) -> str:
+    """They are entered out of sight, and may be left from an earlier paste or file of this name."""
+    known = [
+        f"{words.plain(value)} {what}"
+        for value, what in (
+            (given.initial_infected, "infectious on day 0"),
+            (given.latent_period, "days latent"),
+        )
+        if value
+    ]
+    if given.immune:
+        known.append(f"{words.share(given.immune)} immune beforehand")
+    return f" This also assumes {listed(known)}." if known else ""
 
 
 def _extent(values: pd.Series | pd.Index, write: numbers.Format) -> str:
