@@ -107,6 +107,7 @@ def r_average(r: RModel) -> list[str]:
     family, time = r.model.family, r.roles.get("time")
     if family.proportional_hazards:
         return [
+            *["fit$coefficients[is.na(coef(fit))] <- 0"] * bool(r.model.maximum.aliased.size),
             f"d${time} <- {float(default_horizon(r.model))!r}",
             *([f"d${r.roles['entry']} <- 0"] if "entry" in r.roles else []),
             'mean(1 - exp(-predict(fit, d, type = "expected")))',

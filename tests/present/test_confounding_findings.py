@@ -124,3 +124,9 @@ def test_a_case_control_study_still_says_where_an_intervention_would_matter_most
 
 def test_the_screen_names_what_it_could_not_test():
     assert "self-examination are too thin to test" in answer(Subgroups, "mammography").sentence
+
+
+def test_who_is_most_affected_does_not_pass_over_strata_that_differ():
+    spec = example_named("colon-cancer").question.replace(covariates=["age"], strata="sex")
+    finding = MostAffected(spec=spec).answer(Workbench(ed.load_example("colon-cancer")))
+    assert finding.sentence.startswith("The hazard ratio differs by sex")

@@ -60,6 +60,12 @@ CASES = {
     "GEE risk difference": varied("GEE logistic exchangeable", family="risk_difference"),
     "Firth with trials": varied("firth", outcome="cases", trials="trials", covariates=[]),
     "Cox spline": varied("cox", exposure="dose", shapes={"dose": "spline"}),
+    "strata as a modifier": varied(
+        "cox",
+        strata="group",
+        covariates=["age", "group"],
+        interactions=[("exposed", "group")],
+    ),
     "two categories interact": varied(
         "linear",
         covariates=["group", "grade"],
@@ -106,7 +112,7 @@ def test_r_gives_our_estimates(name, bundles, run_in_r):
     ours = model.coefficients.dropna(subset="estimate").sort_values("estimate")
     if len(ours) < len(model.coefficients):
         # Where we withhold an infinite coefficient, R prints wherever it stopped.
-        theirs = theirs[theirs.std_error < 1000]
+        theirs = theirs[theirs.std_error < 1000].dropna(subset="estimate")
     for column in ("estimate", "std_error", "conf_low", "conf_high"):
         assert theirs[column].tolist() == pytest.approx(ours[column].tolist(), rel=1e-6, abs=1e-7)
     if not why_not_standardised(model):

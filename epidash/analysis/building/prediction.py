@@ -19,7 +19,7 @@ from epidash.notices import InputError, listed, quoted
 
 def predictor_columns(model: FittedModel) -> list[str]:
     """What must be known about a person."""
-    return [*model.design.variables, *filter(None, [model.spec.strata])]
+    return list(dict.fromkeys([*model.design.variables, *filter(None, [model.spec.strata])]))
 
 
 def why_no_score(model: FittedModel) -> str | None:

@@ -107,11 +107,17 @@ class MostAffected(EquationTopic):
         assert result.additive is not None
         measure = result.additive.measure
         sentence = absolute_sentence(model, result, is_clear)
+        ratio_only = [c for c in screen.modifiers if screen.interactions[c].no_absolute]
         if stated.empty and not is_clear:
             names = labels(model, tests.modifier)
             sentence = (
-                f"The data cannot tell whether some groups are more affected than others: the "
-                f"{measure.name} was compared across {names}."
+                f"The data cannot tell whether {'any further' if ratio_only else 'some'} groups "
+                f"are more affected than others: the {measure.name} was compared across {names}."
+            )
+        if ratio_only:
+            sentence = (
+                f"The {model.measure.name} differs by {labels(model, ratio_only)}, for which "
+                f"there are no absolute figures. {sentence}"
             )
         units = units_in(model, result, measure)
         rows = units.scaled(_labelled(model, result, result.additive.effects))
