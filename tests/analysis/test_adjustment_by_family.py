@@ -46,7 +46,9 @@ def test_change_in_estimate_equals_rs(name):
         assert rows.judged[step] == as_in_r(after[judged][0])
         if result.measure.is_ratio:
             assert 1 + rows.change[step] == as_in_r(after[judged][0] / before[judged][0])
-    assert result.standardised == name.startswith(("ordinal", "multinomial", "GEE logistic"))
+    assert result.standardised == name.startswith(
+        ("firth", "ordinal", "multinomial", "GEE logistic")
+    )
 
 
 @pytest.mark.parametrize("name", CASES)

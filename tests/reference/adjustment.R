@@ -26,6 +26,7 @@ gain <- function(larger, smaller) {
 fitted <- function(fit, b = coef(fit), V = vcov(fit), linear = function(b, X) X %*% b[seq_len(ncol(X))], ...) {
   list(b = b, V = V, log_likelihood = if (!inherits(fit, "geeglm")) as.numeric(logLik(fit)), linear = linear, ...)
 }
+for_outcomes <- function(fit) if (is.null(fit$recentred)) fit else fit$recentred
 no_intercept <- function(b, X) X[, -1, drop = FALSE] %*% b[seq_len(ncol(X) - 1)]
 from_null <- function(y, X, family, first) {
   start <- c(first, rep(0, ncol(X) - 1))
@@ -56,7 +57,12 @@ families <- list(
     fitted(from_null(d$rare, rows(terms), binomial("log"), -2), outcome = function(b, X) exp(X %*% b))
   }),
   firth = list(list(family = "firth", outcome = "ill"), function(terms) {
-    fitted(stats::glm(reformulate(terms, "ill"), binomial, d, method = brglm2::brglmFit, type = "MPL_Jeffreys", epsilon = 1e-13))
+    fit <- stats::glm(reformulate(terms, "ill"), binomial, d, method = brglm2::brglmFit, type = "MPL_Jeffreys", epsilon = 1e-13)
+    # Risks take the intercept from plain likelihood.
+    b <- coef(fit); X <- rows(terms)
+    b[1] <- b[1] + coef(stats::glm(d$ill ~ 1, binomial, offset = predict(fit), control = tight))
+    recentred <- list(b = b, V = solve(crossprod(X * sqrt(dlogis(drop(X %*% b))))))
+    fitted(fit, outcome = function(b, X) plogis(X %*% b), recentred = recentred)
   }),
   "negative binomial" = list(list(family = "negative_binomial", outcome = "spells", time = "years"), function(terms) {
     fit <- MASS::glm.nb(reformulate(c(terms, "offset(log(years))"), "spells"), d, control = glm.control(1e-13, 200))
@@ -128,7 +134,7 @@ cases <- lapply(families, function(each) {
     averages <- function(f, b) sapply(0:1, function(x) mean(f(b, rows(terms, setting(x)))))
     among <- if (is.null(fit$among)) function(b, X) 1 else fit$among
     found <- list(effect = delta(fit, function(b) diff(averages(fit$linear, b)), back))
-    if (!is.null(fit$outcome)) found$ratio <- delta(fit, function(b) diff(log(averages(fit$outcome, b) / averages(among, b))), exp)
+    if (!is.null(fit$outcome)) found$ratio <- delta(for_outcomes(fit), function(b) diff(log(averages(fit$outcome, b) / averages(among, b))), exp)
     found
   }
   fit <- run(product)
@@ -143,7 +149,7 @@ cases <- lapply(families, function(each) {
   )
   if (!is.null(fit$outcome)) {
     is_additive <- spec$family == "rate_difference"
-    case$other <- scale_of(fit, by_group(fit$outcome, product, if (is_additive) log else identity), if (is_additive) exp else identity)
+    case$other <- scale_of(for_outcomes(fit), by_group(fit$outcome, product, if (is_additive) log else identity), if (is_additive) exp else identity)
   }
   case
 })
