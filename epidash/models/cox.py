@@ -12,6 +12,10 @@ from epidash.models.maximiser import Evaluation
 from epidash.models.risk_sets import RiskSets, find_risk_sets
 from epidash.models.sample import Sample
 
+_ROUNDING = 1e-12
+# Beyond this the square of a risk overflows.
+_LARGEST_LOG_RISK = 300
+
 
 @dataclass(frozen=True, eq=False)
 class PartialLikelihood:
@@ -29,11 +33,11 @@ class PartialLikelihood:
     def evaluate(self, params: Floats) -> Evaluation:
         sums, people = self.at(params), self.sample.people
         observed, expected = people * self.sample.outcome, people * sums.expected
-        return Evaluation(
-            float(observed @ sums.linear - self.sets.ties.weights @ np.log(sums.denominators)),
-            (observed - expected) @ self.matrix,
-            weighted_gram(self.matrix, expected) - sums.squared_means(),
-        )
+        value = float(observed @ sums.linear - self.sets.ties.weights @ np.log(sums.denominators))
+        value = value if np.abs(sums.linear).max() < _LARGEST_LOG_RISK else -np.inf
+        score, squares = (observed - expected) @ self.matrix, weighted_gram(self.matrix, expected)
+        found = Evaluation(value, score, squares - sums.squared_means())
+        return _without_rounding(found, sums.rounding() * float(np.trace(squares)))
 
     def score(self, params: Floats) -> Floats:
         return (self.sample.people * (self.sample.outcome - self.at(params).expected)) @ self.matrix
@@ -70,8 +74,12 @@ class EfronSums:
 
     def tie_sum(self, share_power: int, power: int) -> Floats:
         """For each set, the sum over its events of f^share_power / denominator^power."""
-        index, share, weight = self.likelihood.sets.ties
-        return sum_by(index, weight * share**share_power * (1 / self.denominators) ** power)
+        share = self.likelihood.sets.ties.shares
+        return self.over_events(share**share_power * (1 / self.denominators) ** power)
+
+    def over_events(self, terms: Floats) -> Floats:
+        ties = self.likelihood.sets.ties
+        return sum_by(ties.sets, ties.weights * terms)
 
     def mean_sum(self, share_power: int, power: int) -> Floats:
         """As `tie_sum`, with each event's risk-weighted sum of the columns in the numerator."""
@@ -100,11 +108,25 @@ class EfronSums:
     def squared_means(self) -> Floats:
         """The sum over events of the outer product of the risk set's mean row."""
         at_risk, failing = self._column_sums
-        tied = np.flatnonzero(self.likelihood.sets.events > 1)
-        failing = failing[tied]
-        cross = (at_risk[tied].T * self.tie_sum(1, 2)[tied]) @ failing
-        both = weighted_gram(at_risk, self.tie_sum(0, 2))
-        return both + weighted_gram(failing, self.tie_sum(2, 2)[tied]) - cross - cross.T
+        sets, inverse = self.likelihood.sets, (1 / self.denominators) ** 2
+        # Around each set's last event: around its first, large ties would cancel every digit.
+        tied = np.flatnonzero(sets.events > 1)
+        failing, last = failing[tied], 1 - 1 / sets.events
+        at_last = at_risk.copy(order="K")
+        at_last[tied] -= failing * last[tied, None]
+        more = last[sets.ties.sets] - sets.ties.shares
+        cross = (at_last[tied].T * self.over_events(more * inverse)[tied]) @ failing
+        own = weighted_gram(failing, self.over_events(more**2 * inverse)[tied])
+        return weighted_gram(at_last, self.over_events(inverse)) + own + cross + cross.T
+
+    def rounding(self) -> float:
+        """The relative error of the sums. Late entry subtracts those to come from the total."""
+        sets, sample = self.likelihood.sets, self.likelihood.sample
+        if sample.entry is None:
+            return _ROUNDING
+        strata = np.zeros(len(sample)) if sample.strata is None else sample.strata.codes
+        totals = sum_by(strata.astype(np.intp), self.risk * sample.people)[sets.strata]
+        return _ROUNDING + 1e-15 * float(totals @ self.hazard / sets.events.sum())
 
     @cached_property
     def _column_sums(self) -> tuple[Floats, Floats]:
@@ -115,6 +137,23 @@ class EfronSums:
             weighted = total * column
             at_risk[place], failing[place] = sets.sum_at_risk(weighted), sets.sum_failing(weighted)
         return at_risk.T, failing.T
+
+
+def _without_rounding(found: Evaluation, noise: float) -> Evaluation:
+    """The information is a difference of large sums, so under separation only rounding is left.
+
+    The maximiser would take that for a finite estimate.
+    """
+    if not np.isfinite(found.information).all():
+        return found
+    sizes, axes = np.linalg.eigh(found.information)
+    if not (lost := sizes < noise).any():
+        return found
+    slopes = found.score @ axes
+    slopes[lost & (np.abs(slopes) < 1_000 * noise)] = 0.0
+    return Evaluation(
+        found.log_likelihood, axes @ slopes, (axes * np.where(lost, 0, sizes)) @ axes.T
+    )
 
 
 def partial_likelihood(sample: Sample, matrix: Floats) -> PartialLikelihood:

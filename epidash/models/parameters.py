@@ -1,6 +1,6 @@
 """Where things lie among a model's parameters, when there are more than the design's columns."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -52,14 +52,14 @@ def term_places(solution: "Solution", term: Term) -> list[int]:
 
 
 def coefficient_rows(
-    solution: "Solution", label: Callable[[str], str] = str
+    solution: "Solution", column_names: Sequence[str] = ()
 ) -> tuple[list[str], Floats]:
     """The coefficients' names, and the contrasts (rows) that give them in original units."""
     design, family, spec = solution.design, solution.family, solution.spec
     names, contrasts, original = [], [], design.to_original_units()
     varying = design.columns[spec.predictors[:1]] if spec.periods else range(len(original))
     for count, equation in enumerate(equations(solution)):
-        for place, name in enumerate(design.names(label)):
+        for place, name in enumerate(column_names or design.names()):
             if place in varying or count == 0:
                 names.append(
                     f"{name} ({equation.label})" if equation.label and place in varying else name

@@ -48,7 +48,7 @@ def quantity_name(model: FittedModel, measure: Measure) -> str:
     return MEAN_COUNT if is_mean else measure.quantity
 
 
-def coefficient_names(model: FittedModel) -> list[str]:
+def coefficient_names(model: FittedModel, bracketed: bool = False) -> list[str]:
     """One for each column of the design: `Intercept`, `Age`, `(Smoking = Yes) × Age`."""
 
     def names(column: str, is_alone: bool) -> list[str]:
@@ -57,7 +57,10 @@ def coefficient_names(model: FittedModel) -> list[str]:
             return variable.names(label)
         return [("{} = {}" if is_alone else "({} = {})").format(label, v) for v in variable.others]
 
-    parts = ([names(column, len(term) == 1) for column in term] for term in model.design.terms)
+    parts = (
+        [names(column, len(term) == 1 and not bracketed) for column in term]
+        for term in model.design.terms
+    )
     products = [" × ".join(pair) for each in parts for pair in product(*each)]
     return ["Intercept"] * model.design.intercept + products
 

@@ -1,5 +1,7 @@
 """Awkward data still give the right answer, or say exactly what cannot be estimated."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +40,27 @@ def test_an_effect_is_withheld_just_when_a_linear_programme_finds_it_infinite(fa
         else:
             assert np.isnan(model.exposure_effects.estimate[0]) == infinite, seed
             verdicts.append(infinite)
+    assert 10 < sum(verdicts) < len(verdicts) - 10
+
+
+@pytest.mark.parametrize("entry", [None, "entry"])
+def test_a_hazard_ratio_from_counted_rows_is_withheld_just_when_it_is_infinite(entry):
+    roles = {"time": "time", "entry": entry, "strata": "region", "frequency": "people"}
+    spec = ed.ModelSpec(family="cox", outcome="died", exposure="dose", covariates=["age"], **roles)
+    verdicts = []
+    for seed in range(120):
+        people = np.random.default_rng(seed).integers(1, 100_000, 10)
+        rows = COHORT.sample(10, random_state=seed).assign(people=people)
+        pairs = rows.query("died == 1").merge(rows, on="region", suffixes=("", "_other"))
+        pairs = pairs.query("time <= time_other" + " and entry_other < time" * bool(entry))
+        gaps = pairs[["dose_other", "age_other"]].to_numpy() - pairs[["dose", "age"]].to_numpy()
+        with suppress(ed.InputError):
+            model = ed.fit(rows, spec)
+            gaps = gaps[:, : len(model.design.variables)]
+            cone = {"A_ub": gaps, "b_ub": np.zeros(len(gaps)), "bounds": (-1, 1)}
+            along = np.eye(gaps.shape[1])[0]
+            verdicts.append(any(linprog(s * along, **cone).fun < -1e-7 for s in (-1, 1)))
+            assert np.isnan(model.exposure_effects.estimate[0]) == verdicts[-1], seed
     assert 10 < sum(verdicts) < len(verdicts) - 10
 
 

@@ -45,8 +45,8 @@ class TimedSums(EfronSums):
 
     weights: Floats
 
-    def tie_sum(self, share_power: int, power: int) -> Floats:
-        return self.weights * super().tie_sum(share_power, power)
+    def over_events(self, terms: Floats) -> Floats:
+        return self.weights * super().over_events(terms)
 
     @cached_property
     def expected_events(self) -> Floats:

@@ -3,7 +3,6 @@
 from math import exp
 from typing import ClassVar
 
-from epidash.models.design import INTERCEPT
 from epidash.models.parameters import coefficient_rows, equations
 from epidash.models.result import FittedModel
 from epidash.models.term_tests import anova_table, term_tests
@@ -57,7 +56,9 @@ class ModelDetails(ModelTopic):
         model = bench.model(self.spec)
         coefficients = model.coefficients
         columns = (
-            tables.text_column("Term", coefficient_rows(model, model.data.label)[0]),
+            tables.text_column(
+                "Term", coefficient_rows(model, phrases.coefficient_names(model))[0]
+            ),
             tables.interval_column("Coefficient", coefficients, self.spec.confidence),
             tables.number_column("Standard error", coefficients.std_error),
             tables.p_column(coefficients.p_value),
@@ -71,13 +72,13 @@ class ModelDetails(ModelTopic):
             Table(
                 title="Coefficients",
                 columns=columns,
-                note="On the model's scale, per one unit. A level in brackets counts as 1 for "
-                "those who have it, and otherwise 0.",
+                note="On the model's scale: per one unit, or for a level against its reference.",
                 rests_on=fewest * len(coefficients),
             ),
             Table(
                 title="Fitted equation",
                 columns=(tables.text_column("", lines),),
+                note="A level in brackets counts as 1 for those who have it, and otherwise 0.",
                 rests_on=fewest * len(lines),
             ),
         )
@@ -87,20 +88,21 @@ class ModelDetails(ModelTopic):
 def _equations(model: FittedModel) -> list[str]:
     """One line, or one for each level of the outcome or period of follow-up."""
     design, family, lines = model.design, model.family, []
-    outcome, quantity = phrases.outcome_phrase(model), model.measure.quantity
+    outcome, quantity = phrases.outcome_phrase(model), phrases.quantity_name(model, model.measure)
     left = outcome if quantity == "odds" else quantity_of(quantity, outcome)
     start = "" if family.intercept else family.link.template.format("baseline")
     if family.matched:
         start = "the set's own constant"
     elif family.outcome == "ordinal":
         left, start = f"{model.data.label(model.spec.outcome)} above a level", "−threshold"
+    names = phrases.coefficient_names(model, bracketed=True)
     for each in equations(model):
         values = model.inference.contrast(design.to_original_units() @ each.selector).estimate
         if values.isna().any():
             return ["There is no equation, because some coefficients cannot be estimated."]
         right = start
-        for name, value in zip(design.names(model.data.label), values, strict=True):
-            if name == INTERCEPT and not right:
+        for name, value in zip(names, values, strict=True):
+            if not right:
                 right = numbers.number(value, 6)
             else:
                 right += f" {'−' if value < 0 else '+'} {numbers.number(abs(value), 6)} × {name}"
