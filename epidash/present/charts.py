@@ -62,7 +62,7 @@ def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
     style: dict[str, Any] = (
         {"symbolType": "stroke", "symbolSize": 700} if lines else {"symbolStrokeWidth": 1}
     )
-    return alt.Legend(title=None, orient="top", labelLimit=320, symbolOpacity=1, columns=4, **style)
+    return alt.Legend(title=None, orient="top", labelLimit=400, symbolOpacity=1, columns=4, **style)
 
 
 def rows_height(labels: int, series: int = 1) -> int:
@@ -84,11 +84,15 @@ def shaped(field: str, names: list[str]) -> alt.Shape:
     return alt.Shape(f"{field}:N", scale=series_scale(names, SHAPES), legend=legend(names))
 
 
-def symbols(base: alt.Chart, field: str, names: list[str], size: float = 80) -> list[alt.Chart]:
-    """A layer that marks each bar with its series' shape, or none for a single series."""
+def symbols(base: alt.Chart, field: str, names: list[str], across: int = 1) -> list[alt.Chart]:
+    """A layer that marks each bar with its series' shape, or none for a single series.
+
+    The shapes shrink to fit when there are many bars `across` the chart.
+    """
     if len(names) < 2:
         return []
-    marks = base.mark_point(filled=True, size=size, opacity=1, stroke=INK, strokeWidth=1.2)
+    side = min(9, 450 / across)
+    marks = base.mark_point(filled=True, size=side**2, opacity=1, stroke=INK, strokeWidth=side / 8)
     return [marks.encode(color=coloured(field, names), shape=shaped(field, names))]
 
 

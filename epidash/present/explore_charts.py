@@ -10,10 +10,11 @@ from epidash.analysis.explore.overview import Profile
 from epidash.analysis.explore.pairs import Boxes, Line
 from epidash.datasets.columns import ColumnKind
 from epidash.present import charts
-from epidash.present.charts import PALETTE, Chart
+from epidash.present.charts import PALETTE, Chart, coloured
 from epidash.present.explore_words import share_text
 
-_LINE_PARTS = ["Least-squares line", "Confidence band", "Prediction band", "Smoother"]
+_LINES = ["Least-squares line, in its confidence and prediction bands", "Smoother"]
+_MOST_FIGURES_ACROSS = 16
 _DIVERGING = [PALETTE[0], "#F2F2F2", PALETTE[3]]
 
 
@@ -38,10 +39,6 @@ def in_order(field: str, names: list[str], channel: Any, title: str | None = Non
         labelFlush=False,
     )
     return channel(f"{field}:N", scale=alt.Scale(domain=names), title=title, axis=axis)
-
-
-def coloured(field: str, names: list[str]) -> alt.Color:
-    return alt.Color(f"{field}:N", scale=charts.series_scale(names), legend=charts.legend(names))
 
 
 def distributions(
@@ -113,8 +110,9 @@ def share_bars(title: str, rows: pd.DataFrame, x_title: str) -> Chart:
     )
     drawing = alt.layer(
         base.mark_bar().encode(color=coloured("series", series)),
-        base.mark_text(align="left", dx=5, color=charts.INK).encode(text="text:N"),
-    ).properties(height=80 + 45 * (len(series) > 1) + len(labels) * (14 + 18 * len(series)))
+        *charts.symbols(base, "series", series),
+        base.mark_text(align="left", dx=10, color=charts.INK, fontSize=13).encode(text="text:N"),
+    ).properties(height=charts.rows_height(len(labels), len(series)))
     spoken = "; ".join(f"{r.label}, {r.series}: {r.text}" for r in rows.head(8).itertuples())
     return charts.chart(title, f"{x_title}. {spoken}.", drawing, rows=rows)
 
@@ -123,32 +121,36 @@ def stacked_shares(title: str, table: pd.DataFrame, y_title: str) -> Chart:
     """A bar for each row of a table of counts, split by its columns."""
     rows = table.rename_axis(index="label", columns="series").stack().reset_index(name="people")
     series = list(table.columns)
-    rows["order"] = rows.series.map(series.index)
-    drawing = (
-        charts.layer()
-        .mark_bar()
-        .encode(
-            y=in_order("label", list(table.index), alt.Y, y_title),
-            x=alt.X("people:Q", stack="normalize", title="Share", axis=alt.Axis(tickCount=5)),
-            color=coloured("series", series),
-            order="order:Q",
-            tooltip=[*tooltips(label="Group", series="Level"), *number_tooltips(people="Count")],
-        )
-        .properties(height=130 + 36 * len(table))
+    share = rows.people / rows.groupby("label", observed=True).people.transform("sum")
+    rows["end"] = share.groupby(rows.label, observed=True).cumsum()
+    rows = rows.assign(start=rows.end - share, middle=(rows.end - share / 2).where(share > 0.02))
+    base = charts.layer().encode(
+        y=in_order("label", list(table.index), alt.Y, y_title),
+        tooltip=[*tooltips(label="Group", series="Level"), *number_tooltips(people="Count")],
     )
+    axis, scale = alt.Axis(tickCount=5, format="%"), alt.Scale(domain=[0, 1])
+    drawing = alt.layer(
+        base.mark_bar().encode(
+            x=alt.X("start:Q", title="Share", axis=axis, scale=scale),
+            x2="end:Q",
+            color=coloured("series", series),
+        ),
+        *charts.symbols(base.encode(x="middle:Q"), "series", series),
+    ).properties(height=charts.rows_height(len(table), 2))
     return charts.chart(title, f"Stacked bars of {title}.", drawing, rows=rows)
 
 
 def scatter_plot(title: str, line: Line, x_title: str, y_title: str, points: bool) -> Chart:
     free = alt.Scale(zero=False)
     x = alt.X("x:Q", title=x_title, scale=free, axis=alt.Axis(tickCount=8))
-    colours = (PALETTE[0], PALETTE[5], "#B9C6D2", PALETTE[3])
-    colour = alt.Color(
-        "part:N", scale=charts.series_scale(_LINE_PARTS, colours), legend=charts.legend(_LINE_PARTS)
-    )
-    fitted, confidence, prediction, smoother = (
-        charts.layer("curve").transform_calculate(part=f"'{part}'").encode(x=x, color=colour)
-        for part in _LINE_PARTS
+    band = charts.layer("curve").encode(x=x)
+    fitted, smoother = (
+        band.transform_calculate(part=f"'{part}'")
+        .mark_line(strokeWidth=2.5)
+        .encode(
+            color=coloured("part", _LINES, lines=True), strokeDash=charts.dashed("part", _LINES)
+        )
+        for part in _LINES
     )
     dots = charts.layer("points").mark_circle(color=charts.GREY, opacity=0.5, size=28)
     dots = dots.encode(x=x, y="y:Q", tooltip=number_tooltips(x=x_title, y=y_title, people="Count"))
@@ -156,17 +158,19 @@ def scatter_plot(title: str, line: Line, x_title: str, y_title: str, points: boo
         dots = dots.encode(size=alt.Size("people:Q", scale=alt.Scale(range=[8, 160]), legend=None))
     y = alt.Y("estimate:Q", title=y_title, scale=free)
     layers = [
-        prediction.mark_area(opacity=0.25).encode(y="predict_low:Q", y2="predict_high:Q"),
-        *[dots] * points,
-        confidence.mark_area(opacity=0.45).encode(y="conf_low:Q", y2="conf_high:Q"),
-        fitted.mark_line(strokeWidth=2.5).encode(
-            y=y, tooltip=number_tooltips(x=x_title, estimate=y_title)
+        band.mark_area(color=PALETTE[0], opacity=0.1).encode(
+            y="predict_low:Q", y2="predict_high:Q"
         ),
-        smoother.mark_line(strokeWidth=2.5, strokeDash=[7, 4]).encode(y="smooth:Q"),
+        *[dots] * points,
+        band.mark_area(color=PALETTE[0], opacity=0.3).encode(y="conf_low:Q", y2="conf_high:Q"),
+        fitted.encode(y=y, tooltip=number_tooltips(x=x_title, estimate=y_title)),
+        smoother.encode(y="smooth:Q"),
     ]
     frames = {"curve": line.curve} | ({"points": line.points} if points else {})
     alt_text = f"{y_title} against {x_title}, with the least-squares line and a smoother."
-    return charts.chart(title, alt_text, alt.layer(*layers).properties(height=370), **frames)
+    return charts.chart(
+        title, alt_text, alt.layer(*layers).properties(height=charts.HEIGHT), **frames
+    )
 
 
 def box_plot(title: str, found: Boxes, x_title: str, y_title: str, points: bool) -> Chart:
@@ -193,6 +197,7 @@ def box_plot(title: str, found: Boxes, x_title: str, y_title: str, points: bool)
             tooltip=tips,
         ),
         base.mark_tick(size=width, thickness=2.5, color=charts.INK).encode(y="median:Q"),
+        *charts.symbols(base.encode(y="median:Q"), "subgroup", series),
     ]
     frames = {"rows": rows}
     if points and len(found.outliers):
@@ -201,7 +206,7 @@ def box_plot(title: str, found: Boxes, x_title: str, y_title: str, points: bool)
             dots.encode(y="value:Q", color=colour, tooltip=number_tooltips(value=y_title))
         )
         frames["outliers"] = found.outliers
-    drawing = alt.layer(*layers).properties(height=370)
+    drawing = alt.layer(*layers).properties(height=charts.HEIGHT)
     return charts.chart(title, f"Box plots of {y_title} by {x_title}.", drawing, **frames)
 
 
@@ -215,7 +220,7 @@ def level_plot(title: str, rows: pd.DataFrame, x_title: str, y_title: str) -> Ch
     drawing = alt.layer(
         base.mark_point(filled=True, size=130, opacity=1, color=PALETTE[0]).encode(y=y),
         base.mark_rule(strokeWidth=2.5, color=PALETTE[0]).encode(y="conf_low:Q", y2="conf_high:Q"),
-    ).properties(height=290)
+    ).properties(height=charts.HEIGHT)
     spoken = "; ".join(f"{row.label}: {row.text}" for row in rows.itertuples())
     return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=rows)
 
@@ -230,8 +235,11 @@ def heat_map(title: str, cells: pd.DataFrame, name: str, limit: float) -> Chart:
     )
     scale = alt.Scale(domain=[-limit, 0, limit], range=_DIVERGING, clamp=True, interpolate="rgb")
     colour = alt.Color("value:Q", scale=scale, legend=alt.Legend(title=name, gradientLength=110))
-    layers = [base.mark_rect(stroke=charts.GREY, strokeWidth=0.3).encode(color=colour)]
-    if len(along) <= 16:
-        layers.append(base.mark_text(color="#111111", fontSize=13).encode(text="text:N"))
-    drawing = alt.layer(*layers).properties(height=max(190, 100 + 30 * len(down)))
+    if len(along) > _MOST_FIGURES_ACROSS:
+        signs = cells.value.gt(0).map({True: "+", False: "−"})
+        cells = cells.assign(text=signs.where(cells.value.abs() > limit / 4, ""))
+    drawing = alt.layer(
+        base.mark_rect(stroke=charts.GREY, strokeWidth=0.3).encode(color=colour),
+        base.mark_text(color="#111111", fontSize=13).encode(text="text:N"),
+    ).properties(height=max(190, 40 + charts.rows_height(len(down))))
     return charts.chart(title, f"Heat map. {title}.", drawing, rows=cells)

@@ -33,6 +33,9 @@ _CHART_STYLE = {
     "config": {
         "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelPadding": 7, "titlePadding": 8},
         "legend": {"padding": 0, "offset": 10, "columnPadding": 16},
+        # Its bars fill only the start of their band, and so sit beside their symbols.
+        "bar": {"discreteBandSize": {"band": 1}},
+        "scale": {"offsetBandPaddingInner": 0.12},
     },
     "padding": {"top": 8, "bottom": 4},
 }
@@ -75,7 +78,7 @@ def show_finding(finding: Finding, topic: Topic | None = None) -> None:
     for chart in finding.charts:
         show_chart(chart)
     for table in finding.tables:
-        show_table(table)
+        show_table(table, is_titled=all(table.title != chart.title for chart in finding.charts))
     if topic is None:
         _method(finding)
         return
@@ -117,10 +120,11 @@ def show_chart(chart: Chart, **selecting: Any) -> Any:
         return st.vega_lite_chart(spec, width="stretch", alt=chart.alt, **selecting)
 
 
-def show_table(table: Table) -> None:
+def show_table(table: Table, is_titled: bool = True) -> None:
     is_long = len(table) > _MOST_ROWS_IN_FULL
     note = f"Scroll the table for all {numbers.count(len(table))} rows. " * is_long + table.note
-    body = f'<div class="result{" long" * is_long}" tabindex="0">{table.html()}</div>'
+    classes = "result" + " long" * is_long + " untitled" * (not is_titled)
+    body = f'<div class="{classes}" tabindex="0">{table.html()}</div>'
     st.html(_glossed(body + _paragraph(note, "note") * bool(note)))
 
 

@@ -1,6 +1,7 @@
 """Go through the app as a restless user would, and note whatever is neither answer nor message."""
 
 import html
+import json
 import random
 import re
 import traceback
@@ -144,6 +145,8 @@ class Tour(App):
     def _inspect(self, finding):
         self._proofread(LEAK, [finding.title, *(chart.alt for chart in finding.charts)])
         for chart in finding.charts:
+            if _rests_on_colour(json.loads(chart.spec)):
+                self.fault(f"In the chart {chart.title}, only colour tells the series apart")
             if self.random.random() < self.chart_share:
                 with self.answering():
                     if re.search(rb"\bNaN\b|\bundefined\b", svg_of(chart)):
@@ -274,3 +277,12 @@ _MOVES = {
     "slider": _slid,
     "date_input": _day,
 }
+
+
+def _rests_on_colour(spec):
+    encodings = [layer.get("encoding", {}) for layer in spec.get("layer", [spec])]
+    colours = [each["color"] for each in encodings if each.get("color", {}).get("legend")]
+    others = {
+        each.get(cue, {}).get("field") for each in encodings for cue in ("shape", "strokeDash")
+    }
+    return any(each["type"] == "nominal" and each["field"] not in others for each in colours)

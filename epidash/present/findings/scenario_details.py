@@ -93,7 +93,7 @@ class ScenarioCurves(Topic):
                 curves_plot(
                     "People in each state, simulated", bands, "People", scenario.start_date
                 ),
-                *(curve_plot(curve, {self.name: run}, height=210) for curve in others),
+                *(curve_plot(curve, {self.name: run}) for curve in others),
             ),
             method=(
                 "The removed are those who have recovered, been isolated, were immune beforehand "
@@ -173,29 +173,21 @@ def _sizes_plot(title: str, results: dict[str, ChanceRuns]) -> Chart:
         for name, result in results.items()
     )
     names = list(results)
-    drawing = (
-        charts.layer()
-        .mark_bar()
-        .encode(
-            x=alt.X(
-                "size:N",
-                sort=labels,
-                title="New infections",
-                axis=alt.Axis(labelAngle=0, labelFontSize=11),
-            ),
-            xOffset=alt.XOffset("series:N", sort=names),
-            y=alt.Y("share:Q", title="Share of runs", axis=alt.Axis(format=".0%")),
-            color=alt.Color(
-                "series:N", scale=charts.series_scale(names), legend=charts.legend(names)
-            ),
-            tooltip=[
-                alt.Tooltip("series:N", title="Scenario"),
-                alt.Tooltip("size:N", title="New infections"),
-                alt.Tooltip("share:Q", title="Share of runs", format=".1%"),
-            ],
-        )
-        .properties(height=300)
+    axis = alt.Axis(labelAngle=0, labelFontSize=12)
+    base = charts.layer().encode(
+        x=alt.X("size:N", scale=alt.Scale(domain=labels), title="New infections", axis=axis),
+        xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=names)),
+        y=alt.Y("share:Q", title="Share of runs", axis=alt.Axis(format=".0%")),
+        tooltip=[
+            alt.Tooltip("series:N", title="Scenario"),
+            alt.Tooltip("size:N", title="New infections"),
+            alt.Tooltip("share:Q", title="Share of runs", format=".1%"),
+        ],
     )
+    drawing = alt.layer(
+        base.mark_bar().encode(color=charts.coloured("series", names)),
+        *charts.symbols(base.transform_filter("datum.share > 0"), "series", names, len(rows)),
+    ).properties(height=charts.HEIGHT)
     alt_text = "The share of simulated outbreaks of each size, by scenario."
     return charts.chart(title, alt_text, drawing, rows=rows)
 

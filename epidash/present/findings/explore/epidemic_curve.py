@@ -9,7 +9,7 @@ from epidash.analysis.explore.epidemic_curve import DAY_ZERO, EpidemicCurve, epi
 from epidash.analysis.periods import Period
 from epidash.present import charts, numbers, tables
 from epidash.present.charts import Chart
-from epidash.present.explore_charts import coloured, number_tooltips, tooltips
+from epidash.present.explore_charts import number_tooltips, tooltips
 from epidash.present.explore_words import FocusTopic, level_name
 from epidash.present.finding import Figure, Finding
 from epidash.present.tables import Table
@@ -111,18 +111,22 @@ def _bars(title: str, found: EpidemicCurve, rows: pd.DataFrame, x_title: str) ->
         grid=False,
         labelFlush=False,
     )
-    drawing = (
-        charts.layer()
-        .mark_rect(x2Offset=-1 if len(edges) < 150 else 0)
-        .encode(
+    groups = list(rows.group.unique())
+    base = charts.layer().encode(
+        tooltip=[*tooltips(label="Period", group="Group"), *number_tooltips(events="Count")]
+    )
+    middles = base.transform_filter("datum.events > 0").transform_calculate(
+        x="(datum.start + datum.end) / 2", y="(datum.top + datum.bottom) / 2"
+    )
+    drawing = alt.layer(
+        base.mark_rect(x2Offset=-1 if len(edges) < 150 else 0).encode(
             x=alt.X("start:Q", title=x_title, scale=alt.Scale(zero=False, nice=False), axis=axis),
             x2="end",
             y=alt.Y("top:Q", title="Count", axis=alt.Axis(tickMinStep=1, tickCount=6, format=",d")),
             y2="bottom",
-            color=coloured("group", list(rows.group.unique())),
-            tooltip=[*tooltips(label="Period", group="Group"), *number_tooltips(events="Count")],
-        )
-        .properties(height=350)
-    )
+            color=charts.coloured("group", groups),
+        ),
+        *charts.symbols(middles.encode(x="x:Q", y="y:Q"), "group", groups, len(edges)),
+    ).properties(height=charts.HEIGHT)
     alt_text = f"{title}, from {rows.label.iloc[0]} to {rows.label.iloc[-1]}."
     return charts.chart(title, alt_text, drawing, rows=bars)
