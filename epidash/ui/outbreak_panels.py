@@ -15,7 +15,6 @@ from epidash.ui import state
 from epidash.ui.amounts import amount, optional_amount
 from epidash.ui.display import literal, paragraph, show
 from epidash.ui.outbreak_form import ask
-from epidash.ui.scenario_form import keep
 
 
 def fit_panel(question: OutbreakQuestion, offer_fit: Callable[[], object]) -> None:
@@ -46,11 +45,14 @@ def reporting_panel(question: OutbreakQuestion, offer_fit: Callable[[], object])
 
 
 def adopt_fit(question: OutbreakQuestion) -> None:
-    """Make the fit the baseline of the scenarios."""
+    """Make the fit the baseline of the scenarios, which lead a briefing that has nothing else."""
     project, bench, topic = state.project(), state.bench(), _fitted(question)
     fits, cautions = _sensitivity(question).fits(bench), topic.answer(bench).notices
     based = project.scenarios.based_on(topic.fit(bench), fits, project.data, cautions)
-    keep(based, reset_widgets=True)
+    briefing = project.briefing
+    if briefing.subject == "question" and not (project.question or project.trend or briefing.pins):
+        briefing = briefing.replace(subject="scenarios")
+    state.update(project.replace(scenarios=based, briefing=briefing), reset_widgets=True)
 
 
 def growth_panel(question: OutbreakQuestion) -> None:

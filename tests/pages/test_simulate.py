@@ -115,6 +115,8 @@ def test_early_counts_give_growth_and_ask_for_the_period():
     app.set("They count", "currently_ill").set("Population", 763)
     assert "R0 are withheld" in app.text and "doubled about every" in app.text
     assert "rests on the assumed infectious period" in app.set("Days infectious", 2.0).text
+    app.click("Use this fit for the scenarios").go("briefing")
+    assert app.widget("Page one is about").value == "scenarios"
 
 
 def test_a_line_list_needs_only_its_dates():
