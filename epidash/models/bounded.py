@@ -67,17 +67,21 @@ def _solve_inside(problem: Problem, continued: Kernel, inside: float, refusal: s
 
 
 def _log_binomial(outcome: Floats, linear: Floats) -> RowTerms:
-    return _log_binomial_continued(outcome, linear)._replace(curvature=1 / np.expm1(-linear))
+    return _log_binomial_continued(outcome, linear)._replace(curvature=_odds(linear))
 
 
 def _log_binomial_continued(outcome: Floats, linear: Floats) -> RowTerms:
     event, beyond = outcome > 0, np.maximum(linear, 0)
-    odds = 1 / np.expm1(-np.where(event, -1.0, linear))
+    odds = _odds(np.where(event, -1.0, linear))
     return RowTerms(
         np.where(event, linear - beyond**2 / 2, -np.log1p(odds)),
         np.where(event, 1 - beyond, -odds),
         np.where(event, linear > 0, odds * (1 + odds)),
     )
+
+
+def _odds(log_risk: Floats) -> Floats:
+    return 1 / np.expm1(np.minimum(-log_risk, 700))
 
 
 def _additive(rate: Floats, linear: Floats) -> RowTerms:

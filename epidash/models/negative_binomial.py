@@ -64,6 +64,8 @@ def _best_size(rows: RowLikelihood, means: Floats, counts: Floats, tally: Floats
     largest = np.log(1e4 + 1e3 * counts[-1])
     if slope(largest) >= 0:
         return np.inf
+    if not slope(np.log(_SMALLEST_SIZE)) > 0:
+        raise not_settled()
     return float(np.exp(brentq(slope, np.log(_SMALLEST_SIZE), largest, xtol=1e-10)))
 
 

@@ -47,7 +47,20 @@ def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
 
 def answer_sentence(model: FittedModel, absolute: Standardised | None) -> str:
     order = f" The levels run {' < '.join(model.sample.levels)}."
-    return _answer(model, absolute) + order * (model.family.outcome == "ordinal")
+    return (
+        _answer(model, absolute)
+        + _other_groups(model)
+        + order * (model.family.outcome == "ordinal")
+    )
+
+
+def _other_groups(model: FittedModel) -> str:
+    """One comparison leads, and must not pass for the whole of the exposure's effect."""
+    exposure = model.design.variables.get(model.spec.exposure or "")
+    if not isinstance(exposure, Category) or len(exposure.others) < 2:
+        return ""
+    base = phrases.group_name(model.data, exposure.column, exposure.reference)
+    return f" In all, {len(exposure.others)} groups are compared with {base}: see the others too."
 
 
 def _answer(model: FittedModel, absolute: Standardised | None) -> str:
@@ -114,7 +127,7 @@ def _by_outcome_level(model: FittedModel, label: str, outcome: str) -> str:
     odds_of = f"{outcome} being {level[first.Index]} rather than {reference}"
     sentence = _relative(model, first, label, odds_of)
     if len(others) >= _MOST_LISTED:
-        return f"{sentence} The chart gives the other levels."
+        return f"{sentence} Each of the other levels has its own odds ratio."
     for row in others:
         figures = estimate_phrase(model.measure, row, model.spec.confidence)
         sentence += f" For {level[row.Index]} rather than {reference}: {figures}."
