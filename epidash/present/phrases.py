@@ -112,13 +112,13 @@ def row_name(model: FittedModel) -> str:
 def effect_unit(model: FittedModel) -> str:
     """What follows an effect that has been `rescaled`, with its leading space."""
     if model.measure == RATE_DIFFERENCE:
-        return _per(model, _effect_factor(model))
+        return rate_units(model)[1]
     return f" {model.data.unit(model.spec.outcome)}".rstrip() * (model.measure.quantity == "mean")
 
 
 def rescaled(model: FittedModel, effects: pd.DataFrame) -> pd.DataFrame:
     """Rate differences per 1,000 or the like; any other effect as it is."""
-    factor = _effect_factor(model)
+    factor = rate_units(model)[0] if model.measure == RATE_DIFFERENCE else 1
     return effects.assign(**{name: effects[name] * factor for name in ESTIMATE_COLUMNS})
 
 
@@ -128,10 +128,11 @@ def rescaled_measure(model: FittedModel) -> Measure:
     return replace(measure, symbol=measure.symbol + unit, name=measure.name + unit)
 
 
-def _effect_factor(model: FittedModel) -> int:
-    if model.measure != RATE_DIFFERENCE or model.spec.time is None:
-        return 1
-    return numbers.rate_base(model.sample.n_events / model.sample.person_time.sum())
+def rate_units(model: FittedModel) -> tuple[int, str]:
+    """What a difference in rates is multiplied by, and what follows it: 1,000 and `per 1,000 …`."""
+    overall = model.sample.n_events / model.sample.person_time.sum()
+    base = 1 if model.spec.time is None else numbers.rate_base(overall)
+    return base, _per(model, base)
 
 
 def _per(model: FittedModel, base: int) -> str:

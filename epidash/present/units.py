@@ -8,7 +8,7 @@ from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.families import Measure
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
-from epidash.present import numbers, phrases
+from epidash.present import phrases
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,4 @@ def units_of(model: FittedModel, measure: Measure, overall: Standardised | None 
         return Units(suffix=f" {data.unit(spec.outcome)}".rstrip())
     if model.family.outcome == "binary" or sample.levels:
         return Units(100, " percentage points")
-    base = max(1_000, numbers.rate_base(sample.n_events / sample.person_time.sum()))
-    unit = "rows" if spec.time is None else data.unit(spec.time) or "units of person-time"
-    return Units(base, f" per {base:,} {unit}")
+    return Units(*phrases.rate_units(model))
