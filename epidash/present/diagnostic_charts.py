@@ -17,7 +17,7 @@ def point_plot(
     means: pd.DataFrame | None = None,
     points: pd.DataFrame | None = None,
     level: float | None = None,
-    axis_format: str = ",~g",
+    axis_format: str = ",~f",
 ) -> Chart:
     """`means` has x, y, low, high, and `points` x, y. The guide is y = `level`, or else y = x."""
     frames = {name: f for name, f in {"points": points, "means": means}.items() if f is not None}
@@ -26,7 +26,7 @@ def point_plot(
         levels = list(list(frames.values())[-1].x)
         x = alt.X("x:N", title=x_title, sort=levels, axis=alt.Axis(labelAngle=0, labelOverlap=True))
     else:
-        ticks = alt.Axis(tickCount=8, format=axis_format if level is None else ",~r")
+        ticks = alt.Axis(tickCount=8, format=axis_format if level is None else ",~f")
         x = alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False), axis=ticks)
     y = alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False), axis=alt.Axis(format=axis_format))
     tooltip = [

@@ -51,6 +51,19 @@ _MEANINGS = {
     "hazard ratio throughout.",
     r"[Vv]ariance inflation": "How many times as large a term's variance is for overlapping with "
     "the other terms.",
+    r"GVIF": "Variance inflation for a term as a whole, however many coefficients it has.",
+    r"Condition index": "How nearly one term is a mix of the others. Above about 30 is high.",
+    r"Durbin-Watson": "It is near 2 when neighbouring rows are unrelated, and lower when alike.",
+    r"Breusch-Pagan": "A test of whether the spread of the residuals changes with the predictors.",
+    r"Jarque-Bera": "A test of whether the residuals are as symmetric and light-tailed as normal.",
+    r"Excess kurtosis": "How heavy the tails are. It is 0 for a normal distribution.",
+    r"Kruskal-Wallis": "A test, by ranks, of whether some groups tend to have higher values.",
+    r"McFadden": "The share by which the terms improve the log-likelihood. It runs far lower than "
+    "a linear model's R².",
+    r"Informative outcomes": "What limits the model: usually the events, or the non-events if "
+    "those are fewer. For a measured outcome, everyone.",
+    r"Largest pull|Pull(?= \(SEs)": "How far the estimate moves when a person is left out, in "
+    "standard errors.",
     r"ROC curve": "For each cut-off of risk, the share of cases caught against the share of others "
     "wrongly flagged. The diagonal is guessing.",
     r"Apparent": "Measured on the data that the model was fitted to, which flatters it.",
@@ -74,7 +87,7 @@ _MEANINGS = {
     r"Design effect": "How many times as large the variance is as for independent rows.",
     r"Typical gap from a curve": "How far a flexible curve lies from the present shape, on the "
     "model's scale.",
-    r"Leverage": "How unusual a row's predictors are, and so how hard it could pull the fit.",
+    r"[Ll]everage": "How unusual a row's predictors are, and so how hard it could pull the fit.",
     r"Cook&#x27;s distance": "How far all the coefficients move when this person is left out.",
     r"Restricted mean": "The average time free of the event, counted up to a fixed time.",
     r"R0": "How many people one case infects, on average, when nobody is immune.",

@@ -216,6 +216,6 @@ def _line_plot(points: pd.DataFrame) -> Chart:
             y=alt.Y("change:Q", title=y_title), tooltip=tooltip
         ),
         base.mark_line(color=charts.PALETTE[0], strokeWidth=2.5).encode(y="fitted:Q"),
-    ).properties(height=250)
+    ).properties(height=charts.HEIGHT)
     title = "The straight line: its slope is beta and its intercept minus gamma"
     return charts.chart(title, f"{y_title} against the share susceptible.", drawing, rows=points)
