@@ -35,6 +35,7 @@ def counterfactual(trend: Trend) -> pd.DataFrame:
 
 
 def interruption(trend: Trend) -> Interruption:
+    _require_intervention(trend)
     if not trend.model.design.variables.keys() >= {"after", *["since"] * trend.spec.slope_change}:
         raise InputError(
             "The intervention cannot be told apart from the other terms. Remove a covariate."
@@ -80,6 +81,7 @@ def against_control(trend: Trend) -> pd.Series:
 
 def placebo_dates(trend: Trend) -> pd.DataFrame:
     """The same analysis at false dates, each with as long a follow-up, all before the real one."""
+    _require_intervention(trend)
     before = trend.terms[trend.terms.after == "0"]
     follow_up = len(trend.terms) - len(before)
     three_years = round(3 * PERIODS_A_YEAR[trend.series.period])
@@ -103,3 +105,8 @@ def placebo_dates(trend: Trend) -> pd.DataFrame:
             code="unsupported",
         )
     return pd.DataFrame(found).dropna()
+
+
+def _require_intervention(trend: Trend) -> None:
+    if trend.spec.intervention is None:
+        raise InputError("Give the date of the intervention first.", code="no_question")

@@ -5,13 +5,20 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, optimize
 
-from epidash.datasets.columns import Floats, Integers
+from epidash.datasets.columns import Flags, Floats, Integers
 from epidash.models.contrasts import Inference
 from epidash.models.result import FittedModel
 
 _BOUNDS = (0.0, 0.99)
 _SLOW_DRIFT = (0.8, 0.6)
-_FEWEST_DF = 3
+FEWEST_DF = 3
+
+
+def informative_df(model: FittedModel) -> int:
+    """The residual degrees of freedom among the periods that say how much the series varies."""
+    return (
+        model.residual_df - int((~_is_informative(model)).sum()) + model.maximum.divergent.shape[1]
+    )
 
 
 def newey_west(model: FittedModel, lag: int) -> Inference:
@@ -31,9 +38,10 @@ def autoregressive(model: FittedModel) -> Inference:
     from scipy.signal import lfilter
 
     rows, residuals = _standardised(model)
+    kept = _is_informative(model)
     # Orthonormal, so that even the residuals of an exact fit can be whitened.
-    columns, triangle = np.linalg.qr(np.column_stack([linalg.orth(rows), residuals]))
-    steps, df = np.diff(model.sample.positions), model.residual_df
+    columns, triangle = np.linalg.qr(np.column_stack([linalg.orth(rows[kept]), residuals[kept]]))
+    steps, df = np.diff(model.sample.positions[kept]), informative_df(model)
 
     def deviance(rho: float, noise: float) -> float:
         sizes, determinant = _whitened(columns, steps, rho, noise)
@@ -42,7 +50,13 @@ def autoregressive(model: FittedModel) -> Inference:
     # The deviance can have two valleys: a brief drift with no noise, and a slow one with much.
     brief = optimize.minimize_scalar(deviance, bounds=_BOUNDS, args=(0,), options={"xatol": 1e-8})
     slow = optimize.minimize(
-        lambda both: deviance(*both), _SLOW_DRIFT, (), "SLSQP", bounds=[_BOUNDS] * 2, tol=1e-11
+        lambda both: deviance(*both),
+        _SLOW_DRIFT,
+        (),
+        "SLSQP",
+        "3-point",
+        bounds=[_BOUNDS] * 2,
+        tol=1e-11,
     )
     rho, noise = slow.x if slow.fun < brief.fun else (brief.x, 0.0)
     variance = triangle[-1, -1] ** 2 * _whitened(columns, steps, rho, noise)[0][-1] / df
@@ -51,7 +65,12 @@ def autoregressive(model: FittedModel) -> Inference:
     earlier = rows.T @ lfilter([1], [1, -rho], rows, axis=0) - own
     middle = variance * (own + (1 - noise) * (earlier + earlier.T))
     # Satterthwaite's, for a long-run variance in which ρ is uncertain too.
-    return _sandwich(model, middle, max(df / (1 + 2 / (1 - rho**2)), _FEWEST_DF))
+    return _sandwich(model, middle, max(df / (1 + 2 / (1 - rho**2)), FEWEST_DF))
+
+
+def _is_informative(model: FittedModel) -> Flags:
+    """A count fitted as certain to be zero, as on a day when the clinic is shut, cannot vary."""
+    return model.inference.estimable(model.design.matrix)
 
 
 def _whitened(columns: Floats, steps: Integers, rho: float, noise: float) -> tuple[Floats, float]:

@@ -1,5 +1,6 @@
 """Regression over time: trend, season, lagged covariates and an intervention."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import floor
@@ -7,7 +8,7 @@ from math import floor
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.serial_errors import autoregressive, newey_west
+from epidash.analysis.serial_errors import FEWEST_DF, autoregressive, informative_df, newey_west
 from epidash.analysis.series import PERIODS_A_YEAR, Period, Series, TrendSpec, build_series
 from epidash.datasets.columns import Floats, as_levels
 from epidash.datasets.dataset import ColumnInfo, Dataset, as_dataset
@@ -16,7 +17,7 @@ from epidash.models.effects import compare
 from epidash.models.fitting import fit
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
-from epidash.notices import InputError, Notice
+from epidash.notices import InputError, Notice, listed
 
 FEWEST_EACH_SIDE = 6
 _SPARE_PERIODS = 8
@@ -114,7 +115,7 @@ class Trend:
 
     @property
     def dispersion(self) -> float:
-        return float((self.residuals**2).sum() / self.model.residual_df)
+        return float((self.residuals**2).sum() / informative_df(self.model))
 
     @property
     def autocorrelation(self) -> float:
@@ -138,10 +139,10 @@ def regressors(
     years = (periods.asi8 - known.asi8[0]) / a_year
     terms = pd.DataFrame({"years": years}, periods)
     if spec.season and series.period == "day" and len(known) >= 28:
-        terms["weekday"] = periods.dayofweek.astype(str)
+        terms["weekday"] = periods.start_time.day_name()
     if spec.season and has_yearly_season(series):
         if series.period in ("month", "quarter"):
-            terms["season"] = periods.month.astype(str)
+            terms["season"] = periods.strftime("%B" if series.period == "month" else "Q%q")
         else:
             for waves in (1, 2):
                 terms[f"sin{waves}"] = np.sin(2 * np.pi * waves * years)
@@ -189,13 +190,32 @@ def fit_terms(
     )
     categories = {c: as_levels(terms[c]) for c in predictors if terms[c].dtype == object}
     model = fit(Dataset(terms.assign(**categories), info=_labels(data, spec)), model_spec)
+    if informative_df(model) < FEWEST_DF:
+        raise InputError(
+            f"Too few {series.period}s have any events for this model. Choose a longer period, or "
+            "fewer terms.",
+            code="too_short",
+        )
     lag = like.lag if like else spec.autocorrelation_lag
     lag = None if lag is None else min(lag, len(complete) // 3)
     inference = autoregressive(model) if lag is None else newey_west(model, lag)
-    kept = (
-        n for n in model.notices if n.code in ("separation", "redundant", "aliased", "many_missing")
-    )
-    return Trend(data, spec, series, terms, model, inference, lag, (*series.notices, *kept))
+    notices = (*series.notices, *_notices(model, complete))
+    return Trend(data, spec, series, terms, model, inference, lag, notices)
+
+
+def _notices(model: FittedModel, complete: pd.DataFrame) -> Iterator[Notice]:
+    for notice in model.notices:
+        if notice.code == "separation" and notice.column in ("weekday", "season"):
+            totals = complete.groupby(notice.column, sort=False).outcome.sum()
+            if empty := list(totals.index[totals == 0]):
+                message = (
+                    f"There are never any events {'on' if notice.column == 'weekday' else 'in'} "
+                    f"{listed(empty, 12)}, so the estimates rest on the other periods."
+                )
+                yield Notice(code="never_any", level="info", message=message)
+                continue
+        if notice.code in ("separation", "redundant", "aliased", "many_missing"):
+            yield notice
 
 
 def _labels(data: Dataset, spec: TrendSpec) -> dict[str, ColumnInfo]:

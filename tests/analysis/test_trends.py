@@ -244,3 +244,41 @@ def test_working_days_add_up_to_weeks_once_the_weekends_are_explained():
     with pytest.raises(ed.InputError, match="Every week lacks some of its dates"):
         build_series(days, spec)
     assert set(build_series(days, spec.replace(gaps="zero")).values.outcome.dropna()) == {10}
+
+
+def clinic_days():
+    """Monday to Friday, ending on a Friday."""
+    days, random = pd.bdate_range("2022-01-03", "2022-12-30"), np.random.default_rng(2)
+    drift = lfilter([0.1], [1, -0.8], random.normal(size=len(days)))
+    return pd.DataFrame({"day": days, "cases": random.poisson(30 * np.exp(drift))})
+
+
+def test_weekends_with_no_events_do_not_narrow_the_interval():
+    spec = TrendSpec(time="day", outcome="cases", intervention="2022-10-03")
+    shut, unknown = (fit_trend(clinic_days(), spec.replace(gaps=g)) for g in ("zero", "unknown"))
+    assert limits(interruption(shut).step) == as_in_r(limits(interruption(unknown).step))
+    assert shut.dispersion == as_in_r(unknown.dispersion)
+    assert "never any events on Saturday and Sunday" in shut.notices[-1].message
+
+
+@pytest.mark.parametrize("gaps", ["zero", "unknown"])
+def test_a_projection_that_ends_on_a_closed_day_speaks_of_the_last_open_one(gaps):
+    spec = TrendSpec(time="day", outcome="cases", gaps=gaps)
+    bench = Workbench(ed.Dataset(clinic_days()))
+    finding = TrendProjection(trend=spec, periods=8).answer(bench)
+    assert "on 6 January 2023" in finding.sentence
+    assert (len(finding.tables[0]), codes(finding)) == (5, {"not_projected"})
+    with pytest.raises(ed.InputError, match="similar days have never had any events"):
+        TrendProjection(trend=spec, periods=2).answer(bench)
+
+
+def test_a_single_event_is_too_few():
+    days = pd.DataFrame({"day": pd.date_range("2022-01-03", periods=40), "cases": [0] * 39 + [1]})
+    with pytest.raises(ed.InputError, match="Too few days have any events"):
+        fit_trend(days, TrendSpec(time="day", outcome="cases"))
+
+
+@pytest.mark.parametrize("analysis", [interruption, placebo_dates])
+def test_a_change_needs_an_intervention(analysis):
+    with pytest.raises(ed.InputError, match="date of the intervention"):
+        analysis(fit_trend(BELTS, LAW.replace(intervention=None)))

@@ -100,7 +100,10 @@ class PlaceboDates(TrendTopic):
         trend = self.fitted(bench)
         placebos, measure = placebo_dates(trend), trend.model.measure
         real = interruption(trend).average.estimate
-        _require_estimate(real)
+        if math.isnan(real):
+            raise InputError(
+                "This rests on a figure that the data cannot give.", code="unsupported"
+            )
         clear = int((placebos.p_value < 1 - self.trend.confidence).sum())
         as_large = int(
             (placebos.estimate <= real if real < measure.null else placebos.estimate >= real).sum()
@@ -135,11 +138,19 @@ class TrendProjection(TrendTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         trend = self.fitted(bench)
-        future = project_trend(trend, self.periods)
+        future, notices = project_trend(trend, self.periods).dropna(), []
+        seen = "events" if self.trend.kind == "count" else "values"
+        cause = f"similar {trend.series.period}s have never had any {seen}"
+        if future.empty:
+            raise InputError(
+                f"The data cannot give this projection, as {cause}.", code="unsupported"
+            )
+        if skipped := self.periods - len(future):
+            message = f"No figure is given for {skipped:,} of the {self.periods:,}, as {cause}."
+            notices.append(Notice(code="not_projected", level="info", message=message))
         recent = trend.used.tail(max(36, 4 * self.periods))
         lines = {"Fitted": trend.expected(recent)[["estimate"]], "Projected": future}
         last, level = future.iloc[-1], f"{100 * self.trend.confidence:g}%"
-        _require_estimate(last.estimate)
         when = {"day": "on", "week": "in the week from"}.get(trend.series.period, "in")
         write = numbers.count if self.trend.kind == "count" else numbers.brief
         projected = tables.interval_column("Projected", future, self.trend.confidence, write)
@@ -159,6 +170,7 @@ class TrendProjection(TrendTopic):
             f"({level} prediction interval {numbers.span(last.conf_low, last.conf_high, write)}).",
             charts=(series_plot("Projection", _outcome(trend), recent.outcome, lines),),
             tables=(Table(title="Projected values", columns=columns),),
+            notices=tuple(notices),
             method="The interval allows for chance variation and for error in the fit, but not for "
             "a change in the pattern. Covariates keep their last year's mean, and the population "
             "its last value.",
@@ -186,11 +198,6 @@ def _estimates(trend: Trend) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
         per = f"{row.per:g} {data.unit(row.column)}".strip()
         rows[f"{data.label(row.column)}, per {per}, {lags}"] = row
     return pd.DataFrame(list(rows.values()), list(rows)), tuple(notices)
-
-
-def _require_estimate(estimate: float) -> None:
-    if math.isnan(estimate):
-        raise InputError("This rests on a figure that the data cannot give.", code="unsupported")
 
 
 def _outcome(trend: Trend) -> str:
@@ -261,6 +268,7 @@ def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
 def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
     change, since = interruption(trend), counterfactual(trend).index
     length = numbers.counted(len(since), trend.series.period)
+    length += " with data" * (len(since) <= (since[-1] - since[0]).n)
     start = f"In the {length} from {_period(trend, since[0])}"
     figures = [_figure(trend, capitalised(trend.model.measure.name), change.average)]
     if change.extra_events is not None:
