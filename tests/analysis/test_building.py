@@ -18,6 +18,8 @@ from epidash.analysis.building.validation import (
     bootstrap,
     validate,
 )
+from epidash.present.findings.building import StepwiseAnswer
+from epidash.present.workbench import Workbench
 from epidash.project.examples import example_named
 from tests.support import as_in_r, as_printed, input_frame, limits, reference
 
@@ -286,3 +288,29 @@ def test_a_cluster_drawn_twice_is_two_clusters():
     )
     expected = cohort_model("logistic", copied, cluster="clinic").coefficients.std_error
     assert twice.coefficients.std_error.tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward", "stepwise"])
+@pytest.mark.parametrize("criterion", ["aic", "p"])
+@pytest.mark.parametrize("speeding", [1, 5])
+def test_an_interaction_with_cox_strata_is_judged_like_any_other(direction, criterion, speeding):
+    # Two strata with the same people have exactly the same hazard ratio, until one is sped up.
+    faster = ROWS.exact / np.where(ROWS.exposed == ROWS.exposed[0], speeding, 1)
+    rows = pd.concat([ROWS.assign(site="A"), ROWS.assign(site="B", exact=faster)])
+    pair = ("exposed", "site")
+    full = cohort_model(
+        "cox", rows, ["site"], exposure="exposed", strata="site", interactions=[pair]
+    )
+    chosen = select_terms(full, Strategy(direction=direction, criterion=criterion)).spec
+    expected = (("site",), (pair,)) if speeding > 1 else ((), ())
+    assert (chosen.covariates, chosen.interactions) == expected
+
+
+def test_a_strong_predictor_that_one_rare_level_keeps_out_is_named():
+    counts = pd.DataFrame(
+        {"diet": list("aabbc"), "ill": [1, 0, 1, 0, 0], "people": [10, 90, 50, 50, 2]}
+    )
+    spec = ed.ModelSpec(family="logistic", outcome="ill", covariates=["diet"], frequency="people")
+    topic = StepwiseAnswer(spec=spec, strategy=Strategy(direction="forward"))
+    notice = topic.answer(Workbench(ed.Dataset(counts))).notices[0]
+    assert notice.message.startswith("“diet” would improve the model, but could not be added")

@@ -35,6 +35,8 @@ class Move:
             return spec.replace(shapes={**spec.shapes, column: "spline"})
         if self.action == "straighten":
             return spec.replace(shapes={c: s for c, s in spec.shapes.items() if c != column})
+        if self.enlarges and (lacking := [c for c in self.term if c not in spec.predictors]):
+            spec = spec.replace(covariates=[*spec.covariates, *lacking])
         field, item = ("covariates", column) if len(self.term) == 1 else ("interactions", self.term)
         others = [each for each in getattr(spec, field) if each != item]
         return spec.replace(**{field: others + [item] * self.enlarges})

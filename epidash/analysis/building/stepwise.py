@@ -1,7 +1,7 @@
 """Forward, backward and stepwise selection for prediction."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import inf, isfinite, isnan, log, log1p, nan
 from typing import Literal
@@ -11,6 +11,8 @@ from pydantic import Field
 from epidash.analysis.building.pool import Move, Pool, can_bend
 from epidash.analysis.building.trials import Trials
 from epidash.models.contrasts import Test
+from epidash.models.design import Term
+from epidash.models.identification import absorbed_covariates
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.models.threads import on_one_thread
@@ -39,6 +41,8 @@ class Step:
 class Selection:
     spec: ModelSpec
     steps: tuple[Step, ...]
+    barred: tuple[Term, ...] = ()
+    """Terms that would have entered, but have no finite estimate."""
 
 
 def select_terms(full: FittedModel, strategy: Strategy | None = None) -> Selection:
@@ -47,7 +51,7 @@ def select_terms(full: FittedModel, strategy: Strategy | None = None) -> Selecti
     if strategy.direction == "none":
         return Selection(full.spec, ())
     found = search(pool, strategy)
-    return Selection(pool.as_question(found.spec), found.steps)
+    return replace(found, spec=pool.as_question(found.spec))
 
 
 @on_one_thread
@@ -57,11 +61,13 @@ def search(pool: Pool, strategy: Strategy) -> Selection:
     current = pool.fit(pool.start, pool.full) if backward else pool.fit(pool.start.adjusted_for(()))
     steps: list[Step] = []
     seen = {_identity(current.spec)}
-    while found := _best_move(pool, strategy, current, seen):
+    while True:
+        found, barred = _best_move(pool, strategy, current, seen)
+        if found is None:
+            return Selection(_in_effect(current), tuple(steps), barred)
         step, current = found
         steps.append(step)
         seen.add(_identity(current.spec))
-    return Selection(current.spec, tuple(steps))
 
 
 def check_strategy(full: FittedModel, strategy: Strategy) -> None:
@@ -81,9 +87,12 @@ def check_strategy(full: FittedModel, strategy: Strategy) -> None:
 
 def _best_move(
     pool: Pool, strategy: Strategy, current: FittedModel, seen: set[object]
-) -> tuple[Step, FittedModel] | None:
-    """The move that lowers the criterion most. By p-value, removals come before entries."""
-    trials, best, found = Trials(pool, current), (0.0, 0.0), None
+) -> tuple[tuple[Step, FittedModel] | None, tuple[Term, ...]]:
+    """The move that lowers the criterion most, and terms that were barred from doing better.
+
+    By p-value, removals come before entries.
+    """
+    trials, best, found, barred = Trials(pool, current), (0.0, 0.0), None, []
     hopes = {
         move: _hope(strategy, current, move, trials.best_case(move))
         for move in _moves(pool, strategy, current)
@@ -92,8 +101,7 @@ def _best_move(
     for move in sorted(hopes, key=hopes.__getitem__, reverse=True):
         if hopes[move] <= best:
             break
-        trial = trials.fit(move)
-        if trial is None or (move.enlarges and _lost(trial) > _lost(current)):
+        if (trial := trials.fit(move)) is None:
             continue
         if strategy.criterion == "p":
             value = trials.p_against(move, trial)
@@ -101,9 +109,13 @@ def _best_move(
         else:
             value = _criterion(trial, strategy)
             merit = (0.0, _criterion(current, strategy) - value)
-        if not isnan(value) and merit > best:
+        if isnan(value) or not merit > best:
+            continue
+        if not (move.enlarges and _lost(trial) > _lost(current)):
             best, found = merit, (Step(move, value), trial)
-    return found
+        elif move.action == "add":
+            barred.append(move.term)
+    return found, tuple(barred)
 
 
 def _merit_by_p(strategy: Strategy, move: Move, p_value: float) -> tuple[float, float]:
@@ -130,6 +142,8 @@ def _hope(
 def _moves(pool: Pool, strategy: Strategy, model: FittedModel) -> Iterator[Move]:
     """Hierarchy holds: a variable leaves only after its curve and its interactions."""
     spec, given = model.spec, pool.start
+    # Strata have no effect of their own by which to enter, so they come with their interaction.
+    present = {*spec.predictors, *absorbed_covariates(pool.full)}
     if strategy.direction != "forward":
         bent = [c for c in spec.predictors if spec.shapes.get(c) != given.shapes.get(c)]
         yield from (Move("straighten", (column,)) for column in bent)
@@ -142,7 +156,7 @@ def _moves(pool: Pool, strategy: Strategy, model: FittedModel) -> Iterator[Move]
         yield from (Move("bend", (c,)) for c in spec.predictors if can_bend(model, c))
     offered = () if strategy.direction == "backward" else given.interactions
     for first, second in combinations(given.predictors, 2) if strategy.interactions else offered:
-        if {first, second} <= set(spec.predictors) and second not in spec.modifiers(first):
+        if {first, second} <= present and second not in spec.modifiers(first):
             yield Move("add", (first, second))
 
 
@@ -153,7 +167,15 @@ def _criterion(model: FittedModel, strategy: Strategy) -> float:
 
 def _lost(model: FittedModel) -> int:
     """How many directions have no finite estimate. A term that adds to them is not taken."""
-    return int(model.maximum.divergent.shape[1] + model.maximum.aliased.shape[1])
+    absorbed = sum(len(model.design.columns[c,]) for c in absorbed_covariates(model))
+    return int(model.maximum.divergent.shape[1] + model.maximum.aliased.shape[1]) - absorbed
+
+
+def _in_effect(model: FittedModel) -> ModelSpec:
+    """Without strata whose last interaction has left."""
+    return model.spec.adjusted_for(
+        [c for c in model.spec.covariates if c in model.design.variables]
+    )
 
 
 def _identity(spec: ModelSpec) -> object:

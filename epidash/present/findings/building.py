@@ -142,8 +142,19 @@ class StepwiseAnswer(StepwiseTopic):
             charts=(forest_plot(title, labelled(model, model.effects), model.measure),)
             if names
             else (),
-            notices=model.notices,
+            notices=(*_barred(model, self.selection(bench)), *model.notices),
         )
+
+
+def _barred(model: FittedModel, selection: Selection) -> tuple[Notice, ...]:
+    if not selection.barred:
+        return ()
+    names = listed([quoted(term_name(model.data, term)) for term in selection.barred])
+    message = (
+        f"{names} would improve the model, but could not be added, because some of the groups are "
+        "too thin for a finite estimate. Merge the rare levels, and select again."
+    )
+    return (Notice(code="barred", message=message),)
 
 
 class StepwiseLog(StepwiseTopic):
