@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.additive import excess_measures, relative_risks
-from epidash.analysis.events import average_events
+from epidash.analysis.events import average_events, split_levels
 from epidash.analysis.exposure import is_collapsible, is_sampled_on_outcome
 from epidash.analysis.interaction_scales import (
     Scale,
@@ -46,6 +46,8 @@ class Interaction:
     modifier: str
     equation: int
     """Which level of a nominal outcome, or period of follow-up, the estimates are for."""
+    event: str
+    """Which of an outcome's several levels the counts and risks are of; else empty."""
     measure: Measure
     test: Test
     """Of the product term, for all levels of the outcome or periods together."""
@@ -150,6 +152,7 @@ def interaction_in(groups: JointGroups, overall: Standardised | None = None) -> 
     return Interaction(
         modifier=groups.modifier,
         equation=groups.equation,
+        event=split_levels(model, groups.equation, True).name if model.sample.levels else "",
         measure=measure,
         test=test,
         cells=cells,
@@ -210,9 +213,11 @@ def _notices(groups: JointGroups) -> tuple[Notice, ...]:
     if not groups.usable.all():
         thin = compress(groups.settings, ~groups.usable)
         names = listed([quoted(setting_text(model.data, setting)) for setting in thin], 3)
+        partner = ", and another such group in its stratum" * groups.is_absorbed
         message = (
             f"Not estimable, and left out of every test: {names}. A group needs {FEWEST_PEOPLE} or "
-            "more people, some with the outcome and some without. Merging levels may help."
+            f"more people, some with the outcome and some without{partner}. Merging levels may "
+            "help."
         )
         notices.append(Notice(code="thin_cells", column=groups.modifier, message=message))
     if groups.is_absorbed:

@@ -135,6 +135,9 @@ class JointGroups:
         # A row of counted events may stand for any number of people.
         fewest = 1 if self.model.family.outcome == "count" else FEWEST_PEOPLE
         large = (self.cells.people >= fewest).to_numpy()
+        if self.model.spec.periods:
+            # The other periods would lend an estimate to a group with no events in this one.
+            large = large & (self.cells.events > 0).to_numpy()
         for block in self.places if self.is_absorbed else [self.places.ravel()]:
             rows = self.rows[block]
             found = max((estimable(rows - row) & large[block] for row in rows), key=np.sum)

@@ -35,7 +35,7 @@ def possible_modifiers(model: FittedModel) -> list[str]:
 
 
 def screen_modifiers(model: FittedModel, equation: int = -1) -> Screen:
-    """`equation` is as in `assess_interaction`. The product terms' tests do not depend on it."""
+    """`equation` is as in `assess_interaction`. A nominal outcome's levels are tested together."""
     equation, found, notices = equation_at(model, equation), {}, []
     overall = None if why_no_risks(model) else overall_outcomes(model, equation)
     for column in possible_modifiers(model):

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from epidash.analysis.events import split_levels
 from epidash.analysis.exposure import equation_labels
 from epidash.analysis.interaction import Interaction
 from epidash.analysis.interaction_scales import Scale
@@ -26,11 +25,12 @@ def units_in(model: FittedModel, result: Interaction, measure: Measure) -> Units
     units = units_of(model, measure, result.overall)
     if measure.is_ratio or not model.sample.levels:
         return units
-    return replace(units, period=f" for {event_name(model, result)}")
+    return replace(units, period=f" for {result.event}")
 
 
-def event_name(model: FittedModel, result: Interaction) -> str:
-    return split_levels(model, result.equation, of_everyone=True).name
+def for_some_level(model: FittedModel) -> str:
+    """A nominal outcome's levels are tested together, so a finding need not hold for each."""
+    return " for at least one level of the outcome" * (model.family.outcome == "nominal")
 
 
 def outcome_in(model: FittedModel, equation: int) -> str:
@@ -73,8 +73,8 @@ def interaction_sentence(model: FittedModel, result: Interaction) -> str:
         verdict = "it does differ" if test.p_value < alpha else "the data cannot tell"
         sentence += f" On the additive scale (RERI), {verdict}."
     if model.family.outcome == "nominal" and not math.isnan(result.test.p_value):
-        verdict = "the" if result.test.p_value < alpha else "the data cannot tell whether the"
-        sentence += f" Over all levels of the outcome, {verdict} odds ratios differ."
+        verdict = "at least one" if result.test.p_value < alpha else "the data cannot tell if any"
+        sentence += f" Over all levels of the outcome, {verdict} odds ratio differs."
     return sentence
 
 

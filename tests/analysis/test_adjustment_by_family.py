@@ -2,11 +2,14 @@
 
 from functools import cache
 
+import pandas as pd
 import pytest
 
 import epidash as ed
 from epidash.analysis.interaction_lines import interaction_lines
 from epidash.analysis.joint_groups import joint_groups
+from epidash.present.findings.interaction import JointEffects
+from epidash.present.workbench import Workbench
 from tests.analysis.worked import estimates
 from tests.models.cases import COHORT
 from tests.support import as_in_r, codes, reference
@@ -153,3 +156,26 @@ def test_a_matching_variable_has_no_link_with_the_outcome_to_show():
     spec = PLAIN.replace(family="conditional_logistic", strata="clinic", covariates=["age", "wing"])
     rows = ed.balance(ed.fit(ROWS, spec.replace(interactions=[("age", "wing")]))).rows
     assert list(rows.estimate.isna()) == list(rows.covariate == "wing")
+
+
+def test_a_group_with_no_events_in_a_period_borrows_no_estimate_from_the_others():
+    spec = ed.ModelSpec(family="cox", outcome="died", time="exact", exposure="exposed")
+    cut, first = ROWS.exact[ROWS.died == 1].median(), ROWS.iloc[0]
+    spared = (ROWS.exact > cut) & (ROWS.exposed == first.exposed) & (ROWS.group == first.group)
+    model = ed.fit(ROWS.assign(died=ROWS.died.mask(spared, 0)), spec.replace(periods=[cut]))
+    early, late = (ed.assess_interaction(model, "group", period) for period in (0, 1))
+    assert early.cells.estimate.notna().all()
+    assert (late.cells.events == 0).sum() == 1
+    assert late.cells.estimate.isna().equals(late.cells.events == 0)
+
+
+def test_an_ordinal_event_is_named_by_the_rows_that_the_modifier_leaves():
+    # The median is just above grade 1 for everyone, and above 2 for those whose sex is known.
+    counts = [(1, None, 70), *((g, sex, 20 if g == 3 else 10) for g in (1, 2, 3) for sex in "FM")]
+    rows = pd.DataFrame(counts, columns=["grade", "sex", "people"])
+    rows = pd.concat([rows.assign(exposed=0), rows.assign(exposed=1)])
+    spec = PLAIN.replace(family="ordinal", outcome="grade", frequency="people")
+    topic = JointEffects(spec=spec, modifier="sex")
+    joint, _, _, absolute, _ = topic.answer(Workbench(ed.Dataset(rows))).tables
+    assert joint.raw()["With “3”"].tolist() == [20] * 4
+    assert absolute.raw().filter(like="Risk for “3”").iloc[0, 0] == as_in_r(50)

@@ -23,6 +23,7 @@ from epidash.present.effect_charts import effect_format, forest_plot
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.findings.effect import standardised
 from epidash.present.group_charts import deviation_plot
+from epidash.present.interaction_words import for_some_level
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
 from epidash.present.units import Units, units_of
@@ -60,8 +61,9 @@ class CrudeAndAdjusted(_Judged):
         alerts = []
         if hidden := hidden_modifiers(bench, self.spec):
             sentence = (
-                f"The {result.measure.name} differs by {words.labels(model, hidden)}, so one "
-                f"adjusted figure hides part of the story. {sentence}"
+                f"The {result.measure.name} differs by {words.labels(model, hidden)}"
+                f"{for_some_level(model)}, so one adjusted figure hides part of the story. "
+                f"{sentence}"
             )
         if result.verdicts[self.contrast] == "reversed":
             found = balance_of(bench, self.spec, self.contrast)

@@ -23,7 +23,6 @@ from epidash.present.group_charts import level_lines
 from epidash.present.interaction_words import (
     absolute_sentence,
     comparison_text,
-    event_name,
     interaction_sentence,
     scale_name,
     units_in,
@@ -198,7 +197,7 @@ def _joint_table(model: FittedModel, result: Interaction) -> Table:
     columns = _group_columns(model, result, cells)
     if cells.people.notna().all():
         if kind != "continuous":
-            name = f"With {event_name(model, result)}" if model.sample.levels else "Events"
+            name = f"With {result.event}" if result.event else "Events"
             columns.append(tables.count_column(name, cells.events))
         if kind == "count" and model.spec.time is not None:
             columns.append(tables.number_column("Person-time", cells.person_time))

@@ -23,6 +23,7 @@ from epidash.present.findings.interaction import EquationTopic
 from epidash.present.interaction_words import (
     absolute_sentence,
     comparison_text,
+    for_some_level,
     outcome_in,
     units_in,
 )
@@ -176,8 +177,8 @@ def _screen_sentence(model: FittedModel, screen: Screen) -> str:
     if screen.modifiers:
         names = labels(model, screen.modifiers)
         return (
-            f"The {name} differs by {names}{allowing}. Unless this was expected beforehand, "
-            f"treat it as a lead for another study.{untested}"
+            f"The {name} differs by {names}{for_some_level(model)}{allowing}. Unless this was "
+            f"expected beforehand, treat it as a lead for another study.{untested}"
         )
     return (
         f"No covariate clearly changes the {name}{allowing}. Tests of interaction need much "
