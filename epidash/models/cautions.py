@@ -5,9 +5,9 @@ import pandas as pd
 
 from epidash.models.cells import level_counts, sum_by
 from epidash.models.doubts import role_doubts
-from epidash.models.errors import Solution
 from epidash.models.matched import set_totals
 from epidash.models.sample import RowCount
+from epidash.models.solution import Solution
 from epidash.notices import Notice, quoted
 
 _FEW_EVENTS_EACH = 5

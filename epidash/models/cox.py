@@ -34,7 +34,7 @@ class PartialLikelihood:
         sums, people = self.at(params), self.sample.people
         observed, expected = people * self.sample.outcome, people * sums.expected
         value = float(observed @ sums.linear - self.sets.ties.weights @ np.log(sums.denominators))
-        value = value if np.abs(sums.linear).max() < _LARGEST_LOG_RISK else -np.inf
+        value = value if sums.linear.max() < _LARGEST_LOG_RISK else -np.inf
         score, squares = (observed - expected) @ self.matrix, weighted_gram(self.matrix, expected)
         found = Evaluation(value, score, squares - sums.squared_means())
         return _without_rounding(found, sums.rounding() * float(np.trace(squares)))

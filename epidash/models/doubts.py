@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from epidash.datasets.dataset import Dataset
-from epidash.models.errors import FEWEST_CLUSTERS
 from epidash.models.families import FAMILIES, family_named
 from epidash.models.remedies import Offer, with_family
+from epidash.models.sandwich import FEWEST_CLUSTERS
 from epidash.models.spec import ModelSpec
 from epidash.models.suggest import sounds_good
 from epidash.notices import InputError, listed, quoted

@@ -11,8 +11,8 @@ from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
 from epidash.models.contrasts import Inference
 from epidash.models.design import Setting
-from epidash.models.errors import Solution
 from epidash.models.parameters import Equation, equations
+from epidash.models.solution import Solution
 from epidash.models.variables import Category, round_within
 from epidash.notices import InputError, quoted
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from epidash.models.errors import Errors, Solution
 from epidash.models.negative_binomial import NegativeBinomial
+from epidash.models.solution import Errors, Solution
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from epidash.models.cautions import cautions
 from epidash.models.checks import check_no_leak, check_spec
 from epidash.models.cox import PartialLikelihood
 from epidash.models.design import MOST_COLUMNS, Design, build_design, terms_of
-from epidash.models.errors import Solution, standard_errors
+from epidash.models.errors import standard_errors
 from epidash.models.families import family_for
 from epidash.models.glm import RowLikelihood
 from epidash.models.identification import redundant_covariates, unidentified_terms
@@ -20,6 +20,7 @@ from epidash.models.periods import period_likelihood
 from epidash.models.result import FittedModel
 from epidash.models.rows import select_rows
 from epidash.models.sample import RowCount, Sample
+from epidash.models.solution import Solution
 from epidash.models.solving import Estimate, Problem, maximum_likelihood
 from epidash.models.spec import ModelSpec
 from epidash.models.starts import Start, null_within, pilot_start, start_near

@@ -10,8 +10,9 @@ from scipy import linalg
 
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.cells import sum_by
-from epidash.models.errors import Errors, Solution, gee_errors
 from epidash.models.glm import RowLikelihood
+from epidash.models.sandwich import gee_errors
+from epidash.models.solution import Errors, Solution
 from epidash.notices import InputError, quoted
 
 MOST_PAIRS = 20_000_000

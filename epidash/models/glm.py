@@ -87,6 +87,12 @@ def weighted_gram(matrix: Floats, weights: Floats) -> Floats:
     return sum(parts, np.zeros((matrix.shape[1],) * 2))
 
 
+def squared_lengths(rows: Floats, metric: Floats) -> Floats:
+    """x′Mx for each row x, without a second copy of the rows."""
+    parts = (np.einsum("ij,ij->i", rows[block] @ metric, rows[block]) for block in blocks(rows))
+    return np.concatenate(list(parts))
+
+
 def normal(sample: Sample, matrix: Floats) -> RowLikelihood:
     """Minus half the residual sum of squares: the variance is estimated afterwards."""
     weights = sample.weights

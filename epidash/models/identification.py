@@ -6,9 +6,9 @@ from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
 from epidash.models.cells import count_cells, is_categorical, level_counts
 from epidash.models.design import Design, Term
-from epidash.models.errors import Solution
 from epidash.models.maximiser import aliasing_threshold
 from epidash.models.parameters import term_places
+from epidash.models.solution import Solution
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, Notice, listed, quoted
 

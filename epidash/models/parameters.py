@@ -12,7 +12,7 @@ from epidash.models.design import Term
 from epidash.models.periods import period_names
 
 if TYPE_CHECKING:
-    from epidash.models.errors import Solution
+    from epidash.models.solution import Solution
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ import pandas as pd
 from epidash.models.cells import compared_counts
 from epidash.models.contrasts import Inference
 from epidash.models.effects import effects_table
-from epidash.models.errors import Errors, Solution
 from epidash.models.families import Measure
 from epidash.models.firth import profile_of, recentred
 from epidash.models.fit_statistics import FitStatistics, fit_statistics
@@ -17,6 +16,7 @@ from epidash.models.maximiser import Evaluation
 from epidash.models.outcomes import EVENT_KINDS
 from epidash.models.parameters import coefficient_rows
 from epidash.models.sample import RowCount
+from epidash.models.solution import Errors, Solution
 from epidash.notices import Notice
 
 

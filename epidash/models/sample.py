@@ -64,15 +64,14 @@ class Sample:
 
     def quantiles(self, values: Floats, shares: tuple[float, ...] | Floats) -> Floats:
         """R's default quantiles, with counted rows counting in full."""
+        rank = np.asarray(shares) * (self.n_people - 1)
+        places = np.array([np.floor(rank), np.ceil(rank)], dtype=np.intp)
         if self.n_people == len(self):
-            return np.quantile(values, shares)
-        order = np.argsort(values)
-        ends = np.cumsum(self.people[order])
-        rank = np.asarray(shares) * (ends[-1] - 1)
-        below, above = (
-            values[order[np.searchsorted(ends, whole, side="right")]]
-            for whole in (np.floor(rank), np.ceil(rank))
-        )
+            below, above = np.sort(values)[places]
+        else:
+            order = np.argsort(values)
+            ends = np.cumsum(self.people[order])
+            below, above = values[order[np.searchsorted(ends, places, side="right")]]
         return below + (above - below) * (rank - np.floor(rank))
 
 

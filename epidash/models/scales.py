@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from epidash.models.contrasts import Test, chi_squared_test
-from epidash.models.errors import is_small_table, pearson_dispersion
+from epidash.models.errors import pearson_dispersion
 from epidash.models.families import family_named
 from epidash.models.fitting import fit_design
 from epidash.models.remedies import with_family
 from epidash.models.result import FittedModel
+from epidash.models.solution import is_small_table
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError
 

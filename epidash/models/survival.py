@@ -9,8 +9,8 @@ from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Averages
 from epidash.models.cox import PartialLikelihood
 from epidash.models.design import Setting
-from epidash.models.errors import sum_of_squares
 from epidash.models.result import FittedModel
+from epidash.models.sandwich import sum_of_squares
 from epidash.models.weibull import log_cumulative_hazard
 from epidash.notices import InputError
 

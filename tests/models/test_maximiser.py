@@ -97,3 +97,13 @@ def test_an_exposure_coded_1_and_2_gets_no_falsely_narrow_interval():
     assert "interval_withheld" in codes(model)
     assert model.effects.conf_low.isna().all()
     assert 5 in model.counts
+
+
+def test_a_censored_person_at_no_risk_counts_for_nothing_in_a_cox_model():
+    spec = ed.ModelSpec(family="cox", outcome="died", time="time", covariates=["exposed", "age"])
+    without = ed.fit(COHORT, spec).coefficients
+    age = -1_000 / without.estimate.iloc[-1]
+    outlier = COHORT.head(1).assign(died=0, age=age, time=COHORT.time.median())
+    found = ed.fit(pd.concat([COHORT, outlier]), spec).coefficients
+    figures = ["estimate", "std_error"]
+    assert found[figures].to_numpy() == pytest.approx(without[figures].to_numpy(), rel=1e-6)

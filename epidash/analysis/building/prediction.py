@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.diagnostics.influence import squared_lengths
 from epidash.datasets.columns import Floats, as_levels, as_numbers, find_level
 from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.models.categorical import LevelLikelihood
 from epidash.models.contrasts import ESTIMATE_COLUMNS
+from epidash.models.glm import squared_lengths
 from epidash.models.predictions import probability_intervals
 from epidash.models.result import FittedModel
 from epidash.models.sample import Values

@@ -22,7 +22,6 @@ from epidash.analysis.diagnostics.verdicts import (
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Test, chi_squared_test
 from epidash.models.cox import PartialLikelihood
-from epidash.models.errors import sum_of_squares
 from epidash.models.glm import RowLikelihood, blocks
 from epidash.models.identification import term_name
 from epidash.models.maximiser import Likelihood
@@ -30,6 +29,7 @@ from epidash.models.parameters import equations
 from epidash.models.periods import PeriodLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
+from epidash.models.sandwich import sum_of_squares
 from epidash.models.variables import Continuous, describe_variable
 from epidash.notices import InputError
 

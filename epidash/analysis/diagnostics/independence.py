@@ -11,7 +11,7 @@ from epidash.analysis.diagnostics.verdicts import Check, Limits, judged, not_app
 from epidash.datasets.columns import Floats
 from epidash.models.cells import sum_by
 from epidash.models.contrasts import chi_squared_test
-from epidash.models.errors import FEWEST_CLUSTERS
+from epidash.models.sandwich import FEWEST_CLUSTERS
 
 AUTOCORRELATION = Limits(0.15, inf)
 DESIGN_EFFECT = Limits(1.1, 1.3)

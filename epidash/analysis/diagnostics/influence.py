@@ -20,7 +20,7 @@ from epidash.datasets.columns import Floats
 from epidash.models.cells import sum_by
 from epidash.models.effects import comparisons, modifier_settings
 from epidash.models.fitting import fit
-from epidash.models.glm import RowLikelihood, blocks
+from epidash.models.glm import RowLikelihood, squared_lengths
 from epidash.models.matched import set_totals
 from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
@@ -124,8 +124,3 @@ def exposure_gradients(model: FittedModel) -> Floats:
     settings = [{**within, exposure: v} for within, c in cases for v in (c.value, c.baseline)]
     rows = model.design.rows_at(settings)
     return np.vstack([(rows[::2] - rows[1::2]) @ e.selector for e in equations(model, exposure)])
-
-
-def squared_lengths(rows: Floats, metric: Floats) -> Floats:
-    parts = (np.einsum("ij,ij->i", rows[block] @ metric, rows[block]) for block in blocks(rows))
-    return np.concatenate(list(parts))

@@ -17,11 +17,11 @@ from epidash.analysis.diagnostics.verdicts import (
 from epidash.datasets.columns import Floats, Integers
 from epidash.models.cells import is_categorical, sum_by
 from epidash.models.contrasts import chi_squared_test
-from epidash.models.errors import sum_of_squares
 from epidash.models.glm import binomial, weighted_gram
 from epidash.models.identification import term_name
 from epidash.models.maximiser import maximise
 from epidash.models.result import FittedModel
+from epidash.models.sandwich import sum_of_squares
 from epidash.notices import InputError
 
 SPREAD = Limits(1.3, 1.75)

@@ -1,0 +1,64 @@
+"""A maximised likelihood, and the errors that go with it."""
+
+from dataclasses import dataclass
+from math import inf
+
+import pandas as pd
+
+from epidash.datasets.columns import Floats
+from epidash.datasets.dataset import Dataset
+from epidash.models.cells import is_categorical
+from epidash.models.design import Design
+from epidash.models.families import Family
+from epidash.models.maximiser import Likelihood, Maximum
+from epidash.models.sample import Sample
+from epidash.models.spec import ErrorKind, ModelSpec
+from epidash.notices import Notice
+
+_SMALL_TABLE = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    data: Dataset
+    spec: ModelSpec
+    family: Family
+    sample: Sample
+    design: Design
+    likelihood: Likelihood
+    maximum: Maximum
+
+    @property
+    def residual_df(self) -> int:
+        return self.sample.n_people - self.maximum.rank
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    kind: ErrorKind
+    method: str
+    covariance: Floats
+    df: float = inf
+    """Degrees of freedom for t and F; infinite for z and chi-squared."""
+    dispersion: float | None = None
+    """The residual variance of a linear model, or Pearson's dispersion for counts."""
+    correction: float = 1.0
+    """The small-sample factor on a sandwich."""
+    untrusted: Floats | None = None
+    """Directions (columns) in which a sandwich is falsely precise."""
+    notices: tuple[Notice, ...] = ()
+    correlation: float | None = None
+    """The working correlation that a GEE estimated."""
+
+
+def is_small_table(solution: Solution) -> bool:
+    """A few rows of totals, where misfit says more about the terms than about dispersion."""
+    sample = solution.sample
+    if sample.n_people >= _SMALL_TABLE:
+        return False
+    if sample.time is not None:
+        return True
+    columns = list(sample.predictors)
+    return (
+        is_categorical(sample, columns) and not pd.DataFrame(sample.predictors).duplicated().any()
+    )
