@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.datasets.columns import Flags, Floats, Integers
+from epidash.datasets.tally import tally
 
 Values: TypeAlias = Floats | pd.Categorical
 
@@ -64,15 +65,7 @@ class Sample:
 
     def quantiles(self, values: Floats, shares: tuple[float, ...] | Floats) -> Floats:
         """R's default quantiles, with counted rows counting in full."""
-        rank = np.asarray(shares) * (self.n_people - 1)
-        places = np.array([np.floor(rank), np.ceil(rank)], dtype=np.intp)
-        if self.n_people == len(self):
-            below, above = np.sort(values)[places]
-        else:
-            order = np.argsort(values)
-            ends = np.cumsum(self.people[order])
-            below, above = values[order[np.searchsorted(ends, places, side="right")]]
-        return below + (above - below) * (rank - np.floor(rank))
+        return tally(values, self.people).quantiles(*shares)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.explore.people import People
-from epidash.analysis.explore.tally import cross_count
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import cross_count
 from epidash.models.cells import is_rate_table
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from epidash.analysis.explore.people import Focus, People
-from epidash.analysis.explore.tally import one_group, tally
 from epidash.analysis.periods import Period, count_by_period, refuse_totals, suggest_period
 from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import one_group, tally
 from epidash.notices import InputError, Notice
 
 _MOST_BARS = 5_000

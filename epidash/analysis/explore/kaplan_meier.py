@@ -12,9 +12,9 @@ import pandas as pd
 
 from epidash.analysis.explore.occurrence import reference_level
 from epidash.analysis.explore.people import Focus, People
-from epidash.analysis.explore.tally import one_group, round_steps
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import one_group, round_steps
 from epidash.models.contrasts import Test, chi_squared_test, critical_value
 from epidash.models.risk_sets import RiskSets, find_risk_sets
 from epidash.models.rows import select_rows

@@ -15,9 +15,9 @@ import pandas as pd
 from scipy import special
 
 from epidash.analysis.explore.people import Focus, People
-from epidash.analysis.explore.tally import cross_count
 from epidash.datasets.columns import Flags, Floats, without_unused
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import cross_count
 from epidash.notices import InputError, Notice
 
 Structure = Literal["independence", "joint", "conditional", "homogeneous", "saturated"]

@@ -9,9 +9,9 @@ import pandas as pd
 
 from epidash.analysis.explore.people import Focus, People
 from epidash.analysis.explore.significance import association_test, without_statistic
-from epidash.analysis.explore.tally import tally
 from epidash.datasets.columns import Floats, Integers, column_kind, find_level
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import tally
 from epidash.models.contrasts import Test, chi_squared_test
 from epidash.notices import InputError, Notice, listed, quoted
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from epidash.analysis.explore.people import Focus, People
 from epidash.analysis.explore.significance import association_test, holm
-from epidash.analysis.explore.tally import Tally, cross_count, round_steps, tally
 from epidash.datasets.columns import ColumnKind, Flags, Floats, column_kind, level_text
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import Tally, cross_count, round_steps, tally
 from epidash.models.cells import sum_by
 from epidash.notices import InputError, Notice
 

@@ -14,9 +14,9 @@ from epidash.analysis.explore.significance import (
     kruskal_test,
     welch_test,
 )
-from epidash.analysis.explore.tally import Tally, cross_count, tally
 from epidash.datasets.columns import Floats, without_unused
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import Tally, cross_count, tally
 from epidash.models.contrasts import Test, wald_table
 from epidash.notices import InputError, Notice
 

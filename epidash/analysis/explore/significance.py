@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from epidash.analysis.explore.tally import Tally
 from epidash.datasets.columns import Floats
+from epidash.datasets.tally import Tally
 from epidash.models.contrasts import Test, chi_squared_test
 
 _RANDOM_TABLES = 9_999

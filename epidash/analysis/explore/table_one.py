@@ -15,9 +15,9 @@ from epidash.analysis.explore.significance import (
     kruskal_test,
     welch_test,
 )
-from epidash.analysis.explore.tally import Tally, cross_count, one_group, tally
 from epidash.datasets.columns import Floats
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import Tally, cross_count, one_group, tally
 from epidash.models.contrasts import Test
 from epidash.notices import InputError, Notice
 
