@@ -13,6 +13,7 @@ from epidash.models.contrasts import ESTIMATE_COLUMNS, Averages
 from epidash.models.design import Setting
 from epidash.models.effects import compare, modifier_settings, value_text, within_text
 from epidash.models.families import Measure
+from epidash.models.identification import absorbed_covariates
 from epidash.models.parameters import equations
 from epidash.models.result import FittedModel
 from epidash.models.sample import Sample
@@ -151,6 +152,10 @@ def why_no_risks(model: FittedModel) -> str | None:
     reason = why_not_absolute(model) if sample.levels else why_not_standardised(model)
     if reason or sample.strata is None or sample.time is None:
         return reason
+    modifiers = model.spec.modifiers(require_exposure(model))
+    for column in absorbed_covariates(model):
+        if column in modifiers and not isinstance(model.design.variables[column], Category):
+            return "A modifier has one value in each stratum, so risks at other values are unknown."
     if longest_follow_up(model) < sample.time[sample.outcome > 0].min():
         return "Follow-up in one of the strata ends before the first event, so there are no risks."
     return None

@@ -55,7 +55,9 @@ class JointGroups:
         variable = self.model.design.variables[self.modifier]
         if isinstance(variable, Category):
             return variable.levels
-        return real_values(self.model, self.modifier, (0.25, 0.75))
+        # An effect that rises and falls again can be the same at both quartiles.
+        can_turn = len(variable.names("")) > 1
+        return real_values(self.model, self.modifier, (0.1, 0.5, 0.9) if can_turn else (0.25, 0.75))
 
     @property
     def base_stratum(self) -> int:

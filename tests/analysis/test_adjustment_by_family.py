@@ -179,3 +179,35 @@ def test_an_ordinal_event_is_named_by_the_rows_that_the_modifier_leaves():
     joint, _, _, absolute, _ = topic.answer(Workbench(ed.Dataset(rows))).tables
     assert joint.raw()["With “3”"].tolist() == [20] * 4
     assert absolute.raw().filter(like="Risk for “3”").iloc[0, 0] == as_in_r(50)
+
+
+def test_a_u_shaped_modifier_is_compared_in_its_middle_too():
+    rows = pd.DataFrame(
+        [
+            (x, age, x * (age - 50) ** 2 + e)
+            for x in (0, 1)
+            for age in range(45, 56)
+            for e in (-1, 1)
+        ],
+        columns=["exposed", "age", "level"],
+    )
+    spec = PLAIN.replace(
+        family="linear", outcome="level", covariates=["age"], shapes={"age": "quadratic"}
+    )
+    effects = ed.assess_interaction(ed.fit(rows, spec), "age").own_scale.effects
+    assert effects.stratum.tolist() == ["46", "50", "54"]
+    assert effects.estimate.tolist() == pytest.approx([16, 0, 16], abs=1e-9)
+
+
+def test_a_measurement_of_the_strata_gives_no_risks_but_still_an_e_value():
+    spec = PLAIN.replace(
+        family="cox",
+        outcome="died",
+        time="exact",
+        strata="band",
+        covariates=["age", "beds"],
+        interactions=[("exposed", "beds")],
+    )
+    model = ed.fit(ROWS.assign(beds=ROWS.band * 12.5), spec)
+    assert not ed.assess_confounding(model).standardised
+    assert ed.e_value(model).basis == "common"

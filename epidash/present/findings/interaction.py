@@ -332,9 +332,9 @@ def _method(model: FittedModel, result: Interaction) -> str:
     parts = [
         f"{model.family.title} was refitted with a product term for {exposure} "
         f"({compared}) and {modifier}. A continuous modifier is compared at its "
-        "upper and lower quartile. RERI, the attributable proportion and the synergy index, where "
-        "given, have delta-method intervals and the lowest-risk group as their reference. Tables "
-        "follow Knol and VanderWeele."
+        "upper and lower quartile, or at three values if its curve can turn. RERI, the "
+        "attributable proportion and the synergy index, where given, have delta-method intervals "
+        "and the lowest-risk group as their reference. Tables follow Knol and VanderWeele."
     ]
     if result.overall is not None:
         parts.append(f"{standardisation_method(model)} The modifier was set in the same way.")

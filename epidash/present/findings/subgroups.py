@@ -34,8 +34,8 @@ from epidash.present.workbench import Workbench
 
 _SCREEN_METHOD = (
     "Each covariate's product with the exposure was added to the model in turn. A continuous "
-    "covariate is shown at its lower and upper quartile. Holm's method allows for the number of "
-    "covariates tried."
+    "covariate is shown at its lower and upper quartile, or at three values if its curve can turn. "
+    "Holm's method allows for the number of covariates tried."
 )
 
 
