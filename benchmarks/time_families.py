@@ -6,51 +6,47 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import statsmodels.api as sm
+from lifelines import WeibullAFTFitter
 
 import epidash as ed
 from benchmarks.cohort import COVARIATES, R_TERMS, cohort
 from benchmarks.timing import Result, best_time, time_in_r
 
 ROWS = 100_000
-# Each job: its spec, its peer in R with the call, and the lead that it aims for.
-JOBS: dict[str, tuple[dict[str, Any], str, str, int | None]] = {
-    "ordinal": ({"outcome": "grade"}, "clm", "ordinal::clm(factor(grade) ~ {}, data = d)", 2),
+# Each job: its spec, and its peer in R with the call.
+JOBS: dict[str, tuple[dict[str, Any], str, str]] = {
+    "ordinal": ({"outcome": "grade"}, "clm", "ordinal::clm(factor(grade) ~ {}, data = d)"),
     "multinomial": (
         {"outcome": "grade"},
         "multinom",
         "nnet::multinom(factor(grade) ~ {}, d, Hess = TRUE)",
-        2,
     ),
     "conditional_logistic": (
         {"outcome": "case", "strata": "person"},
         "clogit",
         "clogit(case ~ {} + strata(person), d)",
-        2,
     ),
-    "negative_binomial": ({"outcome": "spells"}, "glm.nb", "MASS::glm.nb(spells ~ {}, d)", 2),
+    "negative_binomial": ({"outcome": "spells"}, "glm.nb", "MASS::glm.nb(spells ~ {}, d)"),
     "firth": (
         {"outcome": "ill"},
         "brglm2",
         "glm(ill ~ {}, binomial, d, method = brglm2::brglmFit)",
-        2,
     ),
     "log_binomial": (
         {"outcome": "rare"},
         "glm",
         'glm(rare ~ {}, binomial("log"), d, start = c(-4, rep(0, 15)))',
-        2,
     ),
     "rate_difference": (
         {"outcome": "common"},
         "glm",
         'glm(common ~ {}, poisson("identity"), d)',
-        2,
     ),
     "weibull": (
         {"outcome": "died", "time": "days"},
         "survreg",
         "survreg(Surv(days, died) ~ {}, d)",
-        2,
     ),
     "GEE": (
         {
@@ -61,7 +57,6 @@ JOBS: dict[str, tuple[dict[str, Any], str, str, int | None]] = {
         },
         "geeglm",
         'geepack::geeglm(ill ~ {}, binomial, d, id = person, corstr = "exchangeable")',
-        2,
     ),
 }
 
@@ -87,10 +82,27 @@ def ours(frame: pd.DataFrame, name: str) -> object:
     return model.inference.contrast(model.design.to_original_units())
 
 
+def predictors(frame: pd.DataFrame) -> pd.DataFrame:
+    return pd.get_dummies(frame[["exposed", *COVARIATES]], drop_first=True, dtype=float)
+
+
+def lifelines(frame: pd.DataFrame) -> object:
+    columns = predictors(frame).join(frame[["days", "died"]])
+    return WeibullAFTFitter().fit(columns, "days", "died").standard_errors_
+
+
+def statsmodels(frame: pd.DataFrame) -> object:
+    family, correlation = sm.families.Binomial(), sm.cov_struct.Exchangeable()
+    matrix = sm.add_constant(predictors(frame))
+    return sm.GEE(frame.ill, matrix, frame.person, family=family, cov_struct=correlation).fit().bse
+
+
 def run() -> Iterator[Result]:
-    frame = rows()
-    calls = {name: f"vcov({call.format(R_TERMS)})" for name, (_, _, call, _) in JOBS.items()}
+    frame, in_python = rows(), {"weibull": lifelines, "GEE": statsmodels}
+    calls = {name: f"vcov({call.format(R_TERMS)})" for name, (_, _, call) in JOBS.items()}
     in_r = time_in_r(frame, calls, "library(survival)")
-    for name, (_, peer, _, goal) in JOBS.items():
-        seconds = best_time(partial(ours, frame, name))
-        yield Result(f"Fit: {name}", ROWS, seconds, {f"R {peer}": in_r[name]}, goal)
+    for name, (_, peer, _) in JOBS.items():
+        seconds, peers = best_time(partial(ours, frame, name)), {f"R {peer}": in_r[name]}
+        if library := in_python.get(name):
+            peers[library.__name__] = best_time(partial(library, frame))
+        yield Result(f"Fit: {name}", ROWS, seconds, peers, least_lead=2)

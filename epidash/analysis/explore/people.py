@@ -80,7 +80,6 @@ class People:
         if not len(self.count):
             raise InputError("The data have no rows with anybody in them.", code="no_rows")
         self.total = float(self.count.sum())
-        self.are_counted = self.total != len(self.count)
 
     @property
     def columns(self) -> list[str]:

@@ -13,7 +13,7 @@ from epidash.present.sentences import quantity_of
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 
-_STATISTICS = {
+STATISTIC_NAMES = {
     "r_squared": "R²",
     "adjusted_r_squared": "Adjusted R²",
     "residual_sd": "Standard error of the estimate",
@@ -135,7 +135,9 @@ def _rows_used(model: FittedModel) -> Table:
 def _fit_statistics(model: FittedModel) -> Table:
     figures = vars(model.statistics)
     lines = {
-        name: figures[field] for field, name in _STATISTICS.items() if figures[field] is not None
+        name: figures[field]
+        for field, name in STATISTIC_NAMES.items()
+        if figures[field] is not None
     }
     whole = {
         "Coefficients": figures["parameters"],

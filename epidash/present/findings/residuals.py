@@ -18,6 +18,7 @@ from epidash.present.check_words import check_sentence
 from epidash.present.diagnostic_charts import roc_plot
 from epidash.present.finding import Figure, Finding, ModelTopic
 from epidash.present.findings.diagnostics import diagnosis_of, effects_side_by_side
+from epidash.present.findings.model_details import STATISTIC_NAMES
 from epidash.present.residual_plots import Axis, Drawn
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
@@ -32,16 +33,11 @@ RESIDUAL_NAMES: dict[ResidualKind, str] = {
     "deviance": "Deviance",
     "schoenfeld": "Scaled Schoenfeld",
 }
-_PERFORMANCE = {
-    "r_squared": "R²",
-    "adjusted_r_squared": "Adjusted R²",
-    "residual_sd": "Residual SD",
+_PERFORMANCE = STATISTIC_NAMES | {
     "auc": "AUC",
     "brier": "Brier score",
     "concordance": "Concordance",
     "mcfadden": "McFadden's R²",
-    "deviance": "Deviance",
-    "dispersion": "Dispersion (Pearson)",
 }
 _ROC_POINTS = 400
 _LISTED_ROWS = 25
