@@ -41,13 +41,17 @@ def balance(model: FittedModel, contrast: int = -1) -> Balance:
     """Rows of counted events are weighted by their person-time.
 
     In a case-control study only the controls stand for the population, so only they are used.
+    Where the outcome has several levels, they are its reference.
     """
     sample, covariates = model.sample, adjustable_covariates(model)
     if not covariates:
         raise InputError("There are no covariates. Add some on the Fit page.", code="unsupported")
     chosen = contrast_at(model, contrast)
     groups = two_groups(model, chosen)
-    among_controls = model.spec.design == "case_control" and model.family.outcome == "binary"
+    among_controls = model.spec.design == "case_control" and model.family.outcome in (
+        "binary",
+        "nominal",
+    )
     weights = sample.person_time if model.family.outcome == "count" else sample.people
     weights = weights * (sample.outcome == 0) if among_controls else weights
     pair = weights * groups.exposed, weights * groups.unexposed

@@ -5,20 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, optimize
 
-from epidash.datasets.columns import Flags, Floats, Integers
+from epidash.datasets.columns import Floats, Integers
 from epidash.models.contrasts import Inference
 from epidash.models.result import FittedModel
 
 _BOUNDS = (0.0, 0.99)
 _SLOW_DRIFT = (0.8, 0.6)
 FEWEST_DF = 3
-
-
-def informative_df(model: FittedModel) -> int:
-    """The residual degrees of freedom among the periods that say how much the series varies."""
-    return (
-        model.residual_df - int((~_is_informative(model)).sum()) + model.maximum.divergent.shape[1]
-    )
 
 
 def newey_west(model: FittedModel, lag: int) -> Inference:
@@ -38,10 +31,10 @@ def autoregressive(model: FittedModel) -> Inference:
     from scipy.signal import lfilter
 
     rows, residuals = _standardised(model)
-    kept = _is_informative(model)
+    kept = model.can_vary
     # Orthonormal, so that even the residuals of an exact fit can be whitened.
     columns, triangle = np.linalg.qr(np.column_stack([linalg.orth(rows[kept]), residuals[kept]]))
-    steps, df = np.diff(model.sample.positions[kept]), informative_df(model)
+    steps, df = np.diff(model.sample.positions[kept]), model.dispersion_df
 
     def deviance(rho: float, noise: float) -> float:
         sizes, determinant = _whitened(columns, steps, rho, noise)
@@ -66,11 +59,6 @@ def autoregressive(model: FittedModel) -> Inference:
     middle = variance * (own + (1 - noise) * (earlier + earlier.T))
     # Satterthwaite's, for a long-run variance in which ρ is uncertain too.
     return _sandwich(model, middle, max(df / (1 + 2 / (1 - rho**2)), FEWEST_DF))
-
-
-def _is_informative(model: FittedModel) -> Flags:
-    """A count fitted as certain to be zero, as on a day when the clinic is shut, cannot vary."""
-    return model.inference.estimable(model.design.matrix)
 
 
 def _whitened(columns: Floats, steps: Integers, rho: float, noise: float) -> tuple[Floats, float]:

@@ -8,7 +8,7 @@ from math import floor
 import numpy as np
 import pandas as pd
 
-from epidash.analysis.serial_errors import FEWEST_DF, autoregressive, informative_df, newey_west
+from epidash.analysis.serial_errors import FEWEST_DF, autoregressive, newey_west
 from epidash.analysis.series import PERIODS_A_YEAR, Period, Series, TrendSpec, build_series
 from epidash.datasets.columns import Floats, as_levels
 from epidash.datasets.dataset import ColumnInfo, Dataset, as_dataset
@@ -115,7 +115,7 @@ class Trend:
 
     @property
     def dispersion(self) -> float:
-        return float((self.residuals**2).sum() / informative_df(self.model))
+        return float((self.residuals**2).sum() / self.model.dispersion_df)
 
     @property
     def autocorrelation(self) -> float:
@@ -190,7 +190,7 @@ def fit_terms(
     )
     categories = {c: as_levels(terms[c]) for c in predictors if terms[c].dtype == object}
     model = fit(Dataset(terms.assign(**categories), info=_labels(data, spec)), model_spec)
-    if informative_df(model) < FEWEST_DF:
+    if model.dispersion_df < FEWEST_DF:
         raise InputError(
             f"Too few {series.period}s have any events for this model. Choose a longer period, or "
             "fewer terms.",

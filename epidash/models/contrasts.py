@@ -45,7 +45,7 @@ class Inference:
         return critical_value(self.confidence, self.df)
 
     def estimable(self, gradients: Floats) -> Flags:
-        return _avoids(self._padded(gradients), self.unidentified)
+        return avoids(self._padded(gradients), self.unidentified)
 
     def contrast(self, contrasts: Floats, exponentiate: bool = False) -> pd.DataFrame:
         """Linear combinations of the parameters, one to a row."""
@@ -79,7 +79,7 @@ class Inference:
         if variances is None:
             variances = np.einsum("ij,ij->i", gradients @ self.covariance, gradients)
         estimates = np.where(self.estimable(gradients), estimates, nan)
-        trusted = _avoids(gradients, self.untrusted) & np.isfinite(estimates) & (variances > 0)
+        trusted = avoids(gradients, self.untrusted) & np.isfinite(estimates) & (variances > 0)
         errors = np.sqrt(np.where(trusted, variances, nan))
         return wald_table(estimates, errors, self.confidence, self.df, exponentiate)
 
@@ -158,6 +158,6 @@ def chi_squared_test(method: str, statistic: float, df: int, denominator_df: flo
     return Test(method, statistic, df, float(special.chdtrc(df, statistic)))
 
 
-def _avoids(gradients: Floats, directions: Floats) -> Flags:
+def avoids(gradients: Floats, directions: Floats) -> Flags:
     overlap = np.abs(gradients @ directions).max(axis=1, initial=0.0)
     return overlap <= _ORTHOGONAL * np.linalg.norm(gradients, axis=1)

@@ -30,11 +30,11 @@ def pearson_dispersion(solution: Solution) -> float:
     assert isinstance(solution.likelihood, RowLikelihood)
     terms = solution.likelihood.row_terms(solution.maximum.params)
     squares = terms.slope**2 / np.maximum(terms.curvature, 1e-300)
-    return float(solution.sample.people @ squares) / solution.residual_df
+    return float(solution.sample.people @ squares) / solution.dispersion_df
 
 
 def _count_errors(solution: Solution) -> Errors:
-    spec, sample, df = solution.spec, solution.sample, solution.residual_df
+    spec, sample, df = solution.spec, solution.sample, solution.dispersion_df
     inverse = solution.maximum.inverse_information
     if df < 1:
         if spec.errors == "scaled":

@@ -53,7 +53,7 @@ def compare_scales(model: FittedModel) -> ScaleComparison:
     dispersion = 1.0
     if is_small_table(model):
         tests = tuple(chi_squared_test("Deviance", each, model.residual_df) for each in deviances)
-    elif model.sample.outcome.max() > 1 and model.residual_df > 0:
+    elif model.sample.outcome.max() > 1 and min(each.dispersion_df for each in models) > 0:
         # Overdispersion inflates every difference in deviance.
         dispersion = max(1.0, min(map(pearson_dispersion, models)))
     gap = (deviances[0] - deviances[1]) / dispersion

@@ -5,9 +5,10 @@ from math import inf
 
 import pandas as pd
 
-from epidash.datasets.columns import Floats
+from epidash.datasets.columns import Flags, Floats
 from epidash.datasets.dataset import Dataset
 from epidash.models.cells import is_categorical
+from epidash.models.contrasts import avoids
 from epidash.models.design import Design
 from epidash.models.families import Family
 from epidash.models.maximiser import Likelihood, Maximum
@@ -31,6 +32,18 @@ class Solution:
     @property
     def residual_df(self) -> int:
         return self.sample.n_people - self.maximum.rank
+
+    @property
+    def can_vary(self) -> Flags:
+        """False for a count fitted as certain to be zero, as on a day when the clinic is shut."""
+        return avoids(self.design.matrix, self.maximum.divergent)
+
+    @property
+    def dispersion_df(self) -> int:
+        """Certain zeros fit perfectly, so counting them would make the rest seem steadier."""
+        if not (lost := self.maximum.divergent.shape[1]):
+            return self.residual_df
+        return self.residual_df - round(float(self.sample.people @ ~self.can_vary)) + lost
 
 
 @dataclass(frozen=True, eq=False)

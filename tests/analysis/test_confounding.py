@@ -146,6 +146,21 @@ def test_a_case_control_studys_balance_is_among_its_controls():
     assert (size.exposed, size.unexposed) == pytest.approx((71 / 77, 25 / 61))
 
 
+def test_the_controls_of_a_multinomial_study_are_its_reference_outcome():
+    rows = input_frame("cohort").join(input_frame("further_outcomes"))
+    spec = ed.ModelSpec(
+        family="multinomial",
+        design="case_control",
+        outcome="grade",
+        exposure="exposed",
+        covariates=["age"],
+        reference={"grade": "2"},
+    )
+    age = balance(ed.fit(rows, spec)).widest.loc["age"]
+    expected = rows[rows.grade == 2].groupby("exposed").age.mean()
+    assert (age.unexposed, age.exposed) == pytest.approx(expected.tolist())
+
+
 def test_the_e_value_and_its_curve():
     result = e_value(example_model("heart-disease", family="risk_ratio"))
     assert (result.estimate, result.limit) == as_printed(3.062, 2.184)

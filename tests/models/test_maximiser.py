@@ -107,3 +107,16 @@ def test_a_censored_person_at_no_risk_counts_for_nothing_in_a_cox_model():
     found = ed.fit(pd.concat([COHORT, outlier]), spec).coefficients
     figures = ["estimate", "std_error"]
     assert found[figures].to_numpy() == pytest.approx(without[figures].to_numpy(), rel=1e-6)
+
+
+def test_a_level_without_events_does_not_dilute_the_dispersion():
+    spec = ed.ModelSpec(
+        family="poisson", outcome="spells", exposure="exposed", covariates=["group"]
+    )
+    shut = COHORT.assign(group="shut", spells=0)
+    diluted, plain = ed.fit(pd.concat([COHORT, shut]), spec), ed.fit(COHORT, spec)
+    assert diluted.errors.kind == plain.errors.kind == "scaled"
+    figures = ["estimate", "conf_low", "conf_high"]
+    assert diluted.exposure_effects[figures].to_numpy() == pytest.approx(
+        plain.exposure_effects[figures].to_numpy(), rel=1e-6
+    )

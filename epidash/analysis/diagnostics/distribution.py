@@ -90,7 +90,7 @@ def overdispersion(residuals: Residuals) -> Check:
         note = f"The model estimates the dispersion itself (alpha is {residuals.alpha:.2g})."
         return Check("overdispersion", "fine", note=note)
     sample, fitted = model.sample, residuals.fitted
-    dispersion = float(sample.people @ residuals.pearson**2) / model.residual_df
+    dispersion = float(sample.people @ residuals.pearson**2) / model.dispersion_df
     excess = sample.people @ (residuals.response**2 - sample.outcome)
     test = one_sided("Dean's score", float(excess / np.sqrt(2 * sample.people @ fitted**2)))
     return _for_counts(model, judged("overdispersion", dispersion, DISPERSION, test))
@@ -122,7 +122,7 @@ def one_sided(method: str, z: float) -> Test:
 def _why_not_counts(model: FittedModel) -> str:
     if model.family.outcome != "count" or model.sample.outcome.max() <= 1:
         return _ONLY_COUNTS
-    if model.residual_df < 20:
+    if model.dispersion_df < 20:
         return "There are too few rows to judge this: see the goodness of fit."
     return ""
 
