@@ -11,7 +11,7 @@ from epidash.project.archive import project_file, read_project
 from epidash.project.replacement import with_new_data
 from epidash.project.settings import hosting
 from epidash.ui import state, widgets
-from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.display import explained, message, paragraph
 from epidash.ui.downloads import download_button
 from epidash.ui.project_list import project_list
 from epidash.ui.publishing import offers_panel, publish_panel, share_panel
@@ -54,9 +54,9 @@ def new_data_panel(name: str) -> None:
         st.session_state["replaced"] = remarks
         st.rerun()
     if (remarks := st.session_state.pop("replaced", None)) is not None:
-        st.success(literal(f"The project now runs on {quoted(state.project().data.name)}."))
+        message(f"The project now runs on {quoted(state.project().data.name)}.", "success")
         for remark in remarks:
-            st.warning(literal(remark), icon=":material/warning:")
+            message(remark, "warning")
 
 
 saving, team = state.autosave(), hosting()

@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from epidash.notices import InputError
 from epidash.project.outbreak_question import OutbreakQuestion
 from epidash.ui import outbreak_panels, scenario_panels, state, widgets
-from epidash.ui.display import explained, show
+from epidash.ui.display import explained, message, show
 from epidash.ui.example_gallery import answer_page
 from epidash.ui.outbreak_form import outbreak_form
 from epidash.ui.scenario_form import scenario_form
@@ -24,9 +24,14 @@ def compare_scenarios(controls: DeltaGenerator) -> None:
         scenario_form()
         scenarios = state.project().scenarios
         plan = scenarios.plan
-        curve = scenario_panels.chart_choice(plan)
+
+    def comparison() -> None:
+        with controls:
+            curve = scenario_panels.chart_choice(plan)
+        show(scenarios.comparison().replace(curve=curve))
+
     tabs = {
-        "Comparison": lambda: show(scenarios.comparison().replace(curve=curve)),
+        "Comparison": comparison,
         "One scenario": lambda: scenario_panels.curves_panel(plan),
         "Chance of dying out": lambda: scenario_panels.chance_panel(plan),
         "Model": lambda: scenario_panels.model_panel(plan),
@@ -41,7 +46,7 @@ def fit_to_data(controls: DeltaGenerator) -> None:
     try:
         question.count_spec()
     except InputError as unfinished:
-        st.info(str(unfinished))
+        message(str(unfinished), "info")
         outbreak_panels.example_buttons()
         return
 

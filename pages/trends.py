@@ -15,7 +15,7 @@ from epidash.present.findings.trends import (
 from epidash.project.bundled import example_bench
 from epidash.project.examples import example_named
 from epidash.ui import state, widgets
-from epidash.ui.display import paragraph, show, show_finding
+from epidash.ui.display import message, paragraph, show, show_finding
 from epidash.ui.trend_form import trend_form
 
 EXAMPLE = "seat-belts"
@@ -57,7 +57,7 @@ else:
         )
         st.button("Open the seat-belt example", on_click=state.open_example, args=(EXAMPLE,))
     with answer:
-        st.info("This result is from an example, not from your data.", icon=":material/info:")
+        message("This result is from an example, not from your data.", "info")
         law = example_named(EXAMPLE).trend
         assert law is not None
         show_finding(TrendAnswer(trend=law).answer(example_bench(EXAMPLE)))

@@ -12,7 +12,7 @@ from epidash.notices import Record
 from epidash.present.text import printable, rewritten
 
 MOST_ROWS = 5_000
-HEIGHT = 300
+HEIGHT = 280
 """Of every chart that has no row for each label. It fits a laptop's screen, under an answer."""
 # Okabe and Ito's palette, which holds up for colour-blind readers on light and dark.
 PALETTE = ("#2B8CCB", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#B8A900", "#8A8F98")

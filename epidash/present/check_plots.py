@@ -128,9 +128,10 @@ def _events(_: Residuals, check: Check) -> Drawn:
 
 def _left_out(residuals: Residuals, check: Check) -> Drawn:
     rows, values = support.left_out_by(residuals.model, check.columns[0])
-    means = binned_means(rows, rows.outcome, values)
-    means["low"] = means.low.clip(lower=0)
     title, overall = "Share left out for missing values", rows.n_events / rows.n_people
+    # With its own variance, a group that loses nobody would have no bar.
+    means = binned_means(rows, rows.outcome, values, np.full(len(rows), overall * (1 - overall)))
+    means["low"] = means.low.clip(lower=0)
     drawn = point_plot(title, check.subject, "Left out", means, level=overall, axis_format="~%")
     return Drawn((drawn,), (*means.people, *(means.y * means.people).round()))
 

@@ -15,7 +15,8 @@ from epidash.present.explore_words import share_text
 
 _LINES = ["Least-squares line, in its confidence and prediction bands", "Smoother"]
 _MOST_FIGURES_ACROSS = 16
-_DIVERGING = [PALETTE[0], "#F2F2F2", PALETTE[3]]
+# Translucent, so that a value near zero fades into a light or a dark page.
+_DIVERGING = ["rgba(43,140,203,0.85)", "rgba(138,143,152,0.08)", "rgba(213,94,0,0.85)"]
 
 
 def tooltips(**titles: str) -> list[alt.Tooltip]:
@@ -240,6 +241,6 @@ def heat_map(title: str, cells: pd.DataFrame, name: str, limit: float) -> Chart:
         cells = cells.assign(text=signs.where(cells.value.abs() > limit / 4, ""))
     drawing = alt.layer(
         base.mark_rect(stroke=charts.GREY, strokeWidth=0.3).encode(color=colour),
-        base.mark_text(color="#111111", fontSize=13).encode(text="text:N"),
+        base.mark_text(color=charts.INK, fontSize=13).encode(text="text:N"),
     ).properties(height=max(190, 40 + charts.rows_height(len(down))))
     return charts.chart(title, f"Heat map. {title}.", drawing, rows=cells)

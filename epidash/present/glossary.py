@@ -57,6 +57,8 @@ _MEANINGS = {
     r"Breusch-Pagan": "A test of whether the spread of the residuals changes with the predictors.",
     r"Jarque-Bera": "A test of whether the residuals are as symmetric and light-tailed as normal.",
     r"Excess kurtosis": "How heavy the tails are. It is 0 for a normal distribution.",
+    r"Welch": "A test of whether means differ, which lets the groups' spreads differ too.",
+    r"Newey-West": "Standard errors that allow for a likeness between neighbouring periods.",
     r"Kruskal-Wallis": "A test, by ranks, of whether some groups tend to have higher values.",
     r"McFadden": "The share by which the terms improve the log-likelihood. It runs far lower than "
     "a linear model's R².",

@@ -81,7 +81,7 @@ def deviation_plot(
         ),
         band.mark_rect(color=charts.GREY, opacity=0.14).encode(x="low:Q", x2="high:Q"),
         band.mark_rule(color=charts.GREY).encode(x="middle:Q"),
-    ).properties(height=charts.rows_height(len(labels), len(series)))
+    ).properties(height=charts.rows_height(len(labels), min(len(series), 2)))
     spoken = "; ".join(
         f"{row.label} {row.series}: {numbers.brief(row.value)}"
         for row in frame.head(8).itertuples()

@@ -16,7 +16,7 @@ from epidash.report.bundle import reproduction_bundle
 from epidash.report.document import Document
 from epidash.report.formats import FORMATS, missing_glyphs, rendered
 from epidash.ui import state
-from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.display import explained, literal, message, paragraph
 from epidash.ui.downloads import download_button
 
 _SUBJECTS: dict[Subject, str] = {
@@ -103,7 +103,10 @@ def preview(document: Document) -> None:
     subject = project.briefing.subject
     stated = {"question": project.question or project.trend, "trend": project.trend}
     if not (stated.get(subject) or project.briefing.pins or subject == "scenarios"):
-        st.info("To report a result, state a question on the Fit page, or pin one from any page.")
+        message(
+            "To report a result, state a question on the Fit page, or pin one from any page.",
+            "info",
+        )
     if subject == "question" and project.question is not None:
         _ask_for_labels(coded_names(project.data, project.question))
     if document.hidden:
@@ -112,11 +115,11 @@ def preview(document: Document) -> None:
         with st.expander(label, icon=":material/visibility_off:"):
             st.write(f"{items}\n\n{_TO_SHOW}")
     if not (_briefing().suppress or state.project().data.public):
-        st.warning("Small counts are shown, and may identify people.")
+        message("Small counts are shown, and may identify people.", "warning")
     if document.overflows:
-        st.warning("Page one runs over a single page. Shorten your text if that matters.")
+        message("Page one runs over a single page. Shorten your text if that matters.", "warning")
     if remark := missing_glyphs(document):
-        st.warning(literal(remark))
+        message(remark, "warning")
     st.html(STYLE)
     with st.container(key="paper"):
         st.html(article(document))
@@ -124,11 +127,10 @@ def preview(document: Document) -> None:
 
 def _ask_for_labels(names: list[str]) -> None:
     if names:
-        st.info(
-            literal(
-                f"Readers will see {listed([quoted(name) for name in names], 4)}. On the Data "
-                "page, under Prepare, you can set labels and give coded levels names."
-            )
+        message(
+            f"Readers will see {listed([quoted(name) for name in names], 4)}. On the Data "
+            "page, under Prepare, you can set labels and give coded levels names.",
+            "info",
         )
 
 
@@ -159,10 +161,10 @@ def _pin_controls(place: int, pin: Pin, is_last: bool) -> None:
 
 def _stale_pins() -> None:
     for problem in st.session_state.pop("refresh problems", ()):
-        st.error(literal(problem))
+        message(problem, "error")
     if stale := [pin.heading for pin in _briefing().pins if pin.is_stale(state.bench())]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(literal(f"The data have changed since you pinned: {'; '.join(stale)}."))
+            message(f"The data have changed since you pinned: {'; '.join(stale)}.", "warning")
             st.button("Refresh", on_click=_refresh, icon=":material/refresh:")
 
 

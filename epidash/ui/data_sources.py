@@ -19,7 +19,7 @@ from epidash.project import preparing, typed_counts
 from epidash.project.preparation import Preparation
 from epidash.project.replacement import with_new_data
 from epidash.ui import state, widgets
-from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.display import explained, literal, message, paragraph
 from epidash.ui.example_gallery import example_gallery
 
 # As a report prints them: 3, 8, 26, 76. A comma with no space may separate thousands.
@@ -100,10 +100,10 @@ def show_outcome() -> None:
     """What came of the last file."""
     if opened := _open_file():
         for remark in opened.remarks:
-            st.warning(literal(remark))
+            message(remark, "warning")
     if (file := st.session_state.get("data-refused")) is None:
         return
-    st.error(literal(file.error))
+    message(file.error, "error")
     with st.expander("Try reading it another way"):
         if layout := _layout_form(file, ReadOptions(), "refused"):
             _open(file, layout)

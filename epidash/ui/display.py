@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from html import escape
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 from streamlit.errors import StreamlitDuplicateElementKey
@@ -37,7 +37,7 @@ _CHART_STYLE = {
         "bar": {"discreteBandSize": {"band": 1}},
         "scale": {"offsetBandPaddingInner": 0.12},
     },
-    "padding": {"top": 8, "bottom": 4},
+    "padding": {"top": 8, "right": 4, "bottom": 8},
 }
 
 
@@ -46,16 +46,19 @@ def literal(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _JOINS.sub("\u2060", printable(text)))
 
 
+def message(text: str, level: Literal["info", "success", "warning", "error"]) -> None:
+    """Its icon tells the level to those who cannot tell it by the colour."""
+    icon = "check_circle" if level == "success" else level
+    getattr(st, level)(literal(text), icon=f":material/{icon}:")
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Show an InputError as a message, and carry on with the rest of the page."""
     try:
         yield
     except InputError as error:
-        if error.code in ("no_question", "unsupported"):
-            st.info(literal(str(error)), icon=":material/info:")
-        else:
-            st.error(literal(str(error)), icon=":material/error:")
+        message(str(error), "info" if error.code in ("no_question", "unsupported") else "error")
 
 
 def show(topic: Topic) -> Finding | None:
@@ -106,10 +109,7 @@ def paragraph(text: str, style: str = "plain") -> None:
 
 def show_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        if notice.level == "info":
-            st.info(literal(notice.message), icon=":material/info:")
-        else:
-            st.warning(literal(notice.message), icon=":material/warning:")
+        message(notice.message, "info" if notice.level == "info" else "warning")
 
 
 def show_chart(chart: Chart, **selecting: Any) -> Any:

@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from epidash.present import numbers, phrases
 from epidash.present.text import printable
 from epidash.ui import state
-from epidash.ui.display import explained, literal
+from epidash.ui.display import explained, message
 from epidash.ui.problems import problems_line
 from epidash.ui.widgets import page_button
 
@@ -32,7 +32,8 @@ def run_page(page: StreamlitPage) -> None:
     bar.html(_question_bar(page) + _address_script(page), unsafe_allow_javascript=True)
     if warning := state.autosave().warning:
         row = bar.container(horizontal=True, vertical_alignment="center")
-        row.warning(literal(warning), icon=":material/warning:")
+        with row:
+            message(warning, "warning")
         if state.autosave().unsaved is None:
             row.button("Dismiss", on_click=state.autosave().dismiss_warning)
     if page.title in _SHOW_THE_ESTIMATE:

@@ -6,7 +6,7 @@ from epidash.present import numbers, tables
 from epidash.present.findings.comparison import ModelComparison
 from epidash.project.record import Project
 from epidash.ui import state, widgets
-from epidash.ui.display import explained, paragraph, show, show_table
+from epidash.ui.display import explained, message, paragraph, show, show_table
 
 _MOST_COMPARED = 6
 
@@ -21,7 +21,7 @@ def keep_button() -> None:
 def history_panel() -> None:
     project = state.project()
     if not project.history:
-        st.info("The models that you keep, or use on another page, are listed here.")
+        message("The models that you keep, or use on another page, are listed here.", "info")
         return
     entries = {entry.name: entry for entry in reversed(project.history)}
     current = project.question and project.entry_for(project.question)

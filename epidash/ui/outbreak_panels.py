@@ -13,7 +13,7 @@ from epidash.project.examples import example_named
 from epidash.project.outbreak_question import EXAMPLE_QUESTIONS, OutbreakQuestion
 from epidash.ui import state
 from epidash.ui.amounts import amount, optional_amount
-from epidash.ui.display import literal, paragraph, show
+from epidash.ui.display import message, paragraph, show
 from epidash.ui.outbreak_form import ask
 
 
@@ -26,7 +26,7 @@ def fit_panel(question: OutbreakQuestion, offer_fit: Callable[[], object]) -> No
     except InputError as error:
         if error.code not in ("unidentified", "no_question"):
             raise
-        st.info(literal(str(error)))
+        message(str(error), "info")
         show(GrowthRate(counts=question.count_spec()))
         return
     show(topic)

@@ -7,7 +7,7 @@ from epidash.project.reporting import briefing_html
 from epidash.project.settings import Hosting, hosting, split_addresses
 from epidash.project.store.links import Kind, Links, dead_link
 from epidash.ui import state
-from epidash.ui.display import explained, literal, paragraph
+from epidash.ui.display import explained, message, paragraph
 from epidash.ui.moments import moment
 
 _MOST_COLLEAGUES = 50
@@ -25,7 +25,7 @@ def publish_panel() -> None:
     )
     project = state.project()
     if not (project.briefing.suppress or project.data.public):
-        st.warning("Small counts are not hidden in this briefing.", icon=":material/warning:")
+        message("Small counts are not hidden in this briefing.", "warning")
     with explained():
         if st.button("Publish the briefing", type="primary"):
             with st.spinner("Publishing…"):
@@ -34,10 +34,10 @@ def publish_panel() -> None:
 
 
 def share_panel(team: Hosting) -> None:
-    st.warning(
+    message(
         "Sharing includes the data: every row and column of the file, also those that a step "
         "removed. A copy that a colleague has taken cannot be called back.",
-        icon=":material/warning:",
+        "warning",
     )
     with st.form("share", border=False, clear_on_submit=False):
         typed = st.text_input("Colleagues' e-mail addresses", placeholder="Separated by commas")
@@ -54,7 +54,7 @@ def offers_panel() -> None:
     offers = links.offers()
     asked = st.query_params.pop("share", None)
     if asked is not None and all(offer.id != asked for offer in offers):
-        st.error(literal(str(dead_link())))
+        message(str(dead_link()), "error")
     for offer in offers:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             paragraph(f"{offer.sender} has shared {quoted(offer.name)} with you, with its data.")

@@ -11,7 +11,7 @@ from epidash.present.outbreak_words import CURVE_NAMES
 from epidash.project.outbreak_question import OutbreakQuestion
 from epidash.ui import state, widgets
 from epidash.ui.amounts import amount, share_slider
-from epidash.ui.display import literal, paragraph, show, show_chart
+from epidash.ui.display import literal, message, paragraph, show, show_chart
 from epidash.ui.scenario_form import keep
 
 _CURVE_OF_REPORTS = ModelSpec(
@@ -81,7 +81,7 @@ def dataset_panel(plan: Plan) -> None:
         "Use as the current data", type="primary", on_click=_use, args=(name, scenario, reporting)
     )
     if state.project().data.simulated:
-        st.success(literal(f"The current data are {state.project().data.name}."))
+        message(f"The current data are {state.project().data.name}.", "success")
         restore_button("restore-beside-data")
 
 

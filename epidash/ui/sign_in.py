@@ -11,7 +11,7 @@ from epidash.project.settings import Hosting, hosting, is_loopback
 from epidash.project.store import audit
 from epidash.project.store.database import database
 from epidash.ui import state
-from epidash.ui.display import literal, paragraph
+from epidash.ui.display import literal, message, paragraph
 from epidash.ui.guard import ONLY_LOCAL
 
 
@@ -30,7 +30,7 @@ def admitted() -> bool:
         # A proxy can rewrite every header, but not the address that the browser reports.
         is_local = is_loopback(urlsplit(st.context.url or "//localhost").hostname)
         if not is_local:
-            st.error(ONLY_LOCAL)
+            message(ONLY_LOCAL, "error")
         return is_local
     try:
         user_of(team, st.user)
