@@ -1,6 +1,6 @@
 """Stratification beside the model: each stratum's table, and the pooled estimates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import nan
@@ -50,6 +50,8 @@ class Stratified:
     homogeneity: tuple[Test, ...]
     """One test for each measure."""
     association: tuple[Test, ...]
+    outside: tuple[float, ...]
+    """The counts that these tables leave of each level of a stratifying column."""
     notices: tuple[Notice, ...]
 
 
@@ -79,7 +81,8 @@ def stratify(
     groups, sample = two_groups(model, chosen), event_sample(model, chosen.equation)
     by = default_strata(model) if by is None else [by] if isinstance(by, str) else by
     _check(model, by, bins)
-    index, names = _strata(model, sample, groups, by, bins)
+    levels = [stratum_levels(model, column, bins) for column in by]
+    index, names = _strata(sample, groups, levels)
     strata, squares = _tabulate(sample, groups, index, names)
     paired = strata[(strata.exposed_size > 0) & (strata.unexposed_size > 0)]
     if paired.empty:
@@ -135,6 +138,7 @@ def stratify(
         crude=summary(crude, own=True),
         homogeneity=tuple(tests),
         association=association,
+        outside=tuple(n for each in levels for n in _outside(model, sample, groups, each)),
         notices=_notices(model, sample, groups, strata, is_thin, doubt),
     )
 
@@ -155,10 +159,9 @@ def _check(model: FittedModel, by: Sequence[str], bins: int) -> None:
 
 
 def _strata(
-    model: FittedModel, sample: Sample, groups: TwoGroups, by: Sequence[str], bins: int
+    sample: Sample, groups: TwoGroups, levels: Sequence[pd.Categorical]
 ) -> tuple[Integers, list[str]]:
     """Each row's stratum, or −1; and the names of the strata that hold somebody."""
-    levels = [stratum_levels(model, column, bins) for column in by]
     compared = (groups.exposed | groups.unexposed) & (sample.people > 0)
     rows = np.flatnonzero(np.logical_and.reduce([compared, *(v.codes >= 0 for v in levels)]))
     inner = first = np.zeros(len(rows), dtype=np.intp)
@@ -169,6 +172,22 @@ def _strata(
     index[rows] = inner
     names = zip(*(values[rows[first]] for values in levels), strict=True)
     return index, ["; ".join(parts) for parts in names]
+
+
+def _outside(
+    model: FittedModel, sample: Sample, groups: TwoGroups, levels: pd.Categorical
+) -> Iterator[float]:
+    """Those with another exposure or another level of the outcome, who follow by subtraction."""
+    codes, is_compared = levels.codes.astype(np.intp) + 1, groups.exposed | groups.unexposed
+    others, kind = sample.people * ~is_compared, table_kind(model)
+    amounts = [others] + [others * sample.outcome] * (kind != "continuous")
+    if kind in ("binary", "survival"):
+        amounts.append(others * (1 - sample.outcome))
+    if model.family.outcome == "nominal":
+        uncounted = model.sample.people - sample.people
+        amounts += [uncounted * groups.exposed, uncounted * groups.unexposed]
+    for amount in amounts:
+        yield from sum_by(codes, amount)
 
 
 def _tabulate(

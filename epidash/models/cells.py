@@ -105,8 +105,25 @@ def counts_behind(sample: Sample, spec: ModelSpec, column: str | None) -> tuple[
         period = np.searchsorted(spec.periods, sample.time)
         index = period * len(cells) + cell_index(sample, groups)
         counts.append(sum_by(index, sample.people * sample.outcome))
+    if sample.strata is not None and sample.time is None and column == spec.exposure in groups:
+        counts.append(_pair_counts(sample, groups, spec.predictors[0]))
     if sample.outcome.min() >= 0 and (sample.outcome == np.floor(sample.outcome)).all():
         counts.append(cells.events)
     if is_zero_one(sample.outcome):
         counts.append(cells.people - cells.events)
     return tuple(np.concatenate(counts).tolist())
+
+
+def _pair_counts(sample: Sample, groups: Sequence[str], exposure: str) -> Floats:
+    """Matched pairs, by the case's group and the control's exposure. Larger sets have no table.
+
+    With two levels, the odds ratio is the ratio of the two kinds of discordant pair.
+    """
+    assert sample.strata is not None
+    sets, levels = sample.strata.codes.astype(np.intp), pd.Categorical(sample.predictors[exposure])
+    is_case = sample.people * sample.outcome
+    cases, controls = sum_by(sets, is_case), sum_by(sets, sample.people - is_case)
+    if len(levels.categories) > 2 or (cases * controls).max() > 1:
+        return np.zeros(0)
+    kinds = 2 * is_case * cell_index(sample, groups) + (sample.people - is_case) * levels.codes
+    return np.bincount(sum_by(sets, kinds)[cases * controls == 1].astype(np.intp)).astype(float)

@@ -63,6 +63,10 @@ class Topic(Request):
     def answer(self, bench: Workbench) -> Finding:
         return bench.cached(self, lambda: self.compute(bench))
 
+    def private_answer(self, bench: Workbench) -> Finding:
+        """What is pinned from private data. A curve with a step for each person needs its own."""
+        return self.answer(bench)
+
 
 class ModelTopic(Topic):
     spec: ModelSpec

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from epidash.notices import InputError, Record
 from epidash.present.finding import Finding, ModelTopic, Topic, stored_topic
+from epidash.present.small_counts import fewest
 from epidash.present.workbench import Workbench
 from epidash.report.overlap import implied_counts
 from epidash.report.scope import Scope, named_columns, scope_of
@@ -54,14 +55,15 @@ def _quotes_earlier_data(finding: Finding) -> bool:
 
 
 def pin_of(topic: Topic, bench: Workbench, title: str = "") -> Pin:
-    finding, data = topic.answer(bench), bench.data
+    data = bench.data
+    finding = topic.answer(bench) if data.public else topic.private_answer(bench)
     if finding.holds_rows:
         raise InputError("This result shows individuals, and a briefing never holds rows of data.")
-    fewest = min(filter(None, implied_counts(topic, bench)), default=0)
+    counts = (*finding.counts, fewest(implied_counts(topic, bench)))
     return Pin(
         kind=topic.kind,
         request=topic.model_dump_json(),
-        finding=finding.model_copy(update={"counts": (*finding.counts, fewest)}),
+        finding=finding.model_copy(update={"counts": counts}),
         title=title,
         data_digest=data.digest if topic.uses_data else None,
         public=data.public and not _quotes_earlier_data(finding),

@@ -38,7 +38,7 @@ def differences(data: Dataset, scope: Scope, others: Sequence[Scope]) -> list[fl
     """The counts that this result gives away beside the others, all of the same data.
 
     Ages under 50 and ages up to 50 differ by those aged 50. That remainder can be split by the
-    outcome, and by any other column that both results group by.
+    outcome, and by any other column that both results cross it with.
     """
     people = People(data, scope.focus)
     every = {grouping for each in (scope, *others) for grouping in each.groupings}
@@ -51,6 +51,7 @@ def differences(data: Dataset, scope: Scope, others: Sequence[Scope]) -> list[fl
         )
         shared = [g for g in scope.groupings if any(g.column == o.column for o in other.groupings)]
         splits = [codes[grouping] for grouping in shared if not grouping.cuts]
+        splits *= scope.is_crossed and other.is_crossed
         amounts = [people.count]
         if scope.focus.outcome in set(scope.columns) & set(other.columns):
             amounts += _by_outcome(people, scope, codes)

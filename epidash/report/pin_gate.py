@@ -3,12 +3,13 @@
 from epidash.models.result import FittedModel
 from epidash.notices import quoted
 from epidash.present.finding import Finding
+from epidash.present.small_counts import any_small
 from epidash.present.workbench import Workbench
 from epidash.report.briefing import Pin
 from epidash.report.document import Block, Paragraph
 from epidash.report.overlap import differences
 from epidash.report.scope import Scope, model_scope
-from epidash.report.suppression import WITHHELD, Guard, any_small
+from epidash.report.suppression import WITHHELD, Guard
 
 _EARLIER = "This result comes from earlier data."
 _EARLIER_WITHHELD = (

@@ -23,10 +23,17 @@ from epidash.report.absolute import absolute_blocks
 from epidash.report.briefing import Briefing
 from epidash.report.document import Block, KeyFigures, Paragraph, Pictures, Point, chart_height
 from epidash.report.sparse_answer import MATERIAL_CHANGE, sparse_answer, totals
-from epidash.report.suppression import WITHHELD, Guard, without_numbers
+from epidash.report.suppression import Guard, without_numbers
 
 _TALLEST_CHART = 340
-_ABOUT_SPARSE_CELLS = ("check_events", "few_events", "separation", "interval_withheld")
+_TOO_FEW = "Groups are not compared here, because that would give away a count from 1 to 4."
+_ABOUT_SPARSE_CELLS = (
+    "check_events",
+    "few_events",
+    "separation",
+    "interval_withheld",
+    "matched_sets",
+)
 _DESIGNS: dict[StudyDesign | None, str] = {
     "cohort": "A cohort study",
     "trial": "A randomised trial",
@@ -65,15 +72,19 @@ def question_page(
     if answer is not None or spec.exposure is None:
         yield Paragraph(text=_sentence(bench, model), style="lead")
     else:
-        yield from bench.cached(("sparse answer", spec), lambda: sparse_answer(bench, model))
+        period = briefing.period.strip()
+        yield from bench.cached(
+            ("sparse answer", spec, period), lambda: sparse_answer(bench, model, period)
+        )
     if answer is not None:
         yield from _figures(bench, model, answer, briefing.period)
     source = f"Source: {model.data.source}." * bool(model.data.source)
     who = (briefing.setting, _who(model, guard), source)
     yield Point(label="Who was studied", lines=(" ".join(filter(None, who)),))
     yield Point(label="Adjusted for", lines=(_adjustment(bench, model, answer is not None),))
-    if answer is not None and spec.exposure is not None:
-        yield Point(label="Who is most affected", lines=(_most_affected(bench, spec, guard),))
+    if spec.exposure is not None:
+        affected = _TOO_FEW if answer is None else _most_affected(bench, spec, guard)
+        yield Point(label="Who is most affected", lines=(affected,))
     doubts = _sparse_doubts(bench, model) if answer is None else _doubts(bench, spec, answer, guard)
     explanations = _OTHER_EXPLANATIONS.get(spec.design, _OBSERVED)
     yield Point(label="How sure we are", lines=(explanations, *doubts))
@@ -133,15 +144,17 @@ def _who(model: FittedModel, guard: Guard) -> str:
     return f"{text}. Left out for missing values: {numbers.counted(left_out, 'more record')}."
 
 
-def _adjustment(bench: Workbench, model: FittedModel, with_crude: bool) -> str:
+def _adjustment(bench: Workbench, model: FittedModel, is_shown: bool) -> str:
     labels = phrases.adjusted_for(model)
     if model.spec.exposure is None:
         return "Each predictor is adjusted for the others."
     if not labels:
         return "Nothing: the groups are compared as they were found."
+    if not is_shown:
+        return f"The model allows for {listed(labels, 15)}, but its figures are withheld."
     text = f"The comparison is between people alike in {listed(labels, 15)}."
     lead = leading_row(phrases.rescaled(model, model.exposure_effects))
-    if lead is None or not with_crude:
+    if lead is None:
         return text
     crude = phrases.rescaled(model, crude_of(bench, model.spec).effects).estimate[lead.Index]
     if abs(crude - lead.estimate) >= MATERIAL_CHANGE * abs(lead.estimate):
@@ -169,7 +182,7 @@ def _most_affected(bench: Workbench, spec: ModelSpec, guard: Guard) -> str:
         return "This analysis cannot say whether some groups are more affected than others."
     has_figures = without_numbers(finding.sentence) != finding.sentence
     if has_figures and not guard.allows("Who is most affected", finding.counts):
-        return WITHHELD
+        return _TOO_FEW
     return finding.sentence
 
 
@@ -186,5 +199,7 @@ def _sparse_doubts(bench: Workbench, model: FittedModel) -> list[str]:
     """With no figures. Remarks on sparse cells would tell an empty one from a small one."""
     notices = (*open_problems(bench, model.spec), *model.notices)
     kept = (notice.message for notice in notices if notice.code not in _ABOUT_SPARSE_CELLS)
-    few = "Some of the counts are very small, so the result is imprecise and may be exaggerated."
+    few = (
+        "Some of the counts are very small. What rests on them is imprecise and may be exaggerated."
+    )
     return [few, *map(without_numbers, kept)]

@@ -13,6 +13,7 @@ from epidash.models.result import FittedModel
 from epidash.notices import Record, Request
 from epidash.present.explore_words import FocusTopic
 from epidash.present.finding import ModelTopic, Topic
+from epidash.present.findings.explore.epidemic_curve import CasesOverTime
 from epidash.present.findings.explore.kaplan_meier import SurvivalCurves
 from epidash.present.findings.explore.occurrence import OccurrenceTopic
 from epidash.present.findings.explore.overview import Overview
@@ -33,6 +34,8 @@ class Scope(Request):
     """All that it groups by or needs."""
     focus: Focus = Focus()
     groupings: tuple[Grouping, ...] = ()
+    is_crossed: bool = True
+    """False if it sets each grouping against the outcome, and never against another."""
 
 
 def scope_of(topic: Topic, bench: Workbench) -> Scope:
@@ -59,10 +62,12 @@ def scope_of(topic: Topic, bench: Workbench) -> Scope:
             for column in named
             if column_kind(data.frame[column]) == "number" and not people.forms_groups(column)
         }
-    if isinstance(topic, OccurrenceTopic | SurvivalCurves):
+    if isinstance(topic, OccurrenceTopic | SurvivalCurves | CasesOverTime):
         needs += filter(None, [focus.outcome, focus.time, focus.entry])
         named += filter(None, [focus.outcome])
-    return _scope(people, named, needs, cuts)
+    return _scope(people, named, needs, cuts).replace(
+        is_crossed=not isinstance(topic, OccurrenceTopic)
+    )
 
 
 def model_scope(
@@ -76,7 +81,9 @@ def model_scope(
             levels = stratum_levels(model, column, count)
             cuts[column] = values.groupby(levels, observed=True).max().to_numpy(float)[:-1]
     outcome = [spec.outcome] * (model.family.outcome != "continuous")
-    return _scope(People(model.data, Focus.of(spec)), [*grouped, *outcome], spec.columns, cuts)
+    # A modifier or a stratifying column from outside the model can cost further rows.
+    needs = [*spec.columns, *grouped]
+    return _scope(People(model.data, Focus.of(spec)), [*grouped, *outcome], needs, cuts)
 
 
 def named_columns(data: Dataset, request: object) -> list[str]:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from epidash.analysis.explore.occurrence import Basis, Occurrence
 from epidash.analysis.explore.people import Focus
-from epidash.analysis.explore.two_by_two import TwoByTwo, two_by_two
+from epidash.analysis.explore.two_by_two import Estimate, TwoByTwo, two_by_two
 from epidash.models.cells import count_cells, is_rate_table, with_two_values_as_levels
 from epidash.models.families import TIME_RATIO
 from epidash.models.outcomes import EVENT_KINDS
@@ -27,17 +27,20 @@ from epidash.present.findings.effect import crude_of
 from epidash.present.findings.explore.occurrence import Scale
 from epidash.present.findings.explore.two_by_two import TwoByTwoTable
 from epidash.present.sentences import leading_row, quantity_of
+from epidash.present.small_counts import SMALLEST_SHOWN, any_small
 from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
 from epidash.report.document import Block, KeyFigures, Paragraph, Pictures
-from epidash.report.suppression import SMALLEST_SHOWN, WITHHELD, any_small
+from epidash.report.suppression import WITHHELD
 
 MATERIAL_CHANGE = 0.1
 _MERGE = "Merge the smallest groups to report its size."
+_REVERSED = " Adjusting reversed the link."
 _EITHER_WAY = " The data are compatible with a difference in either direction."
 
 
-def sparse_answer(bench: Workbench, model: FittedModel) -> list[Block]:
+def sparse_answer(bench: Workbench, model: FittedModel, period: str) -> list[Block]:
+    """`period` is the time that a risk covers."""
     exposure = model.spec.predictors[0]
     sample = with_two_values_as_levels(model.sample)
     if isinstance(sample.predictors[exposure], pd.Categorical) and not any_small(totals(model)):
@@ -50,7 +53,7 @@ def sparse_answer(bench: Workbench, model: FittedModel) -> list[Block]:
         others = groups.index.drop(base, errors="ignore")
         if base in groups.index and len(others):
             if _is_two_by_two(model, sample.predictors[exposure]):
-                return _two_groups(bench, model, groups.loc[[others[0], base]])
+                return _two_groups(bench, model, groups.loc[[others[0], base]], period)
             if blocks := _in_words(model, others, base):
                 return blocks
     return [Paragraph(text=f"{WITHHELD} {_MERGE}", style="lead")]
@@ -129,7 +132,9 @@ def _comparison(
     return f"{start}, the {subject} {verb} {how} for {group} {than} for {base}."
 
 
-def _two_groups(bench: Workbench, model: FittedModel, groups: pd.DataFrame) -> list[Block]:
+def _two_groups(
+    bench: Workbench, model: FittedModel, groups: pd.DataFrame, period: str
+) -> list[Block]:
     spec, kind = model.spec, model.family.outcome
     basis: Basis = "odds" if spec.design in (None, "case_control") else "risk"
     basis = basis if kind == "binary" else "rate"
@@ -151,19 +156,20 @@ def _two_groups(bench: Workbench, model: FittedModel, groups: pd.DataFrame) -> l
     ]
     topic = TwoByTwoTable(focus=Focus.of(spec), exposure=spec.predictors[0])
     scale = topic.scale(model.data, basis, groups.events.sum() / groups.at_risk.sum())
-    ratios = [table.ratio for table in tables]
-    limits = [limit for ratio in ratios for limit in (ratio.conf_low, ratio.conf_high)]
-    is_exact = len(tables) == 1
-    within = f"{numbers.confidence_label(spec.confidence)} {'within ' * (not is_exact)}"
-    ratio = Figure(
-        label=f"Crude {scale.ratio.name}",
-        value=_spread(ratio.estimate for ratio in ratios),
-        detail=within + _spread(limits),
-    )
-    rows = _group_rows(model, tables, scale, basis)
+    rows, is_exact = _group_rows(model, tables, scale, basis), len(tables) == 1
     figures = [
         Figure(**row) for row in rows[["label", "value", "unit", "detail"]].to_dict("records")
     ]
+
+    def crude(name: str, found: list[Estimate], write: numbers.Format, unit: str = "") -> Figure:
+        limits = _spread((end for each in found for end in (each.conf_low, each.conf_high)), write)
+        detail = f"{numbers.confidence_label(spec.confidence)} {'within ' * (not is_exact)}{limits}"
+        value = _spread((each.estimate for each in found), write)
+        return Figure(label=f"Crude {name}", value=value, unit=unit, detail=detail)
+
+    if gaps := [table.difference for table in tables if table.difference is not None]:
+        figures.append(crude("difference", gaps, scale.brief, scale.difference_unit))
+    figures.append(crude(scale.ratio.name, [table.ratio for table in tables], numbers.brief))
     sentence, effect_of_adjusting = _lead(bench, model, tables, scale)
     note = (
         "The model's figures would give away a count from 1 to 4, so they are withheld."
@@ -173,8 +179,9 @@ def _two_groups(bench: Workbench, model: FittedModel, groups: pd.DataFrame) -> l
     )
     return [
         Paragraph(text=sentence, style="lead"),
-        KeyFigures(figures=(*figures, ratio)),
-        *[Pictures(charts=(_bars(model, rows, scale),))] * (basis != "odds"),
+        KeyFigures(figures=tuple(figures)),
+        *[Pictures(charts=(_bars(model, rows, scale, period * (basis == "risk")),))]
+        * (basis != "odds"),
         Paragraph(text=note + effect_of_adjusting),
     ]
 
@@ -199,7 +206,11 @@ def _lead(
     if is_adjusted and all_finite and not effects.within.any() and (lead := leading_row(effects)):
         null, crude = model.measure.null, crude_of(bench, model.spec).effects.estimate[lead.Index]
         verdict, crude_quantity = _verdict(lead, null), ""
-        remark += _effect_of_adjusting(crude, lead.estimate, null)
+        if model.spec.strata is None:
+            remark += _effect_of_adjusting(crude, lead.estimate, null)
+        elif verdict.direction == -verdicts[0].direction:
+            # The model's crude figure keeps its strata, and the figures above do not.
+            remark += _REVERSED
     doubt = _EITHER_WAY * (not verdict.is_clear)
     if len(clarities) > 1:
         doubt = " Chance may be enough to explain this."
@@ -208,7 +219,7 @@ def _lead(
 
 def _effect_of_adjusting(crude: float, adjusted: float, null: float) -> str:
     if (crude - null) * (adjusted - null) < 0:
-        return " Adjusting reversed the link."
+        return _REVERSED
     if not abs(crude - adjusted) >= MATERIAL_CHANGE * abs(adjusted):
         return " Adjusting changed the link little."
     is_weaker = abs(adjusted - null) < abs(crude - null)
@@ -239,7 +250,7 @@ def _group_rows(
     return pd.DataFrame(rows, columns=["label", "value", "unit", "detail", "least", "most"])
 
 
-def _bars(model: FittedModel, rows: pd.DataFrame, scale: Scale) -> Chart:
+def _bars(model: FittedModel, rows: pd.DataFrame, scale: Scale, period: str) -> Chart:
     base = charts.layer().encode(
         y=alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelLimit=220, ticks=False))
     )
@@ -250,7 +261,7 @@ def _bars(model: FittedModel, rows: pd.DataFrame, scale: Scale) -> Chart:
         for end, opacity in (("most", 0.35), ("least", 1))
     )
     what = quantity_of(scale.ratio.quantity, phrases.outcome_phrase(model))
-    title = f"{capitalised(what)}, {scale.suffix.strip()}"
+    title = f"{capitalised(what)}, {scale.suffix.strip()} {period}".strip()
     title += " (each bar ends within its pale part)" * bool((rows.most > rows.least).any())
     spoken = "; ".join(f"{row.label}: {row.value}" for row in rows.itertuples())
     drawing = alt.layer(*bars).properties(height=88)

@@ -16,11 +16,12 @@ from epidash.notices import InputError, listed
 from epidash.present import numbers, phrases, tables
 from epidash.present.explore_words import level_name, share_text
 from epidash.present.findings.table_one import TableOne
+from epidash.present.small_counts import any_small
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 from epidash.report.document import Block, Paragraph, page_wide
 from epidash.report.overlap import behind_means
-from epidash.report.suppression import WITHHELD, Guard, any_small, counts_in
+from epidash.report.suppression import WITHHELD, Guard, counts_in
 
 
 def who_was_studied(bench: Workbench, spec: ModelSpec, guard: Guard) -> Iterator[Block]:

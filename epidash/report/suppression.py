@@ -9,26 +9,24 @@ from collections.abc import Iterable
 
 from epidash.notices import Notice, listed, quoted
 from epidash.present.finding import Finding
+from epidash.present.small_counts import any_small
 from epidash.present.tables import Table, text_column
 
-SMALLEST_SHOWN = 5
 WITHHELD = "This result is withheld, because it would give away a count from 1 to 4."
 _NO_CHART = "The chart is withheld, because it would show a count from 1 to 4."
 
 _THINGS = (
-    r"rows?|people|persons?|events?|cases?|controls?|values?|cells?|duplicates?|observations?"
-    r"|deaths?|of the(?:m| rows| people)|of [\d,]+"
+    r" (?:[a-z-]+ )?(?:rows?|people|persons?|events?|cases?|controls?|values?|cells?|duplicates?"
+    r"|observations?|deaths?|of the(?:m| rows| people)|of [\d,]+)\b"
 )
+# Most numbers in words count nobody, as in "the strata share one value".
+_IN_WORDS = rf"(?<=only )(?:one|two|three|four)(?={_THINGS})"
 _SMALL_COUNT = re.compile(
-    rf"(?<![\d.,])\b(?:[1-4]|one|two|three|four) (?:[a-z-]+ )?(?:{_THINGS})\b"
-    r"|\brows? \d",
+    rf"(?<![\d.,])\b[1-4](?:{_THINGS}| (?:with|without|in which|carry)\b)"
+    rf"|: [1-4]\.(?!\d)|\brows? \d|{_IN_WORDS}",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"\d(?:[\d,.]*\d)?|\b(?:one|two|three|four)\b", re.IGNORECASE)
-
-
-def any_small(counts: Iterable[float]) -> bool:
-    return any(0.5 <= abs(count) < SMALLEST_SHOWN - 0.5 for count in counts)
+_NUMBER = re.compile(rf"\d(?:[\d,.]*\d)?|{_IN_WORDS}", re.IGNORECASE)
 
 
 def without_numbers(message: str) -> str:
@@ -40,7 +38,9 @@ def numbers_in(message: str) -> list[int]:
 
 
 def counts_in(finding: Finding) -> list[float]:
-    columns = (c for table in finding.tables for c in table.columns if c.kind == "count")
+    """Apart from those in its charts, and in tables that say what each row rests on."""
+    tables = (table for table in finding.tables if not table.rests_on)
+    columns = (c for table in tables for c in table.columns if c.kind == "count")
     cells = (count for column in columns for part in column.values.values() for count in part)
     return [*finding.counts, *cells]
 
@@ -68,7 +68,7 @@ class Guard:
         tables = map(self._table, finding.tables)
         notices = tuple(map(self._notice, finding.notices))
         shown = {"notices": notices, "tables": tuple(tables)}
-        if not self.allows(f"{what}: its chart", finding.charted):
+        if finding.charts and not self.allows(f"{what}: its chart", finding.charted):
             left_out = Notice(code="no_chart", level="info", message=_NO_CHART)
             shown |= {"charts": (), "notices": (*notices, left_out)}
         return finding.model_copy(update=shown)

@@ -13,16 +13,22 @@ from hypothesis import strategies as st
 import epidash as ed
 from epidash.analysis.explore.people import Focus
 from epidash.datasets.editing import Filter
+from epidash.epidemic.surveillance import CountSpec
 from epidash.notices import Notice
 from epidash.present import numbers
 from epidash.present.finding import Finding
-from epidash.present.findings.effect import Estimates
+from epidash.present.findings.effect import AbsoluteFigures, Estimates
 from epidash.present.findings.explore.correlation import CorrelationMatrix
+from epidash.present.findings.explore.epidemic_curve import CasesOverTime
+from epidash.present.findings.explore.kaplan_meier import SurvivalCurves
 from epidash.present.findings.explore.occurrence import RiskByLevel
-from epidash.present.findings.explore.two_by_two import TwoByTwoTable
+from epidash.present.findings.explore.two_by_two import AttackRateTable, TwoByTwoTable
+from epidash.present.findings.interaction import JointEffects
 from epidash.present.findings.model_details import ModelDetails
+from epidash.present.findings.outbreak_counts import GrowthRate
 from epidash.present.findings.strata import Strata
 from epidash.present.findings.table_one import TableOne
+from epidash.present.small_counts import any_small
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import Preparation
@@ -32,7 +38,7 @@ from epidash.project.typed_counts import CASES, PERSON_TIME, empty_grid, from_co
 from epidash.report.briefing import Briefing, Pin
 from epidash.report.document import KeyFigures, Pictures
 from epidash.report.sparse_answer import possible_tables
-from epidash.report.suppression import WITHHELD, Guard, any_small
+from epidash.report.suppression import WITHHELD, Guard
 
 SPEC = ed.ModelSpec(family="logistic", design="cohort", outcome="ill", exposure="exposed")
 
@@ -103,7 +109,7 @@ def test_four_tables_or_more_are_possible_and_each_gives_the_same_ones(cells):
 
 def test_a_private_outbreak_keeps_its_answer():
     """43 of 54 against 3 of 21. The ratios are (42/54)/(4/21) and (45/54)/(1/21)."""
-    project = example_project("oswego")
+    project = example_project("oswego").replace(briefing=Briefing(period="within a day"))
     document = briefing_document(project.replace(data=replace(project.data, public=False)))
     lead, figures, chart = document.page_one[:3]
     assert "risk of illness was higher for those with vanilla ice cream" in lead.text
@@ -111,7 +117,8 @@ def test_a_private_outbreak_keeps_its_answer():
         ("78 to 83", "42 to 45 of 54 people"),
         ("4.8 to 19", "1 to 4 of 21 people"),
     ]
-    assert figures.figures[2].value == "4.08 to 17.5" and isinstance(chart, Pictures)
+    assert [figure.value for figure in figures.figures[2:]] == ["58.7 to 78.6", "4.08 to 17.5"]
+    assert chart.charts[0].title.startswith("Risk of illness, % within a day")
     assert "75 people, with 46 events" in printed(document) and "5.57" not in printed(document)
 
 
@@ -277,6 +284,11 @@ def test_a_filter_that_drops_one_person_does_not_name_them():
         ("In “Ward”, “C” has only one person.", False),
         ("3 of 200 rows (1.5%) are influential.", False),
         ("There are 2 duplicate rows.", False),
+        ("3 with no value for a stratifying variable were left out.", False),
+        ("Rows without “Day” are left out: 2.", False),
+        ("Of 51 matched sets, 50 carry information. The rest are 1 without a case.", False),
+        ("p tests whether the strata share one value: p 0.003.", True),
+        ("If one of them is a competing event, one minus these curves overstates the risk.", True),
         ("Row 52 moves the estimate most.", False),
         ("There are 13 events, or 2.4 events for each coefficient.", True),
         ("Pearson χ² 11.2 on 4 degrees of freedom.", True),
@@ -351,3 +363,113 @@ def test_a_case_control_briefing_says_that_the_odds_ratio_differs():
     project = study([100] * 4, sex=np.repeat([0, 1] * 4, [80, 20, 20, 80, 20, 80, 80, 20]))
     project = project.replace(question=project.question.replace(design="case_control"))
     assert "The odds ratio differs by sex" in printed(briefing_document(project))
+
+
+def matched_pairs(both, case_only, control_only, neither):
+    kinds = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [both, case_only, control_only, neither], 0)
+    order = np.arange(kinds.size)
+    frame = pd.DataFrame({"pair": order // 2, "ill": 1 - order % 2, "exposed": kinds.ravel()})
+    question = SPEC.replace(family="conditional_logistic", design="case_control", strata="pair")
+    return Project(data=ed.Dataset(frame), question=question)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "is_shown"),
+    [((15, 21, 3, 22), False), ((2, 35, 5, 22), False), ((5, 35, 5, 22), True)],
+)
+def test_a_matched_odds_ratio_does_not_count_a_few_pairs(pairs, is_shown):
+    """It is 21/3 or 35/5. The exposed cases, less the 35, are the pairs with both exposed."""
+    text = without_digest(matched_pairs(*pairs))
+    assert "were higher for" in text and ("7.00" in text) == is_shown
+
+
+@pytest.mark.parametrize("kind", ["strata", "modifier"])
+@pytest.mark.parametrize(
+    ("missing", "is_shown"), [([], True), ([0, 1], False), ([0, 1, *range(130, 150)], False)]
+)
+def test_a_column_from_outside_the_model_does_not_leave_out_a_few(kind, missing, is_shown):
+    project = study([130, 270, 120, 393])
+    sex = np.arange(913.0) % 2
+    sex[missing] = np.nan
+    project = project.replace(data=ed.Dataset(project.data.frame.assign(sex=sex)))
+    topic = Strata(spec=SPEC, by=("sex",))
+    topic = topic if kind == "strata" else JointEffects(spec=SPEC, modifier="sex")
+    assert bool(hidden_pins(with_pins(project, topic))) != is_shown
+
+
+@pytest.mark.parametrize(("rare", "is_shown"), [(3, False), (5, True)])
+@pytest.mark.parametrize("outcome", ["grade", "ill"])
+def test_strata_do_not_give_away_the_level_that_they_leave_out(outcome, rare, is_shown):
+    """Table 1 or a table by sex, less the strata, counts those with grade C."""
+    frame = pd.DataFrame(product("ABC", (0, 1), (0, 1)), columns=["grade", "ill", "sex"])
+    frame = frame.assign(grade=frame.grade.astype("category"), n=[20] * 11 + [rare])
+    spec = SPEC.replace(exposure="grade", covariates=["sex"], frequency="n")
+    if outcome == "grade":
+        spec = spec.replace(family="multinomial", outcome="grade", exposure="ill")
+    project = Project(data=ed.Dataset(frame), question=spec)
+    assert bool(hidden_pins(with_pins(project, Strata(spec=spec, contrast=0)))) != is_shown
+
+
+def test_attack_rates_are_not_taken_for_a_three_way_table():
+    """The 40 with no age hold ten of each kind, but only one exposed man who is ill."""
+    order, gaps = np.arange(913), np.r_[0:10, 130:140, 400:410, 520:530]
+    sex = np.where(order < 9, 0, order % 2)
+    sex[400:405], sex[405:410] = 0, 1
+    project = study(
+        [130, 270, 120, 393], sex=sex, age=np.where(np.isin(order, gaps), np.nan, order % 7)
+    )
+    topic = AttackRateTable(focus=Focus.of(SPEC), exposures=("exposed", "sex"))
+    assert not hidden_pins(with_pins(project, topic))
+
+
+def followed_up(size):
+    """In turn exposed and not, one leaves each day, and two in three of them are ill."""
+    order = np.arange(size)
+    frame = pd.DataFrame({"exposed": order % 2, "ill": (order % 3 > 0) * 1, "day": order + 1.0})
+    return Project(data=ed.Dataset(frame), question=SPEC.replace(family="cox", time="day"))
+
+
+@pytest.mark.parametrize("size", [90, 2003])
+@pytest.mark.parametrize("is_adjusted", [False, True])
+def test_a_pinned_survival_curve_has_no_step_of_a_few_people(size, is_adjusted):
+    project = followed_up(size)
+    spec, frame = project.question, project.data.frame
+    topic = SurvivalCurves(focus=Focus.of(spec), by="exposed", horizon=size // 2)
+    project = with_pins(project, AbsoluteFigures(spec=spec) if is_adjusted else topic)
+    (chart,) = project.briefing.pins[0].finding.charts
+    (rows,) = json.loads(chart.spec)["datasets"].values()
+    times = sorted({row["x"] for row in rows})
+    events = frame[frame.ill == 1]
+    between = pd.crosstab(
+        np.searchsorted(times, events.day), events.exposed * (not is_adjusted)
+    ).to_numpy()
+    assert len(times) > 2 and between.min() >= 5 and not hidden_pins(project)
+
+
+def test_the_risk_by_an_early_time_does_not_count_a_few_events():
+    project = followed_up(200)
+    topic = SurvivalCurves(focus=Focus.of(project.question), horizon=5)
+    assert hidden_pins(with_pins(project, topic))
+
+
+def test_the_first_few_cases_cost_an_outbreak_its_chart_and_not_its_answer():
+    cases = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
+    data = ed.Dataset(pd.DataFrame({"day": pd.date_range("2020-03-01", periods=10), "n": cases}))
+    growth = GrowthRate(counts=CountSpec(time="day", count="n", meaning="new_cases"), days=(0, 10))
+    curve = CasesOverTime(focus=Focus(outcome="n", outcome_is_count=True), date="day")
+    document = briefing_document(with_pins(Project(data=data), growth, curve))
+    assert "doubled about every 1.00 days" in printed(document)
+    assert "512 of the 1,023" in printed(document) and '"256"' not in printed(document)
+    assert not any(isinstance(block, Pictures) for block in document.blocks)
+
+
+def test_strata_that_reverse_the_sparse_answer_are_said_to():
+    """In each ward the exposed fall ill half as often, but most are in the worse ward."""
+    cells = {(1, 0): (0, 10), (0, 0): (1, 299), (1, 1): (40, 160), (0, 1): (3, 3)}
+    rows = [
+        (*key, ill, n) for key, pair in cells.items() for ill, n in zip((1, 0), pair, strict=True)
+    ]
+    frame = pd.DataFrame(rows, columns=["exposed", "ward", "ill", "n"]).assign(day=1.0)
+    question = SPEC.replace(family="cox", time="day", strata="ward", frequency="n")
+    text = without_digest(Project(data=ed.Dataset(frame), question=question))
+    assert "hazard of ill was lower" in text and "Adjusting reversed the link" in text

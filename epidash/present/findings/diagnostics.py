@@ -96,7 +96,8 @@ class CheckDetail(ModelTopic):
             found.append(_inflation(model))
         return Finding(
             title=check_name(lead),
-            counts=(*_counts(model, list(checks)), *drawn.counts),
+            counts=_counts(model, list(checks)),
+            charted=drawn.counts,
             sentence=check_sentence(lead),
             figures=_figures(lead),
             charts=drawn.charts,

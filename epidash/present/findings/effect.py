@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from epidash.models.cells import (
@@ -25,6 +26,7 @@ from epidash.present.finding import Finding, ModelTopic
 from epidash.present.key_figures import key_figures
 from epidash.present.methods import model_method, standardisation_method
 from epidash.present.sentences import answer_sentence, quantity_of
+from epidash.present.small_counts import fewest, spaced
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
@@ -94,8 +96,8 @@ class Estimates(ModelTopic):
                 "These are not adjusted for their own confounders, so do not read them as effects."
             )
             title = "Predictors" if self.spec.exposure is None else "Covariates"
-            fewest = tuple(others.variable.map(fewest_behind(bench, self.spec)))
-            found.append(Table(title=title, columns=columns, note=note, rests_on=fewest))
+            behind = tuple(others.variable.map(fewest_behind(bench, self.spec)))
+            found.append(Table(title=title, columns=columns, note=note, rests_on=behind))
         counts = counts_behind(model.sample, self.spec, self.spec.exposure)
         return Finding(title="Estimates", counts=counts, tables=tuple(found))
 
@@ -135,26 +137,36 @@ class AbsoluteFigures(ModelTopic):
         subject = quantity_of(scale.quantity, phrases.outcome_phrase(model))
         title = f"Standardised {subject}{scale.period}"
         note = "What the model expects if everyone had that exposure and kept their other values."
-        curves: tuple[Chart, ...] = ()
-        if result.horizon is not None:
-            points = bench.cached(("survival curves", self.spec), lambda: survival_curves(model))
-            curves = (
-                band_plot(
-                    "Adjusted survival curves",
-                    points.rename(columns={"time": "x", "level": "series"}),
-                    phrases.axis_title(model.data, self.spec.roles["time"]),
-                    "Still free of the event",
-                    steps=model.family.proportional_hazards,
-                    y_format="~%",
-                ),
-            )
         return Finding(
             title=title,
             counts=model.counts,
-            charts=curves,
+            charts=self._curves(bench, is_coarse=False),
             tables=(Table(title=title, columns=tuple(columns), note=note),),
             method=standardisation_method(model),
         )
+
+    def private_answer(self, bench: Workbench) -> Finding:
+        charts = self._curves(bench, is_coarse=bench.model(self.spec).family.proportional_hazards)
+        return self.answer(bench).model_copy(update={"charts": charts})
+
+    def _curves(self, bench: Workbench, is_coarse: bool) -> tuple[Chart, ...]:
+        model = bench.model(self.spec)
+        if standardised(bench, self.spec, self.horizon).horizon is None:
+            return ()
+        points = bench.cached(("survival curves", self.spec), lambda: survival_curves(model))
+        if is_coarse:
+            sample, times = model.sample, points.time.unique()
+            later = [[sample.people @ (sample.outcome * (sample.time > time))] for time in times]
+            points = points[points.time.isin(times[spaced(np.array(later))])]
+        chart = band_plot(
+            "Adjusted survival curves",
+            points.rename(columns={"time": "x", "level": "series"}),
+            phrases.axis_title(model.data, self.spec.roles["time"]),
+            "Still free of the event",
+            steps=model.family.proportional_hazards and not is_coarse,
+            y_format="~%",
+        )
+        return (chart,)
 
 
 class DoseResponse(ModelTopic):
@@ -192,7 +204,7 @@ def fewest_behind(bench: Workbench, spec: ModelSpec) -> dict[str, float]:
     def compute() -> dict[str, float]:
         sample = with_two_values_as_levels(bench.model(spec).sample)
         return {
-            column: min(filter(None, counts_behind(sample, spec, column)), default=0)
+            column: fewest(counts_behind(sample, spec, column))
             if any(
                 is_categorical(sample, [c])
                 for c in sample.predictors

@@ -22,6 +22,7 @@ from epidash.present import outbreak_words as words
 from epidash.present.charts import Chart
 from epidash.present.finding import Figure, Finding, Topic
 from epidash.present.outbreak_charts import SHRINKS, curves_plot
+from epidash.present.small_counts import fewest
 from epidash.present.tables import Table
 from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
@@ -79,7 +80,8 @@ class GrowthRate(CountsTopic):
             )
         return Finding(
             title="Growth of the counts",
-            counts=tuple(series.counts),
+            counts=(np.nansum(series.counts),),
+            charted=tuple(series.counts),
             sentence=sentence,
             figures=tuple(figures),
             charts=(counts_plot("The counts and their growth", series, growth.fitted),),
@@ -120,13 +122,16 @@ class ReproductionOverTime(CountsTopic):
             f"days, and under {THIN} cases the prior pulls Rt upwards."
         )
         title = "Reproduction number over time"
+        # Neighbouring windows differ by one day's count.
+        behind = (fewest(series.counts),) * len(rows)
         window = words.days(math.ceil(self.window / series.step) * series.step)
         return Finding(
             title=title,
-            counts=tuple(series.counts),
+            counts=(np.nansum(series.counts),),
+            charted=tuple(series.counts),
             sentence=_rt_sentence(series, known),
             charts=(curves_plot(title, {"Rt": rows}, "Rt", series.start_date, SHRINKS, marked),),
-            tables=(Table(title="Rt by window", columns=columns),),
+            tables=(Table(title="Rt by window", columns=columns, rests_on=behind),),
             notices=(*series.notices, Notice(code="marked", level="info", message=message)),
             method=(
                 f"The method of Cori and others, over windows of {window} dated by their last day, "

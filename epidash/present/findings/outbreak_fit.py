@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import altair as alt
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -64,7 +65,8 @@ class FittedOutbreak(FitTopic):
             notices.append(Notice(code="fails_outside_check", message=message))
         return Finding(
             title="The model fitted to the counts",
-            counts=tuple(series.counts),
+            counts=(np.nansum(series.counts),),
+            charted=tuple(series.counts),
             sentence=(
                 f"If {words.share(given.reported)} of cases are counted"
                 f"{period * bool(given.infectious_period)}, each case infected about "
@@ -123,7 +125,8 @@ class FitMethods(FitTopic):
         )
         return Finding(
             title="Estimates by method",
-            counts=tuple(series.counts),
+            counts=(np.nansum(series.counts),),
+            charted=tuple(series.counts),
             sentence=f"Depending on the method, R0 is {_extent(r0, numbers.brief)}.",
             charts=tuple(plots),
             tables=(Table(title="Estimates by method", columns=columns, note=note),),
@@ -164,7 +167,7 @@ class ReportingSensitivity(FitTopic):
         plot = band_plot("R0 by the share of cases reported", curve, "Share reported, %", "R0")
         return Finding(
             title="How the answer depends on reporting",
-            counts=(),
+            counts=(np.nansum(self.series(bench).counts),),
             sentence=(
                 f"If the share of cases reported is {_extent(r0.index, words.share)}, R0 is "
                 f"{_extent(r0.estimate, numbers.brief)} and the total infected "

@@ -121,7 +121,7 @@ def _pooled_name(model: FittedModel) -> str:
 
 
 def _counts(model: FittedModel, result: Stratified) -> tuple[float, ...]:
-    kind, counts = table_kind(model), []
+    kind, counts = table_kind(model), list(result.outside)
     for group in ("exposed", "unexposed"):
         people, events = result.strata[f"{group}_people"], result.strata[f"{group}_events"]
         counts += [*people] + [*events] * (kind != "continuous")

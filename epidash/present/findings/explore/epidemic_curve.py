@@ -12,6 +12,7 @@ from epidash.present.charts import Chart
 from epidash.present.explore_charts import number_tooltips, tooltips
 from epidash.present.explore_words import FocusTopic, level_name
 from epidash.present.finding import Figure, Finding
+from epidash.present.small_counts import fewest
 from epidash.present.tables import Table
 from epidash.present.text import capitalised, mid_sentence
 from epidash.present.workbench import Workbench
@@ -74,7 +75,8 @@ class CasesOverTime(FocusTopic):
         )
         return Finding(
             title=title,
-            counts=tuple(totals),
+            counts=(totals.max(), totals.sum() - totals.max()),
+            charted=tuple(rows.events.unique()),
             sentence=sentence,
             figures=(
                 Figure(label="On the curve", value=numbers.count(totals.sum())),
@@ -90,7 +92,9 @@ class CasesOverTime(FocusTopic):
                 ),
             ),
             charts=(_bars(title, found, rows, data.label(self.date)),),
-            tables=(Table(title=title, columns=columns),),
+            tables=(
+                Table(title=title, columns=columns, rests_on=(fewest(rows.events),) * len(totals)),
+            ),
             notices=found.notices,
             method="Every period from the first case to the last is kept. Weeks start on Monday.",
         )
