@@ -16,7 +16,12 @@ from epidash.present.explore_words import share_text
 _LINES = ["Least-squares line, in its confidence and prediction bands", "Smoother"]
 _MOST_FIGURES_ACROSS = 16
 # Translucent, so that a value near zero fades into a light or a dark page.
-_DIVERGING = ["rgba(43,140,203,0.85)", "rgba(138,143,152,0.08)", "rgba(213,94,0,0.85)"]
+_DIVERGING = [
+    "rgba(43,140,203,0.85)",
+    "rgba(43,140,203,0)",
+    "rgba(213,94,0,0)",
+    "rgba(213,94,0,0.85)",
+]
 
 
 def tooltips(**titles: str) -> list[alt.Tooltip]:
@@ -234,7 +239,7 @@ def heat_map(title: str, cells: pd.DataFrame, name: str, limit: float) -> Chart:
         y=in_order("row", down, alt.Y),
         tooltip=tooltips(row="Row", column="Column", detail=name),
     )
-    scale = alt.Scale(domain=[-limit, 0, limit], range=_DIVERGING, clamp=True, interpolate="rgb")
+    scale = alt.Scale(domain=[-limit, 0, 0, limit], range=_DIVERGING, clamp=True, interpolate="rgb")
     colour = alt.Color("value:Q", scale=scale, legend=alt.Legend(title=name, gradientLength=110))
     if len(along) > _MOST_FIGURES_ACROSS:
         signs = cells.value.gt(0).map({True: "+", False: "−"})

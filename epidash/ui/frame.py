@@ -17,6 +17,7 @@ _SHOW_THE_ESTIMATE = ("Fit", "Confounding", "Interaction", "Build")
 _NEED_A_QUESTION = ("Confounding", "Interaction", "Diagnostics", "Build")
 _ASK_THEIR_OWN = ("Trends", "Simulate")
 _STYLE = Path(__file__).with_name("style.css")
+_SCRIPT = _STYLE.with_name("popovers.js").read_text("utf-8")
 
 
 def run_page(page: StreamlitPage) -> None:
@@ -29,7 +30,8 @@ def run_page(page: StreamlitPage) -> None:
         page.run()
     if page.title in _NEED_A_QUESTION and state.project().question is None:
         page_button("State the question", "fit", type="primary")
-    bar.html(_question_bar(page) + _address_script(page), unsafe_allow_javascript=True)
+    scripts = f"{_address_script(page)}<script>{_SCRIPT}</script>"
+    bar.html(_question_bar(page) + scripts, unsafe_allow_javascript=True)
     if warning := state.autosave().warning:
         row = bar.container(horizontal=True, vertical_alignment="center")
         with row:

@@ -92,7 +92,12 @@ def test_an_analysis_from_file_to_briefing(screen, tmp_path):
     choose(screen, "Compared with", "Type B")
     choose(screen, "Adjust for", "age", "smoker", "systolic", "cholesterol", "bmi")
     use(screen.reads("2.008 (1.513 to 2.665)"), "Pin to briefing").reads("Unpin")
-    tab_to(screen, "Estimates", most=2)
+    press(screen, "Tab")
+    press(screen, "Enter")
+    opened(screen).page.get_by_role("button", name="PNG").wait_for()
+    tab_to(screen, "PNG", most=1)
+    press(screen, "Escape")
+    tab_to(screen.settle(), "Estimates", most=2)
     press(screen, "ArrowRight")
     screen.reads("1.834 (1.428 to 2.355)")
 

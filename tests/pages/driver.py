@@ -60,7 +60,7 @@ class App:
         """What a user would read: sentences, tables and messages."""
         markup = " ".join(element.proto.body for element in self.test.get("html"))
         markup = re.sub(r"</?abbr[^>]*>", "", markup)
-        plain = html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", markup, flags=re.S))
+        plain = html.unescape(re.sub(r"<(style|script).*?</\1>|<[^>]+>", " ", markup, flags=re.S))
         kinds = (
             self.test.error,
             self.test.warning,

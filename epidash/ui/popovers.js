@@ -1,0 +1,12 @@
+// Streamlit puts an open popover last in the page. Tab now steps into it, and Escape back out.
+window.popoverKeys ??= event => {
+  const button = document.querySelector('[data-testid="stPopoverButton"][aria-expanded="true"]');
+  if (!button) return;
+  if (event.key == "Escape") button.focus();
+  if (event.key == "Tab" && !event.shiftKey && event.target == button) {
+    event.preventDefault();
+    const popover = document.querySelector('[data-testid="stPopoverBody"]');
+    popover.querySelector('input:not([type="file"]), button:enabled').focus();
+  }
+};
+addEventListener("keydown", window.popoverKeys, true);
