@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from epidash.notices import InputError, Record
 from epidash.present.finding import Finding, ModelTopic, Topic, stored_topic
+from epidash.present.findings.comparison import ModelComparison
 from epidash.present.small_counts import fewest
 from epidash.present.workbench import Workbench
 from epidash.report.overlap import implied_counts
@@ -77,6 +78,8 @@ def _sizes(topic: Topic, bench: Workbench) -> tuple[int, ...]:
     """A model's rows. Any other result uses all the rows, or those complete in what it names."""
     if isinstance(topic, ModelTopic):
         return (bench.model(topic.spec).rows.used,)
+    if isinstance(topic, ModelComparison):
+        return tuple(model.rows_used for model in topic.models.values())
     frame = bench.data.frame
     named = named_columns(bench.data, topic.model_dump(mode="json"))
     return (len(frame), int(frame[named].notna().all(axis=1).sum()))

@@ -30,10 +30,12 @@ class PinGate:
     def admit(self, pin: Pin) -> tuple[list[Block], Finding | None]:
         """What must be said first, and the finding if it may be shown. Its own data decide that."""
         guard = Guard(self._suppress and not pin.public, self._hidden)
-        name, is_stale = f"The pinned result {quoted(pin.heading)}", pin.is_stale(self._bench)
+        name = f"The pinned result {quoted(pin.heading)}"
         if guard.active and self._shares_columns_across_data(pin):
-            self._hidden.append(f"{name} (refresh the results that come from earlier data)")
-            return [Paragraph(text=_EARLIER_WITHHELD if is_stale else WITHHELD)], None
+            self._hidden.append(
+                f"{name} (refresh or remove the results that come from earlier data)"
+            )
+            return [Paragraph(text=_EARLIER_WITHHELD if self._is_earlier(pin) else WITHHELD)], None
         finding = guard.finding(name, pin.finding)
         if finding is not None and guard.active and self._differs_by_a_few(pin):
             self._hidden.append(f"{name} (its rows or groups differ by a few people from others)")
@@ -41,11 +43,14 @@ class PinGate:
         if finding is None:
             return [Paragraph(text=WITHHELD)], None
         self._pins += [pin] * guard.active
-        return [Paragraph(text=_EARLIER, style="warning")] * is_stale, finding
+        return [Paragraph(text=_EARLIER, style="warning")] * pin.is_stale(self._bench), finding
 
-    def _scopes(self, stale: bool) -> list[Scope]:
-        scopes = [pin.scope for pin in self._pins if pin.is_stale(self._bench) == stale]
-        if (model := self._question) is not None and not stale:
+    def _is_earlier(self, pin: Pin) -> bool:
+        return pin.is_stale(self._bench) or pin.quotes_earlier_data
+
+    def _scopes(self, earlier: bool) -> list[Scope]:
+        scopes = [pin.scope for pin in self._pins if self._is_earlier(pin) == earlier]
+        if (model := self._question) is not None and not earlier:
             key = ("scope", model.spec)
             scopes.append(
                 self._bench.cached(key, lambda: model_scope(model, model.spec.predictors))
@@ -54,8 +59,8 @@ class PinGate:
 
     def _shares_columns_across_data(self, pin: Pin) -> bool:
         """The earlier rows are gone, so nothing can say how far such results overlap."""
-        others = self._scopes(stale=True)
-        others += self._scopes(stale=False) if pin.is_stale(self._bench) else []
+        others = self._scopes(earlier=True)
+        others += self._scopes(earlier=False) if self._is_earlier(pin) else []
         return any(set(pin.scope.columns) & set(other.columns) for other in others)
 
     def _differs_by_a_few(self, pin: Pin) -> bool:
@@ -63,9 +68,9 @@ class PinGate:
         sizes += [self._question.rows.used] if self._question else []
         if any_small(size - other for size in pin.sizes for other in sizes):
             return True
-        if pin.is_stale(self._bench) or not pin.scope.groupings:
+        if self._is_earlier(pin) or not pin.scope.groupings:
             return False
-        others = tuple(dict.fromkeys(self._scopes(stale=False)))
+        others = tuple(dict.fromkeys(self._scopes(earlier=False)))
         return self._bench.cached(
             ("differences", pin.scope, others),
             lambda: any_small(differences(self._bench.data, pin.scope, others)),

@@ -11,12 +11,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import epidash as ed
+from epidash.analysis.comparison import summarise
 from epidash.analysis.explore.people import Focus
 from epidash.datasets.editing import Filter
 from epidash.epidemic.surveillance import CountSpec
 from epidash.notices import Notice
 from epidash.present import numbers
 from epidash.present.finding import Finding
+from epidash.present.findings.comparison import ModelComparison
 from epidash.present.findings.effect import AbsoluteFigures, Estimates
 from epidash.present.findings.explore.correlation import CorrelationMatrix
 from epidash.present.findings.explore.epidemic_curve import CasesOverTime
@@ -33,7 +35,7 @@ from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 from epidash.project.preparation import Preparation
 from epidash.project.record import Project, example_project
-from epidash.project.reporting import briefing_document, write_briefing
+from epidash.project.reporting import briefing_document, refresh_pins, write_briefing
 from epidash.project.typed_counts import CASES, PERSON_TIME, empty_grid, from_counts
 from epidash.report.briefing import Briefing, Pin
 from epidash.report.document import KeyFigures, Pictures
@@ -473,3 +475,22 @@ def test_strata_that_reverse_the_sparse_answer_are_said_to():
     question = SPEC.replace(family="cox", time="day", strata="ward", frequency="n")
     text = without_digest(Project(data=ed.Dataset(frame), question=question))
     assert "hazard of ill was lower" in text and "Adjusting reversed the link" in text
+
+
+def comparison_of(project):
+    specs = {"One": project.question, "Two": project.question.replace(family="risk_ratio")}
+    models = {name: summarise(ed.fit(project.data, spec)) for name, spec in specs.items()}
+    return ModelComparison(models=models)
+
+
+def test_refreshing_does_not_clear_a_comparison_of_earlier_models():
+    earlier = study([30, 70, 20, 80])
+    briefing = with_pins(earlier, comparison_of(earlier)).briefing
+    later, _ = refresh_pins(study([31, 70, 20, 80]).replace(briefing=briefing))
+    (hidden,) = hidden_pins(later)
+    assert "earlier data" in hidden
+
+
+def test_a_comparison_on_the_rows_of_the_answer_is_shown():
+    project = study([30, 70, 20, 80], age=np.r_[np.nan, np.arange(199) % 7])
+    assert not hidden_pins(with_pins(project, comparison_of(project)))
