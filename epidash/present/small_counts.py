@@ -24,7 +24,7 @@ def spaced(remaining: Floats, known: Floats | float = 0) -> list[int]:
     `remaining` has a row for each time, of the counts still to come. `known` is one more such row,
     which the reader has in any case.
     """
-    kept = [0]
+    kept = [0] if len(remaining) else []
     for place, row in enumerate(remaining[1:], 1):
         if not any_small(np.r_[row, row - remaining[kept[-1]], row - known]):
             kept.append(place)

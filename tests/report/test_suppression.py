@@ -494,3 +494,10 @@ def test_refreshing_does_not_clear_a_comparison_of_earlier_models():
 def test_a_comparison_on_the_rows_of_the_answer_is_shown():
     project = study([30, 70, 20, 80], age=np.r_[np.nan, np.arange(199) % 7])
     assert not hidden_pins(with_pins(project, comparison_of(project)))
+
+
+def test_curves_that_the_data_cannot_give_can_still_be_pinned():
+    project = followed_up(90)
+    frame = project.data.frame
+    project = project.replace(data=ed.Dataset(frame.assign(ill=frame.ill * frame.exposed)))
+    assert not hidden_pins(with_pins(project, AbsoluteFigures(spec=project.question)))
