@@ -20,6 +20,16 @@ GREY = PALETTE[-1]
 INK = "currentColor"
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 DASHES = ([1, 0], [7, 4], [2, 3], [9, 3, 2, 3], [12, 6], [1, 5])
+_SPACE = "lastindexof(slice(datum.label, 0, max(42, length(datum.label) / 2)), ' ')"
+_IS_LONG = f"length(datum.label) > 42 && {_SPACE} > 0"
+ROW_LABELS = {
+    "labelExpr": f"{_IS_LONG} ? "
+    f"[slice(datum.label, 0, {_SPACE}), slice(datum.label, {_SPACE} + 1)] : datum.label",
+    "labelOffset": {"expr": f"{_IS_LONG} ? -7 : 0"},
+}
+"""Settings for an axis of rows, which give a long label two lines."""
+_LEGEND_CHARACTERS = 135
+_AXIS_CHARACTERS = 104
 
 # Checking every object against the schema takes longer than the statistics; the tests do it.
 alt.utils.schemapi.disable_debug_mode()
@@ -62,7 +72,27 @@ def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
     style: dict[str, Any] = (
         {"symbolType": "stroke", "symbolSize": 700} if lines else {"symbolStrokeWidth": 1}
     )
-    return alt.Legend(title=None, orient="top", labelLimit=400, symbolOpacity=1, columns=4, **style)
+    title, first = None, names[0].partition(": ")[0]
+    if len(first) > 24 and all(name.startswith(f"{first}: ") for name in names):
+        # A long name that starts every label is said once.
+        title, names = first, [name.partition(": ")[2] for name in names]
+        style["labelExpr"] = "slice(datum.label, indexof(datum.label, ': ') + 2)"
+    columns = max(1, min(4, _LEGEND_CHARACTERS // (max(map(len, names)) + 5)))
+    limits: dict[str, Any] = {"labelLimit": 600, "titleLimit": 600}
+    return alt.Legend(
+        title=title, orient="top", symbolOpacity=1, columns=columns, **limits, **style
+    )
+
+
+def names_along(names: list[str]) -> alt.Axis:
+    """A horizontal axis on which long names take several lines, or slant if they are many."""
+    room = _AXIS_CHARACTERS // max(len(names), 1)
+    if room < 12 and max(map(len, names)) > room - 2:
+        style: dict[str, Any] = {"labelAngle": -35, "labelLimit": 160}
+    else:
+        lines = rf"replace(datum.label, regexp('(.{{1,{room}}})( |$)', 'g'), '$1\n')"
+        style = {"labelAngle": 0, "labelLimit": 600, "labelExpr": rf"split(trim({lines}), '\n')"}
+    return alt.Axis(ticks=False, labelOverlap=False, labelFlush=False, **style)
 
 
 def rows_height(labels: int, series: int = 1) -> int:

@@ -35,16 +35,14 @@ def number_tooltips(**titles: str) -> list[alt.Tooltip]:
 
 def in_order(field: str, names: list[str], channel: Any, title: str | None = None) -> Any:
     """An axis of names that keeps their order."""
-    angle = -35 if channel is alt.X and sum(map(len, names)) + 2 * len(names) > 110 else 0
-    axis = alt.Axis(
-        labelAngle=angle,
-        labelLimit=220 if channel is alt.X else 400,
-        ticks=False,
-        labelPadding=6,
-        labelOverlap=False,
-        labelFlush=False,
-    )
+    down = alt.Axis(labelLimit=400, maxExtent=420, ticks=False, labelOverlap=False)
+    axis = charts.names_along(names) if channel is alt.X else down
     return channel(f"{field}:N", scale=alt.Scale(domain=names), title=title, axis=axis)
+
+
+def _height_over(names: list[str]) -> int:
+    """Names that wrap or slant must not squeeze the plot above them."""
+    return charts.HEIGHT + 70 * (sum(map(len, names)) > 90)
 
 
 def distributions(
@@ -71,7 +69,8 @@ def _bins(found: Profile, total: float) -> pd.DataFrame:
         low, high = found.edges[:-1], found.edges[1:]
         return pd.DataFrame({"low": low, "high": high, "people": found.people})
     shares = found.people / (total - found.missing)
-    texts = [f"{v[:22]}: {share_text(s)}" for v, s in zip(found.levels, shares, strict=True)]
+    names = (level if len(level) <= 24 else f"{level[:23]}…" for level in found.levels)
+    texts = [f"{name}: {share_text(share)}" for name, share in zip(names, shares, strict=True)]
     return pd.DataFrame(
         {"level": found.levels, "people": found.people, "share": shares, "text": texts}
     )
@@ -212,7 +211,7 @@ def box_plot(title: str, found: Boxes, x_title: str, y_title: str, points: bool)
             dots.encode(y="value:Q", color=colour, tooltip=number_tooltips(value=y_title))
         )
         frames["outliers"] = found.outliers
-    drawing = alt.layer(*layers).properties(height=charts.HEIGHT)
+    drawing = alt.layer(*layers).properties(height=_height_over(names))
     return charts.chart(title, f"Box plots of {y_title} by {x_title}.", drawing, **frames)
 
 
@@ -226,7 +225,7 @@ def level_plot(title: str, rows: pd.DataFrame, x_title: str, y_title: str) -> Ch
     drawing = alt.layer(
         base.mark_point(filled=True, size=130, opacity=1, color=PALETTE[0]).encode(y=y),
         base.mark_rule(strokeWidth=2.5, color=PALETTE[0]).encode(y="conf_low:Q", y2="conf_high:Q"),
-    ).properties(height=charts.HEIGHT)
+    ).properties(height=_height_over(list(rows.label)))
     spoken = "; ".join(f"{row.label}: {row.text}" for row in rows.itertuples())
     return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=rows)
 

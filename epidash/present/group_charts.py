@@ -25,7 +25,7 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
             "x:N",
             scale=alt.Scale(domain=levels, paddingInner=0.88, paddingOuter=0.25),
             title=x_title,
-            axis=alt.Axis(labelAngle=0, labelLimit=200),
+            axis=charts.names_along(levels),
         ),
         xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=series)),
         color=charts.coloured("series", series),
@@ -38,12 +38,13 @@ def level_lines(title: str, points: pd.DataFrame, x_title: str, y_title: str, lo
     y = alt.Y("estimate:Q", title=y_title, scale=scale, axis=axis)
     drawing = alt.layer(
         base.mark_line(strokeWidth=2.5).encode(y=y),
-        base.mark_area(opacity=0.1).encode(y="conf_low:Q", y2="conf_high:Q"),
+        # More bands than this blur into one.
+        *[base.mark_area(opacity=0.1).encode(y="conf_low:Q", y2="conf_high:Q")] * (len(series) < 4),
         base.mark_rule(strokeWidth=1.5).encode(y="conf_low:Q", y2="conf_high:Q"),
         base.mark_point(filled=True, size=110, opacity=1).encode(
             y=y, shape=charts.shaped("series", series)
         ),
-    ).properties(height=charts.HEIGHT)
+    ).properties(height=charts.HEIGHT + 70 * (len(series) > 4))
     spoken = "; ".join(f"{row.series}, {row.x}: {row.text}" for row in frame.head(8).itertuples())
     return charts.chart(title, f"{y_title} by {x_title}. {spoken}.", drawing, rows=frame)
 

@@ -13,8 +13,9 @@ _LIMITS = {"conf_low": "Lower", "conf_high": "Upper"}
 def probability_bars(title: str, rows: pd.DataFrame, x_title: str) -> Chart:
     """`rows` has x (a level of the outcome), series, estimate, conf_low, conf_high."""
     frame, series = rows[["x", "series", *ESTIMATE_COLUMNS]], list(rows.series.unique())
+    levels = list(frame.x.unique())
     base = charts.layer().encode(
-        x=alt.X("x:N", title=x_title, sort=list(frame.x.unique()), axis=alt.Axis(labelAngle=0)),
+        x=alt.X("x:N", title=x_title, sort=levels, axis=charts.names_along(levels)),
         xOffset=alt.XOffset("series:N", sort=series),
         tooltip=_tooltip(x_title, {"estimate": "Probability"} | _LIMITS, ".1%"),
     )
@@ -23,7 +24,7 @@ def probability_bars(title: str, rows: pd.DataFrame, x_title: str) -> Chart:
         base.mark_bar().encode(y=y, color=charts.coloured("series", series)),
         base.mark_rule(color=charts.INK, strokeWidth=1.5).encode(y="conf_low:Q", y2="conf_high:Q"),
         *charts.symbols(base.encode(y=y), "series", series),
-    ).properties(height=charts.HEIGHT)
+    ).properties(height=charts.HEIGHT + 70 * (len(series) > 4))
     alt_text = f"Bars with intervals for each level of {x_title}. {', '.join(series)}"
     return charts.chart(title, alt_text, drawing, rows=frame)
 

@@ -14,7 +14,7 @@ from threading import Lock, Thread, Timer
 from typing import Any
 
 from epidash.notices import InputError, quoted
-from epidash.present.charts import INK, Chart
+from epidash.present.charts import INK, ROW_LABELS, Chart
 from epidash.present.text import printable, rewritten
 from epidash.report.document import TEXT_WIDTH
 from epidash.report.fonts import FAMILY, Glyphs, font_folders
@@ -26,12 +26,6 @@ _MOST_SECONDS = 60
 _CHARACTER_WIDTH = 8
 _INK = "#1B2430"
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
-# Paper has no tooltip to finish a label that is cut short, so a long one takes two lines.
-_SPACE = "lastindexof(slice(datum.label, 0, max(42, length(datum.label) / 2)), ' ')"
-_WRAPPED = (
-    f"length(datum.label) > 42 && {_SPACE} > 0 ? "
-    f"[slice(datum.label, 0, {_SPACE}), slice(datum.label, {_SPACE} + 1)] : datum.label"
-)
 _LABELS_ABOVE = {
     "labelExpr": "datum.label",
     "labelLimit": PHONE_WIDTH - 16,
@@ -47,7 +41,7 @@ _CONFIG = {
     "font": f"{FAMILY}, Arial, sans-serif",
     "view": {"stroke": None, "continuousHeight": 250},
     "axis": {**_TEXT, "gridColor": "#E6E9ED", "domainColor": "#AAB1BA", "tickColor": "#AAB1BA"},
-    "axisYDiscrete": {"labelExpr": _WRAPPED},
+    "axisYDiscrete": ROW_LABELS,
     "axisXDiscrete": {"labelOverlap": "greedy", "labelSeparation": 6},
     "axisXQuantitative": {"labelSeparation": 6},
     "legend": _TEXT,

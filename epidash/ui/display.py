@@ -13,7 +13,7 @@ from streamlit.errors import StreamlitDuplicateElementKey
 
 from epidash.notices import InputError, Notice
 from epidash.present import glossary, numbers
-from epidash.present.charts import Chart
+from epidash.present.charts import ROW_LABELS, Chart
 from epidash.present.finding import Figure, Finding, Topic
 from epidash.present.tables import Table
 from epidash.present.text import printable
@@ -32,6 +32,8 @@ _MOST_ROWS_IN_FULL = 40
 _CHART_STYLE = {
     "config": {
         "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelPadding": 7, "titlePadding": 8},
+        "axisYDiscrete": ROW_LABELS,
+        "axisYQuantitative": {"titleLimit": 250},
         "legend": {"padding": 0, "offset": 10, "columnPadding": 16},
         # Its bars fill only the start of their band, and so sit beside their symbols.
         "bar": {"discreteBandSize": {"band": 1}},
