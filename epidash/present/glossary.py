@@ -35,7 +35,7 @@ _MEANINGS = {
     r"Mantel-Haenszel": "A weighted average of the comparisons made within each stratum.",
     r"Homogeneity|Breslow-Day|Woolf": "A test of whether the strata share one value. A small p "
     "suggests not.",
-    r"Holm": "A p-value raised to allow for the number of tests made.",
+    r"Holm|Bonferroni": "A p-value raised to allow for the number of tests made.",
     r"Likelihood ratio": "A test that compares the fit of the model with and without the term.",
     r"Wald": "Worked out from the estimate and its standard error.",
     r"Score(?= \d)": "A test of how much the fit would gain from the added term.",
@@ -59,6 +59,12 @@ _MEANINGS = {
     r"Excess kurtosis": "How heavy the tails are. It is 0 for a normal distribution.",
     r"Welch": "A test of whether means differ, which lets the groups' spreads differ too.",
     r"Newey-West": "Standard errors that allow for a likeness between neighbouring periods.",
+    r"Skewness": "How lopsided the values are. It is 0 when they are symmetric.",
+    r"Q-Q plot": "The residuals in order, against where a normal distribution would put them.",
+    r"studentised residual": "The gap from the fitted value, in standard deviations.",
+    r"Brant": "A test of whether one odds ratio serves for every cut point of the outcome.",
+    r"Cox-Snell": "These set the hazard that the model has built up for each person against the "
+    "hazard that was seen.",
     r"Kruskal-Wallis": "A test, by ranks, of whether some groups tend to have higher values.",
     r"McFadden": "The share by which the terms improve the log-likelihood. It runs far lower than "
     "a linear model's R².",

@@ -50,10 +50,10 @@ def _pin_button(topic: Topic, finding: Finding, key: str) -> None:
     label, refusal = "Pin to briefing", None
     if place is not None:
         label = "Refresh pin" if briefing.pins[place].is_stale(state.bench()) else "Unpin"
-    elif finding.holds_rows:
-        refusal = "This result shows individuals, and a briefing never holds rows of data."
     elif len(briefing.pins) >= MOST_PINS:
         refusal = f"The briefing is full, with {MOST_PINS} results."
+    if finding.holds_rows and label != "Unpin":
+        refusal = "This result shows individuals, and a briefing never holds rows of data."
     st.button(
         label,
         f"{key}-pin",
