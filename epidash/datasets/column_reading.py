@@ -22,6 +22,8 @@ from epidash.notices import Notice, listed, quoted
 
 _LIMIT = r"^(<=?|>=?|[≤≥]) ?"
 _CODE = r"-?[0-9]+(\.[0-9]+)?"
+# Too short for a date or an identifier, and with no mark to interpret.
+_PLAIN_WHOLE = r"^(0|-?[1-9][0-9]{0,6})$"
 _BAND = r"^\d+ ?(\+|(-|–|to) ?\d+|or more)$"
 _WITH_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[-+−]?[\d.,' ]*\d) ?(?P<after>[^\d\s][^\d]*)?$"
 _WHOLE_MONTH = r"^(\d{4}[-/M]\d\d|\d\d?/\d{4}|[A-Za-z]{3,9}[- ]\d{4})$"
@@ -92,6 +94,10 @@ class ColumnReading:
         if not len(present.texts):
             self._note_missing(values, missing)
             return np.full(len(values.codes), np.nan)
+        if kind != "date" and matches(present.texts, _PLAIN_WHOLE).all():
+            self._note_missing(values, missing)
+            whole = present.texts.cast(pa.float64()).to_numpy()
+            return self._without_codes(present.spread(whole, np.nan))
         if kind == "date" or (kind is None and self._look_like_dates(present.texts)):
             self._note_missing(values, missing)
             moments = present.spread(self._dates(present), np.datetime64("NaT"))

@@ -1,6 +1,7 @@
 """Rows that may not be data: totals, a header given again, units, descriptions and notes."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -59,11 +60,11 @@ def without_stray_rows(
     return frame, notices
 
 
-def _last_rows(frame: pd.DataFrame) -> dict[int, list[str]]:
-    """The last row comes first."""
-    tail = frame.tail(_LAST_ROWS)
-    columns = ([_text(cell) for cell in cells.tolist()] for _, cells in tail.items())
-    return dict(zip(tail.index[::-1], map(list, [*zip(*columns, strict=True)][::-1]), strict=True))
+def _last_rows(frame: pd.DataFrame) -> Iterator[tuple[int, list[str]]]:
+    """From the last row upwards, which is usually as far as anyone looks."""
+    columns = [cells.array for _, cells in frame.items()]
+    for position in range(len(frame))[::-1][:_LAST_ROWS]:
+        yield position, [_text(cells[position]) for cells in columns]
 
 
 def _text(cell: object) -> str:
@@ -106,7 +107,7 @@ def _descriptions(frame: pd.DataFrame) -> _Found:
 def _footnotes(frame: pd.DataFrame) -> _Found:
     """Last rows that hold nothing but a remark in the first column."""
     found = []
-    for position, (first, *rest) in _last_rows(frame).items():
+    for position, (first, *rest) in _last_rows(frame):
         is_phrase = re.search(r"[^\W\d]{2}.* | .*[^\W\d]{2}|^\W{3,}$", first[:200])
         if not rest or any(rest) or not is_phrase or position == 0:
             break
@@ -139,7 +140,7 @@ def _repeated_headers(frame: pd.DataFrame) -> _Found:
 
 
 def _totals(frame: pd.DataFrame) -> _Found:
-    last = _last_rows(frame)
+    last = list(_last_rows(frame.iloc[:, :_LABEL_COLUMNS]))
     found: dict[int, tuple[str, str]] = {}
     for index, name in enumerate(frame.columns[:_LABEL_COLUMNS]):
         cells = frame[name]
@@ -148,7 +149,7 @@ def _totals(frame: pd.DataFrame) -> _Found:
         spellings = [s for word in _TOTALS for s in (word, word.capitalize(), word.upper())]
         labelled = cells.isin(spellings).to_numpy(bool, copy=True)
         closing = 0
-        for position, row in last.items():
+        for position, row in last:
             if not _SUMMARY.fullmatch(row[index]):
                 break
             labelled[position], closing = True, closing + 1
@@ -163,7 +164,7 @@ def _totals(frame: pd.DataFrame) -> _Found:
             "counted twice. Leave them out?"
         )
         return _Found(np.array(sorted(found)), message)
-    position, row = next(iter(last.items()))
+    position, row = next(_last_rows(frame))
     if len(frame) > 3 and not all(row) and len(sums := _sums(frame, frame.index == position)):
         numbers = NumberText(as_text(pd.Series(row, dtype="string"))).readable.sum()
         if len(sums) > numbers / 2:
