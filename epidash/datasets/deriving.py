@@ -65,11 +65,16 @@ class Bin(Step):
 
     def apply(self, data: Dataset) -> Done:
         values = as_numbers(data, self.column)
-        cuts = self._cuts(values[~np.isnan(values)], quoted(data.label(self.column)))
-        shown = _short_labels(cuts) if self.groups else [plain(cut) for cut in cuts]
-        inner = [f"{low} to <{high}" for low, high in pairwise(shown)]
+        known = values[~np.isnan(values)]
+        cuts = self._cuts(known, quoted(data.label(self.column)))
+        if len(known) and (known == np.floor(known)).all():
+            cuts = np.unique(np.ceil(cuts))
+            names = _whole_bands(cuts, known.min())
+        else:
+            shown = _short_labels(cuts) if self.groups else [plain(cut) for cut in cuts]
+            inner = [f"{low} to <{high}" for low, high in pairwise(shown)]
+            names = [f"<{shown[0]}", *inner, f"≥{shown[-1]}"]
         codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values, side="right"))
-        names = [f"<{shown[0]}", *inner, f"≥{shown[-1]}"]
         bands = pd.Categorical.from_codes(codes, names, ordered=True)
         banded = with_new_column(data, self.into, without_unused(bands), data.unit(self.column))
         merged = self.groups is not None and len(cuts) + 1 < self.groups
@@ -202,6 +207,9 @@ class TimeBetween(Step):
         start, end = (_dates(data, column).astype("M8[ms]") for column in (self.start, self.end))
         spans = (end - start) / np.timedelta64(1, "h") / _HOURS_IN[self.unit]
         effect = filled(spans)
+        if len(known := spans[~np.isnan(spans)]):
+            low, middle, high = (plain(round(x, 2)) for x in np.quantile(known, [0, 0.5, 1]))
+            effect += f" From {low} to {high} {self.unit}, with a median of {middle}."
         if backwards := (spans < 0).sum():
             effect += f" The end comes before the start in {rows(backwards)}: check the dates."
         return with_new_column(data, self.into, spans, self.unit), effect
@@ -212,6 +220,16 @@ def _dated(moments: Moments) -> str:
     if len(known := moments[~np.isnat(moments)]):
         effect += f" From {date_label(known.min())} to {date_label(known.max())}."
     return effect
+
+
+def _whole_bands(cuts: Floats, lowest: float) -> list[str]:
+    """`0`, `1`, `2 to 4`, `≥5`."""
+    inner = [
+        plain(low) if high - low == 1 else f"{plain(low)} to {plain(high - 1)}"
+        for low, high in pairwise(cuts)
+    ]
+    first = "0" if (lowest, cuts[0]) == (0, 1) else f"<{plain(cuts[0])}"
+    return [first, *inner, f"≥{plain(cuts[-1])}"]
 
 
 def _short_labels(cuts: Floats) -> list[str]:

@@ -61,7 +61,7 @@ def test_the_cohort_from_its_raw_columns():
         family="logistic", outcome="chd69", exposure="dibpat0", covariates=covariates
     )
     assert ed.fit(data, spec).effects.estimate.iloc[0] == as_in_r(expected["odds_ratio"])
-    assert list(frame.ages.cat.categories) == ["<40", "40 to <45", "45 to <55", "≥55"]
+    assert list(frame.ages.cat.categories) == ["<40", "40 to 44", "45 to 54", "≥55"]
     assert list(frame.ages.value_counts(sort=False)) == expected["age_bands"]
     assert list(frame.quarter.value_counts(sort=False)) == expected["cholesterol_quarters"]
     assert frame.years.mean() == as_in_r(expected["mean_years"])
@@ -156,8 +156,9 @@ def test_every_value_lies_in_the_band_that_names_it(numbers, cuts):
         ed.Dataset(pd.DataFrame({"x": numbers}))
     )
     for number, band in zip(numbers, data.frame.band, strict=True):
-        low, _, high = band.replace("≥", "").replace(" to ", "").partition("<")
-        assert float(low or "-inf") <= number < float(high or "inf")
+        ends = [int(end) for end in band.lstrip("<≥").split(" to ")]
+        open_ended = {"<": number < ends[0], "≥": number >= ends[0]}
+        assert open_ended.get(band[0], ends[0] <= number <= ends[-1])
 
 
 @pytest.mark.parametrize(
