@@ -1,8 +1,9 @@
 """A regular time series from dated rows or a line list. Gaps and repeats are never guessed at."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,12 @@ class TrendSpec(Request):
     def columns(self) -> list[str]:
         named = [self.time, self.outcome, self.population, self.control, *self.lags]
         return [column for column in named if column is not None]
+
+    def within(self, columns: Collection[str]) -> Self | None:
+        """Without the control and the covariates that have gone; None if anything else has."""
+        lags = {column: lags for column, lags in self.lags.items() if column in columns}
+        rest = self.replace(lags=lags, control=self.control if self.control in columns else None)
+        return rest if all(column in columns for column in rest.columns) else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,8 @@ def with_file(project: Project, prepared: Prepared) -> Project:
 
 
 def _same_study(project: Project, prepared: Prepared) -> Project:
-    return with_file(project, prepared).replace(roles=project.roles)
+    trend = project.trend and project.trend.within(prepared.data.frame.columns)
+    return with_file(project, prepared).replace(roles=project.roles, trend=trend)
 
 
 def with_preparation(project: Project, preparation: Preparation) -> Project:

@@ -26,4 +26,4 @@ def test_a_gap_is_asked_about():
 def test_the_briefing_starts_from_the_trend():
     text = App("briefing", example_project("seat-belts")).text
     assert "rate ratio 0.873" in text
-    assert "Such changes also happened without the intervention" in text
+    assert "At false dates, the model also found such changes" in text

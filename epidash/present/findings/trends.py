@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -49,10 +50,19 @@ class TrendAnswer(TrendTopic):
     def compute(self, bench: Workbench) -> Finding:
         trend = self.fitted(bench)
         lines, marker = {"Fitted": trend.expected(trend.used)[["estimate"]]}, None
+        unusable: tuple[Notice, ...] = ()
         if self.trend.intervention is None:
             sentence, figures = _trend_answer(trend)
         else:
             sentence, figures = _intervention_answer(trend)
+            if self.trend.control is not None:
+                try:
+                    row = against_control(trend)
+                except InputError as error:
+                    unusable = (Notice(code="no_control", message=str(error), column=error.column),)
+                else:
+                    said, figure = _control_answer(trend, self.trend.control, row)
+                    sentence, figures = sentence + said, (figures[0], figure, *figures[1:])
             without = counterfactual(trend)
             lines["Expected without the intervention"] = trend.expected(without)
             marker = without.index[0].start_time
@@ -64,7 +74,7 @@ class TrendAnswer(TrendTopic):
             sentence=sentence,
             figures=() if math.isnan(_headline(trend).estimate) else figures,
             charts=(series_plot(title, _outcome(trend), trend.used.outcome, lines, marker),),
-            notices=(*trend.notices, *_cautions(trend)),
+            notices=(*trend.notices, *unusable, *_cautions(trend)),
             method=_method(trend),
         )
 
@@ -74,7 +84,7 @@ class TrendEstimates(TrendTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         trend, spec = self.fitted(bench), self.trend
-        estimates, notices = _estimates(trend)
+        estimates = _estimates(trend)
         name = capitalised(trend.model.measure.name)
         columns = [
             tables.text_column("Term", estimates.index),
@@ -87,10 +97,10 @@ class TrendEstimates(TrendTopic):
         if trend.lag is None:
             usual = trend.with_newey_west_errors
             name = f"By Newey-West, lag {usual.lag}"
-            columns.append(tables.interval_column(name, _estimates(usual)[0], spec.confidence))
+            columns.append(tables.interval_column(name, _estimates(usual), spec.confidence))
             note += " Newey-West intervals are often published, but tend to be too narrow."
         table = Table(title="Estimates over time", columns=tuple(columns), note=note)
-        return Finding(title=table.title, counts=_counts(trend), tables=(table,), notices=notices)
+        return Finding(title=table.title, counts=_counts(trend), tables=(table,))
 
 
 class PlaceboDates(TrendTopic):
@@ -118,7 +128,7 @@ class PlaceboDates(TrendTopic):
             too_sure = ", so its interval is too confident" * (
                 clear > _MANY_PLACEBOS * len(placebos)
             )
-            message = f"Such changes also happened without the intervention{too_sure}."
+            message = f"At false dates, the model also found such changes{too_sure}."
             notices.append(Notice(code="placebo_dates", message=message))
         return Finding(
             title="Placebo dates",
@@ -177,9 +187,9 @@ class TrendProjection(TrendTopic):
         )
 
 
-def _estimates(trend: Trend) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
+def _estimates(trend: Trend) -> pd.DataFrame:
     """Indexed by each term's name. A control that cannot be used costs only its own row."""
-    spec, data, notices = trend.spec, trend.data, []
+    spec, data = trend.spec, trend.data
     rows: dict[str, Any] = {f"Underlying trend, per {trend.pace}": trend.underlying_change}
     if spec.intervention is not None:
         change = interruption(trend)
@@ -189,15 +199,13 @@ def _estimates(trend: Trend) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
             rows["Average since the intervention"] = change.average
         if spec.control is not None:
             name = f"Average, relative to {mid_sentence(data.label(spec.control))}"
-            try:
+            with suppress(InputError):
                 rows[name] = against_control(trend)
-            except InputError as error:
-                notices.append(Notice(code="no_control", message=str(error), column=spec.control))
     for _, row in trend.covariate_effects.iterrows():
         lags = f"lag {row.lags[0]}" if len(row.lags) == 1 else "all lags together"
         per = f"{row.per:g} {data.unit(row.column)}".strip()
         rows[f"{data.label(row.column)}, per {per}, {lags}"] = row
-    return pd.DataFrame(list(rows.values()), list(rows)), tuple(notices)
+    return pd.DataFrame(list(rows.values()), list(rows))
 
 
 def _outcome(trend: Trend) -> str:
@@ -280,6 +288,17 @@ def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
     return _sentence(trend, start, change.average, against), tuple(figures)
 
 
+def _control_answer(trend: Trend, control: str, row: pd.Series) -> tuple[str, Figure]:
+    name, measure = mid_sentence(trend.data.label(control)), trend.model.measure
+    figure = _figure(trend, f"Relative to {name}", row)
+    if math.isnan(row.estimate):
+        return "", figure
+    return (
+        f" Relative to the control series, {name}, it was {_change_phrase(trend, row)} "
+        f"({estimate_phrase(measure, row, trend.spec.confidence)})."
+    ), figure
+
+
 def _headline(trend: Trend) -> pd.Series:
     if trend.spec.intervention is None:
         return trend.underlying_change
@@ -321,6 +340,9 @@ def _method(trend: Trend) -> str:
     errors = f"Newey-West errors (lag {trend.lag}, no prewhitening)"
     if trend.lag is None:
         errors = "Autoregressive errors (AR(1) plus noise, by REML, with t intervals)"
+    if spec.control is not None and spec.intervention is not None:
+        gap = "log ratio" if spec.kind == "count" else "difference"
+        errors = f"For the control, the same terms were fitted to the two series' {gap}. {errors}"
     caveat = " Anything else that changed at the same time would look the same." * (
         spec.intervention is not None
     )
