@@ -1,7 +1,7 @@
 """Standardisation: the average outcome if everyone in the sample had a given exposure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -97,6 +97,7 @@ def compare_outcomes(
 
 
 @on_one_thread
+@np.errstate(over="ignore", invalid="ignore")  # An outlier may overflow: its mean is withheld.
 def average_outcomes(
     model: FittedModel,
     settings: Sequence[Setting],
@@ -118,7 +119,10 @@ def average_outcomes(
     if model.spec.log_outcome:
         geometric = np.exp(means.values)
         means = Averages(means.inference, geometric, geometric[:, None] * means.gradients)
-    return means.withholding(~_is_supported(model, settings, means.values, weights))
+    # Infinite slopes would spoil the intervals of the other settings too.
+    overflows = ~np.isfinite(np.square(means.gradients).sum(axis=1))
+    means = replace(means, gradients=np.where(overflows[:, None], 0, means.gradients))
+    return means.withholding(overflows | ~_is_supported(model, settings, means.values, weights))
 
 
 def outcome_intervals(model: FittedModel, means: Averages) -> pd.DataFrame:
