@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from epidash.analysis.explore.people import People
 from epidash.datasets.dataset import Dataset
@@ -13,9 +12,8 @@ from epidash.models.cells import is_rate_table
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 from epidash.notices import InputError, listed
-from epidash.present import numbers, phrases, tables
-from epidash.present.explore_words import level_name, share_text
 from epidash.present.findings.table_one import TableOne
+from epidash.present.person_time import events_and_time, person_time_table
 from epidash.present.small_counts import any_small
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
@@ -84,43 +82,14 @@ def _analysed(model: FittedModel) -> Dataset:
 def _person_time(
     model: FittedModel, people: People, suppress: bool
 ) -> tuple[Table | None, list[str]]:
-    """A row of counts is not a person, so totals take the place of means."""
-    data, spec = people.data, model.spec
-    events, time = (people.count * each for each in (people.events()[0], people.person_time()))
-    compared, parts, withheld = people.levels(spec.predictors[0]), [], []
-    are_people = not is_rate_table(model.sample, spec)
-    for column in spec.predictors:
+    spec, (events, _) = model.spec, events_and_time(people)
+    compared, are_people = people.levels(spec.predictors[0]), not is_rate_table(model.sample, spec)
+
+    def is_telling(column: str) -> bool:
         levels = people.levels(column)
-        counts = cross_count([levels], events)
         sizes = cross_count([levels, compared], people.count * are_people)
-        if suppress and any_small([*counts, *sizes.ravel()]):
-            withheld.append(column)
-            continue
-        names = [f"{data.label(column)}: {level}" for level in levels.categories]
-        part = pd.DataFrame(cross_count([levels, compared], time), names)
-        parts.append(part.assign(events=counts, time=part.sum(axis=1)))
-    if not parts:
-        return None, withheld
-    rows = pd.concat(parts)
-    base = numbers.rate_base(events.sum() / time.sum())
-    columns = [
-        tables.text_column("Characteristic", rows.index),
-        tables.count_column("Events", rows.events),
-        tables.number_column(phrases.axis_title(data, spec.roles["time"]), rows.time),
-        tables.number_column(
-            f"Rate per {base:,}" if base > 1 else "Rate",
-            base * rows.events / rows.time,
-            numbers.brief,
-        ),
-    ]
-    note = ""
-    if spec.exposure is not None and len(spec.predictors) > 1:
-        for place, level in enumerate(compared.categories):
-            shares = rows[place] / parts[0][place].sum()
-            own = dict.fromkeys(
-                range(len(compared.categories) * (spec.exposure not in withheld)), ""
-            )
-            heading = level_name(data, spec.exposure, level)
-            columns.append(tables.number_column(heading, shares, share_text).overwritten(own))
-        note = "Percentages are shares of that group's time at risk."
-    return Table(title="Events and time at risk", columns=tuple(columns), note=note), withheld
+        return any_small([*cross_count([levels], events), *sizes.ravel()])
+
+    withheld = [column for column in spec.predictors if suppress and is_telling(column)]
+    shown = [column for column in spec.predictors if column not in withheld]
+    return person_time_table(people, shown, spec.exposure) if shown else None, withheld

@@ -4,15 +4,25 @@ import math
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from epidash.analysis.explore.people import Focus, People
-from epidash.analysis.explore.table_one import Average, Characteristic, Characteristics, table_one
+from epidash.analysis.explore.table_one import (
+    MOST_LEVELS,
+    Average,
+    Characteristic,
+    Characteristics,
+    table_one,
+)
 from epidash.datasets.columns import is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.tally import cross_count
 from epidash.models.spec import ModelSpec
-from epidash.notices import listed
+from epidash.notices import InputError, listed
 from epidash.present import numbers, phrases, tables
 from epidash.present.explore_words import FocusTopic, level_name, share_text, to_spread
 from epidash.present.finding import Finding
+from epidash.present.person_time import events_and_time, person_time_table
 from epidash.present.tables import Column, Table
 from epidash.present.text import mid_sentence
 from epidash.present.workbench import Workbench
@@ -43,6 +53,8 @@ class TableOne(FocusTopic):
     """A measurement forms no groups: it is described like the other columns."""
     average: Average = "auto"
     tests: bool = False
+    rates: bool = False
+    """Totals of events and time at risk, in place of numbers of rows."""
 
     @classmethod
     def of(cls, spec: ModelSpec) -> Self:
@@ -57,6 +69,8 @@ class TableOne(FocusTopic):
 
     def compute(self, bench: Workbench) -> Finding:
         data, by, columns = bench.data, self.by, self.columns
+        if self.rates:
+            return self._rates(People(data, self.focus))
         if by is not None and not People(data, self.focus).forms_groups(by):
             columns, by = (by, *columns), None
         result = table_one(data, columns, by, self.focus, self.average, self.tests)
@@ -87,6 +101,25 @@ class TableOne(FocusTopic):
                 "test, medians by the Kruskal-Wallis test, and levels by the chi-squared test, or "
                 "Fisher's where an expected count is under five."
             ),
+        )
+
+    def _rates(self, people: People) -> Finding:
+        columns = list(dict.fromkeys(filter(None, [self.by, *self.columns])))
+        events, time = events_and_time(people)
+        if not (columns and time.sum()):
+            raise InputError("Choose something to describe, in rows that have some person-time.")
+        levels = [people.groups(column, MOST_LEVELS) for column in columns]
+        sizes = [cross_count([levels[0], each], people.count).ravel() for each in levels]
+        counts = np.concatenate([*sizes, *(cross_count([each], events) for each in levels)])
+        unit = people.data.unit(str(self.focus.time)) or "units of person-time"
+        table = person_time_table(people, columns, self.by)
+        return Finding(
+            title=table.title,
+            counts=tuple(counts.tolist()),
+            sentence=f"The table covers {numbers.counted(events.sum(), 'event')} in "
+            f"{numbers.brief(time.sum())} {unit}.",
+            tables=(table,),
+            notices=people.notices,
         )
 
     def _comparisons(self, lines: list[_Line]) -> list[Column]:

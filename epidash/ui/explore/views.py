@@ -57,6 +57,8 @@ def table_one(focus: Focus) -> Topic:
     among = [column for column in usable(focus) if column in describable]
     asked = _predictors() if len(_predictors()) > 1 else _settled(among)[:_MOST_TO_START]
     chosen = controls.columns("table one", "Describe", among, asked)
+    if focus.outcome_is_count and focus.time and set(chosen) <= set(offered):
+        return TableOne(focus=focus, columns=chosen, by=by, rates=True)
     average = controls.option("table one", "Measurements", _AVERAGES)
     tests = st.toggle("Add tests", **kept("tests"))
     return TableOne(focus=focus, columns=chosen, by=by, average=average, tests=tests)
