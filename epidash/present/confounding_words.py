@@ -12,7 +12,7 @@ from epidash.models.result import FittedModel
 from epidash.notices import listed, quoted
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
-from epidash.present.text import mid_sentence
+from epidash.present.text import capitalised, mid_sentence
 from epidash.present.units import Units
 
 ROLE_NAMES: dict[Role, str] = {
@@ -79,20 +79,30 @@ def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, uni
             "covariates on the Fit page, or stratify below, to see whether it holds."
         )
     in_order = [column for column in model.design.variables if column in covariates]
+    doubt = phrases.uncertainty_phrase(measure, row.adjusted_low, row.adjusted_high)
+    by_confounding = row.marginal / row.crude - 1
+    if verdict == "little" and abs(by_confounding) >= result.threshold:
+        return (
+            f"Adjusting for {labels(model, in_order)} matters for the {measure.name}, but less for "
+            f"the {judged_name(model, result)}. {capitalised(subject)} went from {write(crude)} to "
+            f"{write(adjusted)}: {signed_percent(by_confounding)} from confounding, and "
+            f"{signed_percent(row.non_collapsibility)} from non-collapsibility. The "
+            f"{judged_name(model, result)} moved by only {signed_percent(row.change)}: it moves "
+            f"less, the more common the outcome is.{doubt}"
+        )
     sentence = (
         f"Adjusting for {labels(model, in_order)} {_WHAT_IT_DID[verdict]}: {subject} went from "
         f"{write(crude)} to {write(adjusted)}{units.suffix}."
     )
     if verdict == "little" and abs(row.estimate_change) >= result.threshold:
-        by_confounding = abs(math.log(row.marginal / row.crude))
-        is_artefact = abs(math.log1p(row.non_collapsibility)) > by_confounding
+        is_artefact = abs(math.log1p(row.non_collapsibility)) > abs(math.log1p(by_confounding))
         why = "Most of that is not confounding" if is_artefact else "The verdict goes by risks"
         sentence += (
             f" {why}: the {judged_name(model, result)} moved by only {signed_percent(row.change)}."
         )
     if verdict == "strengthened" and not (result.standardised or is_collapsible(measure)):
         sentence += " Some of that may not be confounding."
-    return sentence + phrases.uncertainty_phrase(measure, row.adjusted_low, row.adjusted_high)
+    return sentence + doubt
 
 
 def group_names(model: FittedModel, groups: tuple[str, str], is_split: bool) -> list[str]:

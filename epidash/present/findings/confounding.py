@@ -69,8 +69,6 @@ class CrudeAndAdjusted(_Judged):
             found = balance_of(bench, self.spec, self.contrast)
             counts += found.counts
             alerts.append(_reversal(model, result, self.contrast, found))
-        if result.verdicts[self.contrast] == "little":
-            alerts += _ceiling(result, row)
         name = capitalised(result.measure.name)
         title = units.heading(f"{name} of {phrases.outcome_phrase(model)}")
         return Finding(
@@ -176,18 +174,6 @@ def _reversal(model: FittedModel, result: Confounding, contrast: int, found: Bal
         f"are not alike. {words.imbalance_sentence(model, found, column)}"
     )
     return Notice(code="reversal", column=column, message=message)
-
-
-def _ceiling(result: Confounding, row: Any) -> list[Notice]:
-    """Risks near 100% leave a risk ratio no room to move."""
-    change = row.marginal / row.crude - 1
-    if not abs(change) >= result.threshold:
-        return []
-    message = (
-        f"Confounding does move the {result.measure.name}, by {signed_percent(change)}, which "
-        "passes the threshold. A risk ratio moves less, the more common the outcome is."
-    )
-    return [Notice(code="common_outcome", message=message)]
 
 
 def _change_table(
