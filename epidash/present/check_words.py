@@ -167,8 +167,8 @@ WORDS = {
     "influence": Words(
         "Influence",
         "Largest pull",
-        "One person has a large pull on the estimate. Check their row for a recording error.",
-        "No single person has a large pull on the estimate.",
+        "One row has a large pull on the estimate. Check it for a recording error.",
+        "No single row has a large pull on the estimate.",
         "The pull is the change in the exposure's coefficient without one person, in standard "
         "errors, by one Newton step (exact for least squares). With no exposure it is Cook's "
         "distance.",

@@ -127,7 +127,7 @@ def pull_plot(residuals: Residuals, table: pd.DataFrame, selectable: bool = Fals
     rows = table[["row", "cooks_distance"]].assign(row=table.row + 1, x=x.values, y=y)
     extremity = np.maximum(y.abs().rank(), table.cooks_distance.rank()).to_numpy()
     shown = rows.iloc[selection(np.nan_to_num(extremity))]
-    title = "Each person's pull. Larger points have a larger Cook's distance"
+    title = "Each row's pull. Larger points have a larger Cook's distance"
     title += _selection_note(len(shown), len(rows))
     return Drawn((influence_plot(title, shown, x.title, y_title, selectable),), holds_rows=True)
 

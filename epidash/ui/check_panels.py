@@ -49,7 +49,7 @@ def checklist_panel(spec: ModelSpec) -> None:
                 check = _chosen_term(spec, checks)
                 if has_pull:
                     st.button(
-                        "See the estimate without this person",
+                        "See the estimate without this row",
                         type="primary",
                         on_click=st.session_state.update,
                         args=({TABS: INFLUENCE_TAB},),

@@ -63,7 +63,7 @@ def test_one_click_shows_the_estimate_without_an_influential_person():
     rows = cohort(200, 0)
     rows.loc[7, "level"] = 100
     app = page_for(rows, question("linear")).set("Check", "influence")
-    assert "Without row 8" in app.click("See the estimate without this person").text
+    assert "Without row 8" in app.click("See the estimate without this row").text
 
 
 @pytest.mark.parametrize("family", ["linear", "cox", "multinomial", "conditional_logistic"])
