@@ -139,6 +139,12 @@ def is_yes(level: str) -> bool:
     return level.casefold() in _YES
 
 
+def implied_event(levels: list[str]) -> str | None:
+    """The level that means yes. Beside a 2, a 1 is as often alive as dead."""
+    found = next(filter(is_yes, levels), None)
+    return None if found == "1" and not is_yes_no(levels) else found
+
+
 def is_zero_one(numbers: Floats) -> bool:
     def holds(values: Floats) -> bool:
         return bool(((values == 0) | (values == 1) | np.isnan(values)).all())

@@ -3,13 +3,11 @@
 import math
 
 from epidash.analysis.explore.people import Focus
-from epidash.datasets.columns import is_yes
 from epidash.datasets.dataset import Dataset
 from epidash.models.contrasts import Test
 from epidash.present import numbers, phrases, tables
 from epidash.present.finding import Topic
 from epidash.present.tables import Table
-from epidash.present.text import mid_sentence
 
 
 class FocusTopic(Topic):
@@ -24,8 +22,7 @@ class FocusTopic(Topic):
         return numbers.counted(size, "row" if self.who == "rows" else "person", self.who)
 
     def outcome_words(self, data: Dataset, event: str | None) -> str:
-        label = mid_sentence(data.label(str(self.focus.outcome)))
-        return label if event is None or is_yes(event) else f"{label} = {event}"
+        return phrases.event_phrase(data, str(self.focus.outcome), event)
 
     def interval_words(self, low: float, high: float, write: numbers.Format = numbers.brief) -> str:
         return numbers.limits(low, high, self.focus.confidence, write)

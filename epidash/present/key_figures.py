@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
 from epidash.models.variables import Category
@@ -33,10 +32,7 @@ def key_figures(model: FittedModel, absolute: Standardised | None) -> tuple[Figu
 
 def _effect_figures(model: FittedModel) -> list[Figure]:
     effects, measure = phrases.rescaled(model, model.exposure_effects), model.measure
-    rows, unit = leading_rows(effects), phrases.effect_unit(model).strip()
-    if model.family.outcome == "binary" and not measure.is_ratio:
-        rows = rows.assign(**{name: rows[name] * 100 for name in ESTIMATE_COLUMNS})
-        unit = "percentage points"
+    rows, unit = leading_rows(model, effects), phrases.effect_unit(model).strip()
     if rows.empty or len(rows) > _MOST_EFFECTS or (model.family.one_effect and rows.within.any()):
         return []
     figures = []
@@ -56,11 +52,12 @@ def _ratio_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
     """The ratio that the sentence quotes, where that is not the model's own."""
     if absolute.ratio is None or absolute.ratios is None or not model.measure.is_ratio:
         return []
-    row = leading_row(absolute.ratios)
+    row = leading_row(model, absolute.ratios)
     if row is None or not quotes_absolute(model) or absolute.ratio.name == model.measure.name:
         return []
     write = numbers.ratio_format(row.estimate, row.conf_low, row.conf_high)
     name = capitalised(absolute.ratio.name) + phrases.absolute_scale(model, absolute).period
+    name += f", {row.comparison}" * (len(absolute.ratios) > 1)
     return [Figure(label=name, value=write(row.estimate), detail=_limits(model, row, write))]
 
 
@@ -69,14 +66,15 @@ def _limits(model: FittedModel, row: Any, write: numbers.Format) -> str:
 
 
 def _difference_figures(model: FittedModel, absolute: Standardised) -> list[Figure]:
-    gap = leading_row(absolute.differences)
+    gap = leading_row(model, absolute.differences)
     if gap is None:
         return []
     scale = phrases.absolute_scale(model, absolute)
     name = capitalised(absolute.difference.name) + scale.period
     if scale.quantity == phrases.MEAN_COUNT:
         name = f"Difference in {scale.quantity}"
-    if not isinstance(model.design.variables[model.spec.predictors[0]], Category):
+    is_category = isinstance(model.design.variables[model.spec.predictors[0]], Category)
+    if not is_category or len(absolute.differences) > 1:
         name += f", {gap.comparison}"
     detail = _limits(model, gap, scale.brief)
     value, unit = scale.brief(gap.estimate), scale.difference_suffix.strip()

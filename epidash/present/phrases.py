@@ -9,7 +9,14 @@ from itertools import product
 
 import pandas as pd
 
-from epidash.datasets.columns import as_levels, is_yes, is_yes_no
+from epidash.datasets.columns import (
+    as_levels,
+    as_numbers,
+    column_kind,
+    is_yes,
+    is_yes_no,
+    is_zero_one,
+)
 from epidash.datasets.dataset import Dataset
 from epidash.models.contrasts import ESTIMATE_COLUMNS
 from epidash.models.families import RATE_DIFFERENCE, Measure
@@ -31,14 +38,23 @@ MEAN_COUNT = "mean count"
 
 _PERSON = re.compile("(smoker|drinker|carrier)s?")
 _STATE = re.compile("[a-z]{2,}[a-df-z]ed|pregnant|obese|male|female")
+_BOUNDS = ("<", ">", "≤", "≥")
 _AMOUNTS = ("none", "one", "two", "three", "four", "five")
 
 
 def outcome_phrase(model: FittedModel) -> str:
-    label, event = mid_sentence(model.data.label(model.spec.outcome)), model.sample.event
-    if model.family.outcome == "ordinal":
-        return f"a higher level of {label}"
+    outcome = event_phrase(model.data, model.spec.outcome, model.sample.event)
+    return "a higher level of " * (model.family.outcome == "ordinal") + outcome
+
+
+def event_phrase(data: Dataset, column: str, event: str | None) -> str:
+    """`death`, but `status = 1` where the column's name does not say which level counts."""
+    label, values = mid_sentence(data.label(column)), data.column(column)
     is_named = event is None or is_yes(event) or event.casefold() == label.casefold()
+    if event == "1" and column_kind(values) == "number":
+        is_named = is_zero_one(as_numbers(data, column))
+    elif event == "1":
+        is_named = is_yes_no(list(as_levels(values).categories))
     return label if is_named else f"{label} = {event}"
 
 
@@ -78,7 +94,7 @@ def group_name(data: Dataset, column: str, level: str) -> str:
             return f"those {'not ' * (not is_yes(level))}{label}"
         return f"those {'with' if is_yes(level) else 'without'} {label}"
     speaks = level[:1].isalpha() and len(level) > 1 and level.split()[0].casefold() not in _AMOUNTS
-    return level if speaks else f"{label} = {level}"
+    return level if speaks else f"{label} {'= ' * (not level.startswith(_BOUNDS))}{level}"
 
 
 def plural(measure: Measure) -> str:
@@ -113,19 +129,28 @@ def effect_unit(model: FittedModel) -> str:
     """What follows an effect that has been `rescaled`, with its leading space."""
     if model.measure == RATE_DIFFERENCE:
         return rate_units(model)[1]
+    if _is_risk_difference(model):
+        return " percentage points"
     return f" {model.data.unit(model.spec.outcome)}".rstrip() * (model.measure.quantity == "mean")
 
 
 def rescaled(model: FittedModel, effects: pd.DataFrame) -> pd.DataFrame:
-    """Rate differences per 1,000 or the like; any other effect as it is."""
-    factor = rate_units(model)[0] if model.measure == RATE_DIFFERENCE else 1
+    """Rate differences per 1,000 or the like, and risk differences in percentage points."""
+    factor = 100 if _is_risk_difference(model) else 1
+    factor = rate_units(model)[0] if model.measure == RATE_DIFFERENCE else factor
     return effects.assign(**{name: effects[name] * factor for name in ESTIMATE_COLUMNS})
 
 
 def rescaled_measure(model: FittedModel) -> Measure:
     """The measure, named for headings over `rescaled` effects."""
     measure, unit = model.measure, effect_unit(model) * (model.measure == RATE_DIFFERENCE)
+    if _is_risk_difference(model):
+        unit = f" in{effect_unit(model)}"
     return replace(measure, symbol=measure.symbol + unit, name=measure.name + unit)
+
+
+def _is_risk_difference(model: FittedModel) -> bool:
+    return model.family.outcome == "binary" and not model.measure.is_ratio
 
 
 def rate_units(model: FittedModel) -> tuple[int, str]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from epidash.datasets.tally import cross_count
+from epidash.models.effects import comparisons
 from epidash.models.families import TIME_RATIO, Measure
 from epidash.models.result import FittedModel
 from epidash.models.standardise import Standardised
@@ -16,6 +18,7 @@ from epidash.present.effect_charts import effect_format
 from epidash.present.text import mid_sentence
 
 _MOST_LISTED = 3
+_FEW_PEOPLE = 5
 
 
 def estimate_phrase(
@@ -33,38 +36,81 @@ def estimate_phrase(
     return f"{measure.name} {write(row.estimate)}{unit}, {limits}"
 
 
-def leading_row(effects: pd.DataFrame) -> Any | None:
-    """The last comparison that can be estimated: the highest level, where levels are ordered."""
-    known = effects[effects.estimate.notna()]
+def leading_row(model: FittedModel, effects: pd.DataFrame) -> Any | None:
+    """The last comparison worth quoting: the highest level, where levels are ordered."""
+    known = _quotable(model, effects)
     return None if known.empty else next(known.tail(1).itertuples())
 
 
-def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
+def leading_rows(model: FittedModel, effects: pd.DataFrame) -> pd.DataFrame:
     """The leading comparison, in each group, period or level for which it can be estimated."""
-    known = effects[effects.estimate.notna()]
+    known = _quotable(model, effects)
     return known if known.empty else known[known.comparison == known.comparison.iloc[-1]]
+
+
+def _quotable(model: FittedModel, effects: pd.DataFrame) -> pd.DataFrame:
+    """What can be estimated. A group of a few people is quoted only if no other can be."""
+    known, exposure = effects[effects.estimate.notna()], _many_levelled_exposure(model)
+    # A row of counts may hold any number of people.
+    if exposure is None or model.family.outcome == "count":
+        return known
+    sizes = cross_count([model.sample.predictors[exposure.column]], model.sample.people)
+    few = {level for level, size in zip(exposure.levels, sizes, strict=True) if size < _FEW_PEOPLE}
+    thin = [each.text for each in comparisons(model, exposure.column) if each.value in few]
+    sizeable = known[~known.comparison.isin(thin)]
+    return known if sizeable.empty else sizeable
+
+
+def _many_levelled_exposure(model: FittedModel) -> Category | None:
+    exposure = model.design.variables.get(model.spec.exposure or "")
+    return exposure if isinstance(exposure, Category) and len(exposure.others) > 1 else None
 
 
 def answer_sentence(model: FittedModel, absolute: Standardised | None) -> str:
     order = f" The levels run {' < '.join(model.sample.levels)}."
-    return (
-        _answer(model, absolute)
-        + _other_groups(model)
-        + order * (model.family.outcome == "ordinal")
-    )
+    return _answer(model, absolute) + order * (model.family.outcome == "ordinal")
 
 
-def _other_groups(model: FittedModel) -> str:
+def _other_groups(
+    model: FittedModel,
+    effects: pd.DataFrame,
+    measure: Measure,
+    write: numbers.Format | None = None,
+    unit: str = "",
+) -> str:
     """One comparison leads, and must not pass for the whole of the exposure's effect."""
-    exposure = model.design.variables.get(model.spec.exposure or "")
-    if not isinstance(exposure, Category) or len(exposure.others) < 2:
+    if (exposure := _many_levelled_exposure(model)) is None:
         return ""
-    base = phrases.group_name(model.data, exposure.column, exposure.reference)
-    return f" In all, {len(exposure.others)} groups are compared with {base}: see the others too."
+    base, *names = (
+        phrases.group_name(model.data, exposure.column, level)
+        for level in (exposure.reference, *exposure.others)
+    )
+    if len(effects) > len(names):
+        return f" In all, {len(names)} groups are compared with {base}: see the others too."
+    quotable = _quotable(model, effects)
+    rows, parts = quotable.iloc[:-1], []
+    if len(rows):
+        is_listed = len(rows) <= _MOST_LISTED
+        shown = rows if is_listed else rows.sort_values("estimate").iloc[[0, -1]]
+        write = write or effect_format(measure, *shown.estimate)
+        each = [
+            f"{numbers.interval(row.estimate, row.conf_low, row.conf_high, write)}{unit} "
+            f"for {names[row.Index]}"
+            for row in shown.itertuples()
+        ]
+        spread = f"was {listed(each)}"
+        if not is_listed:
+            spread = f"of {len(rows)} other groups ranged from {each[0]} to {each[1]}"
+        parts.append(f" Also against {base}, the {measure.name} {spread}.")
+    if thin := [names[place] for place in effects.index.difference(quotable.index)]:
+        parts.append(f" The data are too thin to say much about {listed(thin)}.")
+    return "".join(parts)
 
 
 def _answer(model: FittedModel, absolute: Standardised | None) -> str:
     outcome, exposure = phrases.outcome_phrase(model), model.spec.exposure
+    if not model.design.variables:
+        return f"Choose an exposure, to see how {outcome} differs with it."
     if exposure is None:
         predictors = numbers.counted(len(model.design.variables), "predictor")
         return (
@@ -72,18 +118,19 @@ def _answer(model: FittedModel, absolute: Standardised | None) -> str:
             "adjusted effect."
         )
     label = mid_sentence(model.data.label(exposure))
-    lead = leading_row(phrases.rescaled(model, model.exposure_effects))
-    if lead is None:
+    effects = phrases.rescaled(model, model.exposure_effects)
+    if (lead := leading_row(model, effects)) is None:
         return (
             f"These data cannot give the {model.measure.name} of {outcome} for {label}. "
             "The note below says why, and what to do."
         )
+    others = _other_groups(model, effects, model.measure, unit=phrases.effect_unit(model))
     if model.family.outcome == "nominal" and not model.spec.modifiers(exposure):
-        return _by_outcome_level(model, label, outcome)
+        return _by_outcome_level(model, label, outcome) + others
     if lead.within:
-        return _by_group(model, label, outcome)
+        return _by_group(model, label, outcome) + others
     in_absolute_terms = absolute and quotes_absolute(model) and _absolute(model, absolute, outcome)
-    return in_absolute_terms or _relative(model, lead, label, outcome)
+    return in_absolute_terms or _relative(model, lead, label, outcome) + others
 
 
 def quotes_absolute(model: FittedModel) -> bool:
@@ -122,7 +169,7 @@ def _relative(model: FittedModel, lead: Any, label: str, outcome: str) -> str:
 def _by_outcome_level(model: FittedModel, label: str, outcome: str) -> str:
     """The first level that can be estimated gets the full sentence, and the others their ratios."""
     effects, (reference, *levels) = model.exposure_effects, map(quoted, model.sample.levels)
-    first, *others = leading_rows(effects).itertuples()
+    first, *others = leading_rows(model, effects).itertuples()
     level = np.repeat(levels, len(effects) // len(levels))
     odds_of = f"{outcome} being {level[first.Index]} rather than {reference}"
     sentence = _relative(model, first, label, odds_of)
@@ -144,28 +191,30 @@ def quantity_of(quantity: str, outcome: str) -> str:
 def _absolute(model: FittedModel, result: Standardised, outcome: str) -> str | None:
     scale, exposure = phrases.absolute_scale(model, result), model.spec.predictors[0]
     ratios = result.ratios if model.measure.is_ratio else None
-    lead = leading_row(result.differences if ratios is None else ratios)
+    lead = leading_row(model, result.differences if ratios is None else ratios)
     if lead is None:
         return None
     group, base = (result.outcomes.iloc[place] for place in (lead.Index + 1, 0))
     if ratios is None or result.ratio is None:
         measure, unit = result.difference, scale.difference_suffix
         figures = estimate_phrase(measure, lead, model.spec.confidence, scale.brief, unit)
+        others = _other_groups(model, result.differences, measure, scale.brief, unit)
     else:
         measure = result.ratio
         figures = estimate_phrase(measure, lead, model.spec.confidence)
+        others = _other_groups(model, ratios, measure)
     names = [phrases.group_name(model.data, exposure, row.level) for row in (group, base)]
     against = scale.write(base.estimate) if scale.suffix == "%" else scale.brief(base.estimate)
     doubt = phrases.uncertainty_phrase(measure, lead.conf_low, lead.conf_high)
     return (
         f"{phrases.adjustment_phrase(model)}, the {quantity_of(scale.quantity, outcome)}"
         f"{scale.period} was {scale.write(group.estimate)} for {names[0]} against {against} for "
-        f"{names[1]} ({figures}).{doubt}"
+        f"{names[1]} ({figures}).{doubt}{others}"
     )
 
 
 def _by_group(model: FittedModel, label: str, outcome: str) -> str:
-    effects = leading_rows(phrases.rescaled(model, model.exposure_effects))
+    effects = leading_rows(model, phrases.rescaled(model, model.exposure_effects))
     is_listed = not model.family.one_effect and len(effects) <= _MOST_LISTED
     ends = effects.loc[[effects.estimate.idxmin(), effects.estimate.idxmax()]].drop_duplicates()
     write, groups = effect_format(model.measure, *ends.estimate), []

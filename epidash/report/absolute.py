@@ -52,7 +52,7 @@ def plain_scale(model: FittedModel, result: Standardised, period: str) -> PlainS
 
 def absolute_blocks(model: FittedModel, result: Standardised, period: str) -> list[Block]:
     """Empty where no two groups can be compared."""
-    gap = leading_row(result.differences)
+    gap = leading_row(model, result.differences)
     if gap is None:
         return []
     scale = plain_scale(model, result, period)

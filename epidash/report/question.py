@@ -98,7 +98,7 @@ def _sentence(bench: Workbench, model: FittedModel) -> str:
             f"This model describes {phrases.outcome_phrase(model)} from "
             f"{predictors or 'no predictors'}. It does not estimate the effect of any one of them."
         )
-    if leading_row(model.exposure_effects) is None:
+    if leading_row(model, model.exposure_effects) is None:
         return "These data cannot answer the question. “How sure we are” says why."
     return Answer(spec=model.spec).answer(bench).sentence
 
@@ -153,7 +153,7 @@ def _adjustment(bench: Workbench, model: FittedModel, is_shown: bool) -> str:
     if not is_shown:
         return f"The model allows for {listed(labels, 15)}, but its figures are withheld."
     text = f"The comparison is between people alike in {listed(labels, 15)}."
-    lead = leading_row(phrases.rescaled(model, model.exposure_effects))
+    lead = leading_row(model, phrases.rescaled(model, model.exposure_effects))
     if lead is None:
         return text
     crude = phrases.rescaled(model, crude_of(bench, model.spec).effects).estimate[lead.Index]

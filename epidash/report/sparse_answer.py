@@ -107,7 +107,9 @@ def _in_words(model: FittedModel, others: pd.Index, base: str) -> list[Block]:
         return []
     variable = model.design.variables[model.spec.predictors[0]]
     levels = list(variable.others) if isinstance(variable, Category) else list(others)
-    if len(levels) != len(effects) or not (lead := leading_row(effects[np.isin(levels, others)])):
+    if len(levels) != len(effects) or not (
+        lead := leading_row(model, effects[np.isin(levels, others)])
+    ):
         return []
     verdict = _verdict(lead, model.measure.null)
     sentence = _comparison(model, [levels[lead.Index], base], verdict.direction)
@@ -203,7 +205,12 @@ def _lead(
     verdict, crude_quantity = verdicts[0], scale.ratio.quantity
     # The model has no estimate for a table with an empty cell, which would single that table out.
     all_finite = all(0 < (table.odds_ratio or table.ratio).estimate < np.inf for table in tables)
-    if is_adjusted and all_finite and not effects.within.any() and (lead := leading_row(effects)):
+    if (
+        is_adjusted
+        and all_finite
+        and not effects.within.any()
+        and (lead := leading_row(model, effects))
+    ):
         null, crude = model.measure.null, crude_of(bench, model.spec).effects.estimate[lead.Index]
         verdict, crude_quantity = _verdict(lead, null), ""
         if model.spec.strata is None:

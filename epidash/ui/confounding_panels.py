@@ -9,6 +9,7 @@ from epidash.models.result import FittedModel
 from epidash.present.confounding_words import ROLE_NAMES
 from epidash.present.findings.confounders import UnmeasuredConfounding
 from epidash.present.findings.strata import Strata
+from epidash.present.sentences import leading_row
 from epidash.present.text import capitalised
 from epidash.project.roles import question_with_role
 from epidash.ui import state, widgets
@@ -17,11 +18,17 @@ from epidash.ui.state import widget_key
 
 
 def choose_contrast(model: FittedModel) -> int:
-    labels = dict(enumerate(contrast.label for contrast in exposure_contrasts(model)))
+    contrasts = exposure_contrasts(model)
+    labels = dict(enumerate(contrast.label for contrast in contrasts))
     if len(labels) == 1:
         return -1
     key = widget_key("contrast", *labels.values())
-    return widgets.choose("Comparison", labels, len(labels) - 1, key, persist_state="session")
+    lead = leading_row(model, model.exposure_effects)
+    as_on_fit = (
+        i for i, each in enumerate(contrasts) if lead and each.comparison == lead.comparison
+    )
+    start = max(as_on_fit, default=len(labels) - 1)
+    return widgets.choose("Comparison", labels, start, key, persist_state="session")
 
 
 def choose_threshold() -> float:

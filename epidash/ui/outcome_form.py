@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from epidash.datasets.columns import find_level, is_yes, is_yes_no
+from epidash.datasets.columns import find_level, implied_event, is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import family_named
 from epidash.models.ordering import evident_order
@@ -99,8 +99,7 @@ def stated_kind(data: Dataset, question: Fields) -> str | None:
 
 def _event(data: Dataset, outcome: str, was: Fields) -> str | None:
     levels, before = widgets.levels_of(data, outcome), was.get("event")
-    implied = next(filter(is_yes, levels), None)
-    start = find_level(before, levels) if before else implied
+    start = find_level(before, levels) if before else implied_event(levels)
     options, key = {level: level for level in levels}, widget_key("event", outcome)
     event = widgets.choose_optional("Event", options, start, key, placeholder="Choose")
     is_unchanged = was and event is not None and event == start and (before or is_yes_no(levels))

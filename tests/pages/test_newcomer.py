@@ -7,6 +7,8 @@ import epidash as ed
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.deriving import DateRows
 from epidash.epidemic.surveillance import CountSpec, case_counts
+from epidash.models.standardise import standardise
+from epidash.project.preparing import with_step, without_step
 from epidash.project.record import Project, example_project
 from epidash.ui.display import literal
 from tests.pages.driver import App
@@ -184,3 +186,104 @@ def test_a_status_coded_0_1_2_is_not_taken_for_a_count():
     app = App("fit", Project(data=Dataset(pd.DataFrame({"status": [0, 1, 2, 2, 0] * 8}))))
     app.set("Study design", "cohort").set("Outcome", "status")
     assert app.widget("The outcome is").value == "nominal"
+
+
+def graded_patients():
+    """Status is 1 for alive and 2 for dead. Risks are 20%, 40% and 60%, and grade 3 is two men."""
+    cells = {(0, 2): 10, (0, 1): 40, (1, 2): 20, (1, 1): 30, (2, 2): 30, (2, 1): 20}
+    cells |= {(3, 2): 1, (3, 1): 1}
+    rows = [cell for cell, people in cells.items() for _ in range(people)]
+    return Dataset(pd.DataFrame(rows, columns=["grade", "status"]))
+
+
+def test_a_one_beside_a_two_is_not_taken_for_the_event():
+    app = App("fit", Project(data=graded_patients()))
+    app.set("Study design", "cohort").set("Outcome", "status").set("Exposure", "grade")
+    assert app.widget("Event").value is None and "Say which of them is the event" in app.text
+    assert "the risk of status = 1 was" in app.set("Event", "1").text
+
+
+def test_every_level_is_quoted_and_a_tiny_one_does_not_lead():
+    spec = ed.ModelSpec(
+        family="logistic",
+        design="cohort",
+        outcome="status",
+        event="2",
+        exposure="grade",
+        categorical=["grade"],
+    )
+    app = App("fit", Project(data=graded_patients(), question=spec))
+    assert "was 60.0% for grade = 2 against 20.0% for grade = 0 (risk ratio 3.00," in app.text
+    assert "the risk ratio was 2.00 (1.04 to 3.83) for grade = 1." in app.text
+    assert "too thin to say much about grade = 3." in app.text
+    assert "(2 vs 0) is 6.00" in app.go("confounding").text
+
+
+def test_a_step_keeps_the_choices_made_on_trends():
+    project = example_project("seat-belts")
+    doubled = with_step(project, ed.Compute(formula="2 * drivers_killed", into="twice"))
+    assert doubled.trend == project.trend
+    adjusted = doubled.replace(trend=project.trend.replace(lags={"twice": [1]}))
+    assert without_step(adjusted, 0).trend == project.trend
+    own = doubled.replace(trend=project.trend.replace(outcome="twice"))
+    assert without_step(own, 0).trend is None
+
+
+def test_a_control_series_reaches_the_briefing():
+    frame = pd.read_csv(INPUTS / "seatbelts_raw.csv")
+    frame["month"] = pd.date_range("1969-01-01", periods=len(frame), freq="MS")
+    trend = ed.TrendSpec(time="month", outcome="front", control="rear", intervention="1983-01-31")
+    text = App("briefing", Project(data=Dataset(frame), trend=trend)).text
+    assert "control series, rear, it was 29.8% lower (rate ratio 0.702," in text
+
+
+def test_a_verdict_that_depends_on_the_measure_says_so():
+    project = example_project("oswego")
+    cakes = project.question.replace(
+        family="logistic", exposure="cakes", covariates=["vanilla_ice_cream"]
+    )
+    text = App("confounding", project.replace(question=cakes)).text
+    assert "matters for the odds ratio, but less for the standardised risk ratio" in text
+    assert "little difference" not in text
+
+
+@pytest.mark.parametrize(
+    ("values", "bands"),
+    [
+        ([0, 1, 2, 4, 5], ["0", "1", "2 to 4", "2 to 4", "≥5"]),
+        ([0, 1.5, 2, 4, 5], ["<1", "1 to <2", "2 to <5", "2 to <5", "≥5"]),
+    ],
+)
+def test_bands_of_whole_numbers_are_named_by_what_they_hold(values, bands):
+    data, _ = ed.Bin(column="x", cuts=[1, 2, 5], into="band").apply(
+        Dataset(pd.DataFrame({"x": values}))
+    )
+    assert list(data.frame.band) == bands
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dose", [1e3, 1e4])
+def test_a_risk_that_an_outlier_makes_impossible_is_withheld_quietly(dose):
+    # The risk falls with the dose among the exposed, and rises among the others.
+    cells = {(0, 0): 2, (0, 1): 8, (1, 0): 8, (1, 1): 2}
+    rows = [(*cell, int(n < ill)) for cell, ill in cells.items() for n in range(20)]
+    frame = pd.DataFrame([*rows, (1, dose / 2, 0)], columns=["exposed", "dose", "ill"])
+    spec = ed.ModelSpec(
+        family="risk_ratio",
+        design="cohort",
+        outcome="ill",
+        exposure="exposed",
+        covariates=["dose"],
+        interactions=[("exposed", "dose")],
+    )
+    risks = standardise(ed.fit(frame, spec)).outcomes
+    assert risks.estimate.isna().tolist() == risks.conf_low.isna().tolist() == [True, False]
+
+
+def test_table_one_of_a_rate_table_counts_events_and_not_rows():
+    frame = pd.read_csv(INPUTS / "breslow_raw.csv")
+    spec = ed.ModelSpec(
+        family="poisson", outcome="y", time="n", exposure="smoke", covariates=["age"]
+    )
+    app = App("explore", Project(data=Dataset(frame), question=spec)).set("View", "Table 1")
+    assert "731 events in 181,467" in app.text and "smoke: 1 630 142,247 4.43" in app.text

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from epidash.analysis.explore.people import Focus
-from epidash.datasets.columns import ColumnKind, is_yes
+from epidash.datasets.columns import ColumnKind, implied_event
 from epidash.models.outcomes import OutcomeKind
 from epidash.models.spec import ModelSpec
 from epidash.models.suggest import outcome_kinds, suggest_family
@@ -145,7 +145,7 @@ def _outcome_fields(outcome: str, was: Focus) -> dict[str, Any]:
     left, right = st.columns([2, 3]) if kind == "binary" else (None, st.container())
     if left is not None:
         levels = {level: level for level in widgets.levels_of(data, outcome)}
-        event = was.event or next(filter(is_yes, levels), None)
+        event = was.event or implied_event(list(levels))
         with left:
             fields["event"] = widgets.choose_optional(
                 "Event", levels, event, **kept("event", outcome, event), placeholder="Choose"
