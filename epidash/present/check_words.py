@@ -33,6 +33,11 @@ def _two_digits(value: float) -> str:
     return numbers.number(value, 2)
 
 
+def _fold(value: float) -> str:
+    """A level with one event can give any size."""
+    return ">1,000" if value > 1_000 else _two_digits(value)
+
+
 WORDS = {
     "linearity": Words(
         "Linearity",
@@ -54,7 +59,7 @@ WORDS = {
         "scale, as R's cox.zph. The fold change follows that trend from first to last event, for "
         "the level that changes most or for two standard deviations of a number.",
         "For a covariate, group it into bands and stratify by those.",
-        _two_digits,
+        _fold,
     ),
     "baseline_shape": Words(
         "Shape of the hazard",
