@@ -111,8 +111,8 @@ WORDS = {
     "excess_zeros": Words(
         "Excess zeros",
         "Extra zeros, of all rows",
-        "There are {observed} zeros where the model expects about {expected}.",
-        "There are {observed} zeros, and the model expects about {expected}.",
+        "The count is zero in {observed} of the rows, where the model expects about {expected}.",
+        "The count is zero in {observed} of the rows, and the model expects about {expected}.",
         "The number of zeros against the sum of each row's fitted chance of a zero.",
         "Consider whether some people could not have had an event, and analyse them apart.",
         _percent,
@@ -120,7 +120,7 @@ WORDS = {
         "There are clearly more zeros than the model expects.",
     ),
     "clustering": Words(
-        "Independence: clusters",
+        "Independence in clusters",
         "Design effect",
         "Rows that share a value of {subject} resemble each other, so the intervals may be too "
         "narrow.",
@@ -130,7 +130,7 @@ WORDS = {
         figures={"correlation": ("Correlation in a cluster", _two_digits)},
     ),
     "serial_correlation": Words(
-        "Independence: order",
+        "Independence in sequence",
         "Correlation of neighbours",
         "Neighbouring rows have similar residuals (correlation {size}).",
         "There is no clear sign that neighbouring rows are much alike.",
