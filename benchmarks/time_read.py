@@ -25,14 +25,20 @@ def line_list(rows: int) -> pd.DataFrame:
     )
 
 
+def wide_list(rows: int) -> pd.DataFrame:
+    """As many copies of the line list, side by side, as the limit on columns allows."""
+    return pd.concat([line_list(rows).add_suffix(f"_{copy}") for copy in range(100)], axis=1)
+
+
 def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv")
-        line_list(ROWS).to_csv(path, index=False)
-        yield Result(
-            "Read and type 20 columns",
-            ROWS,
-            best_time(lambda: ed.read_table(path)),
-            {"pandas.read_csv": best_time(lambda: pd.read_csv(path))},
-            least_lead=1 / 3,
-        )
+        for frame, goal in ((line_list(ROWS), 1 / 3), (wide_list(1_000), None)):
+            frame.to_csv(path, index=False)
+            yield Result(
+                f"Read and type {len(frame.columns):,} columns",
+                len(frame),
+                best_time(lambda: ed.read_table(path)),
+                {"pandas.read_csv": best_time(lambda: pd.read_csv(path))},
+                least_lead=goal,
+            )
