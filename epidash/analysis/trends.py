@@ -14,6 +14,7 @@ from epidash.datasets.columns import Floats, as_levels
 from epidash.datasets.dataset import ColumnInfo, Dataset, as_dataset
 from epidash.models.contrasts import Inference
 from epidash.models.effects import compare
+from epidash.models.errors import pearson_dispersion
 from epidash.models.fitting import fit
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
@@ -21,6 +22,7 @@ from epidash.notices import InputError, Notice, listed
 
 FEWEST_EACH_SIDE = 6
 _SPARE_PERIODS = 8
+_ABSURD_DISPERSION = 1e12
 _MOST_KNOTS = 30
 _LABELS = {"years": "Time", "after": "The intervention", "since": "Time since the intervention"}
 
@@ -195,6 +197,12 @@ def fit_terms(
             f"Too few {series.period}s have any events for this model. Choose a longer period, or "
             "fewer terms.",
             code="too_short",
+        )
+    if spec.kind == "count" and pearson_dispersion(model) > _ABSURD_DISPERSION:
+        raise InputError(
+            f"One {series.period}'s count, {complete.outcome.max():,.0f}, dwarfs the rest, so no "
+            "trend fits them all. If it is a code or a slip, correct it on the Data page.",
+            column=spec.outcome,
         )
     lag = like.lag if like else spec.autocorrelation_lag
     lag = None if lag is None else min(lag, len(complete) // 3)

@@ -282,3 +282,10 @@ def test_a_single_event_is_too_few():
 def test_a_change_needs_an_intervention(analysis):
     with pytest.raises(ed.InputError, match="date of the intervention"):
         analysis(fit_trend(BELTS, LAW.replace(intervention=None)))
+
+
+def test_a_count_that_dwarfs_the_rest_is_named():
+    weeks = pd.DataFrame({"week": pd.date_range("2020-01-06", periods=60, freq="7D"), "cases": 4})
+    weeks.loc[0, "cases"] = 999_999_999
+    with pytest.raises(ed.InputError, match="999,999,999, dwarfs the rest"):
+        fit_trend(weeks, TrendSpec(time="week", outcome="cases"))

@@ -52,7 +52,7 @@ def test_birth_weight_from_its_codes(screen):
 
 def test_rates_need_their_person_time(screen):
     screen.visit().upload(INPUTS / "breslow_raw.csv").go("Fit").choose("Study design", COHORT)
-    screen.choose("Outcome", "y").choose("Exposure", "smoke").reads("as in a table of counts")
+    screen.choose("Outcome", "y").choose("Exposure", "smoke").reads("a table of counts?")
     screen.choose("Is there person-time?", "n").choose("Adjust for", "age")
     screen.tab("Ratio or difference").reads("0.5907 (0.3447 to 0.8367)").reads("7.43340.115")
     screen.go("Briefing").reads("1.426 (1.155 to 1.759)").reads("does not fit this table well")
@@ -79,7 +79,7 @@ def test_a_pasted_table_of_successes(screen):
     rows = ["size surgery success total", "small open 81 87", "small keyhole 234 270"]
     rows += ["large open 192 263", "large keyhole 55 80"]
     paste(screen, "\n".join(rows).replace(" ", "\t")).go("Fit").choose("Study design", COHORT)
-    screen.choose("Outcome", "success").reads("as in a table of counts")
+    screen.choose("Outcome", "success").reads("a table of counts?")
     screen.choose("The outcome is", "Events out of a number of people").choose("Out of", "total")
     screen.choose("Exposure", "surgery").choose("Adjust for", "size")
     screen.reads("1.429 (0.9123 to 2.239)").go("Confounding").reads("Simpson's paradox")

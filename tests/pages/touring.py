@@ -63,11 +63,8 @@ class Tour(App):
         self.random, self.chart_share = random.Random(seed), chart_share
         self.faults, self.trail, self.tabs = {}, [], {}
         self.findings, self.downloads = {}, {}
+        self.has_none = False
         super().__init__(project=project)
-
-    @property
-    def has_none(self):
-        return self.project.data.name == example_named("infertility").title
 
     def fault(self, what):
         self.faults.setdefault(what, " > ".join(self.trail[-12:]))
@@ -137,8 +134,9 @@ class Tour(App):
                 self.fault(f"The open tab of {tabs.key} is blank")
 
     def _proofread(self, pattern, texts):
+        # One example has a level called None, which stays in the history when the data change.
+        self.has_none |= self.project.data.name == example_named("infertility").title
         for text in texts:
-            # One example has a level of that name.
             if found := pattern.search(text.replace("None", "Nil") if self.has_none else text):
                 self.fault(f"Reads: {text[max(0, found.start() - 120) : found.end() + 60]}")
 

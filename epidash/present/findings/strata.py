@@ -177,7 +177,7 @@ def _pooled_table(model: FittedModel, result: Stratified) -> Table:
         tables.p_column(test.p_value for test in result.homogeneity),
     )
     note = "p tests whether the strata share one value."
-    if result.association:
+    if result.association and not any(math.isnan(test.p_value) for test in result.association):
         corrected, plain = (numbers.p_value(test.p_value) for test in result.association)
         note += (
             f" Cochran-Mantel-Haenszel test of association: p {corrected} with the continuity "
