@@ -145,9 +145,3 @@ class Screen:
     def reads(self, text):
         expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
         return self
-
-    def screenshot(self, path):
-        self.page.mouse.move(0, 0)
-        self.page.wait_for_timeout(600)
-        self.page.screenshot(path=path)
-        return self
