@@ -61,7 +61,8 @@ def _question_bar(page: StreamlitPage) -> str:
     project = state.project()
     data, question = project.data, project.question
     rows = numbers.counted(len(data.frame), "row")
-    if question is not None and (entry := project.entry_for(question)):
+    has_own_rows = page.title in ("Explore", *_ASK_THEIR_OWN)
+    if question is not None and not has_own_rows and (entry := project.entry_for(question)):
         rows = f"{numbers.count(entry.model.rows_used)} of {rows} in use"
     asked = "No question yet" if question is None else phrases.question_phrase(data, question)
     facts = [rows] if question is None and page.title in _ASK_THEIR_OWN else [rows, asked]

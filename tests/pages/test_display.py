@@ -79,3 +79,9 @@ def test_only_the_first_sentence_is_large(text, lead):
 def test_a_page_with_no_question_leads_to_the_form(page):
     app = App(page, ed.Project(data=ed.load_example("heart-disease")))
     assert app.click("State the question").widget("Study design")
+
+
+def test_the_bar_does_not_give_the_models_rows_above_a_description_of_all():
+    app = App("fit")
+    assert "3,142 of 3,154 rows in use" in app.text
+    assert "rows in use" not in app.go("explore").text
