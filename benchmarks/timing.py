@@ -47,9 +47,9 @@ class Result:
 
 
 def best_time(job: Callable[[], object], repeats: int = _REPEATS) -> float:
-    """The best of a few runs; one is enough for a slow job."""
+    """The best of a few runs: fewer for a slow job, but never only the first of several."""
     times: list[float] = []
-    while len(times) < repeats and sum(times) < _ENOUGH_SECONDS:
+    while len(times) < repeats and (len(times) < 2 or sum(times) < _ENOUGH_SECONDS):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -75,7 +75,8 @@ def time_in_r(frame: pd.DataFrame, jobs: Mapping[str, str], setup: str = "") -> 
         'd <- read.csv("rows.csv", stringsAsFactors = TRUE)',
         f"suppressMessages({{{setup}}})",
         "best <- function(job) { times <- c()",
-        f"  while (length(times) < {_REPEATS} && sum(times) < {_ENOUGH_SECONDS})",
+        f"  while (length(times) < {_REPEATS} &&",
+        f"    (length(times) < 2 || sum(times) < {_ENOUGH_SECONDS}))",
         '    times <- c(times, system.time(capture.output(invisible(job())))[["elapsed"]])',
         '  cat(min(times), "\\n") }',
         *(f"best(function() {{ {code} }})" for code in jobs.values()),

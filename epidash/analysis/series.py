@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from epidash.datasets.columns import as_numbers, column_kind, require_workable
+from epidash.datasets.columns import as_numbers, column_kind, numbered, require_workable
 from epidash.datasets.dataset import Dataset
 from epidash.models.outcomes import require_counts
 from epidash.notices import InputError, Notice, Request, listed, quoted
@@ -106,23 +106,28 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
                 "A line list gives only a count of its rows. Choose an outcome column."
             )
         values["outcome"] = 1.0
-    period = spec.period or _natural_period(dates.dropna(), is_line_list=spec.outcome is None)
-    periods = pd.PeriodIndex(dates, freq=_frequency(period, dates))
+    places, distinct = numbered(dates)
+    days = pd.Series(distinct)
+    period = spec.period or _natural_period(days, is_line_list=spec.outcome is None)
+    periods = pd.PeriodIndex(days, freq=_frequency(period, days))
     if (periods.max() - periods.min()).n >= MOST_PERIODS:
         raise InputError(
             f"The dates run from {periods.min()} to {periods.max()}, more than {MOST_PERIODS:,} "
             f"{period}s. Check for a mistyped date, or choose a longer period."
         )
     every = pd.period_range(periods.min(), periods.max())
-    values = _combine(spec, values, periods).reindex(every)
-    empty = every.difference(periods.dropna().unique())
+    used = periods.unique().sort_values()
+    by_row = pd.Categorical.from_codes(np.append(used.get_indexer(periods), -1)[places], used)
+    values = _combine(spec, values, by_row).set_axis(used).reindex(every)
+    covariates = covariates.groupby(by_row, observed=False).mean().set_axis(used).reindex(every)
+    empty = every.difference(used)
     if len(empty):
         notices.append(_settle_gaps(spec, period, empty))
         if spec.gaps == "zero":
             values.loc[empty, values.columns.difference(["population"])] = 0.0
             if spec.population:
                 values.loc[empty, "population"] = values.population.interpolate()
-    if (partial := _partly_covered(spec, dates.dropna(), period)) and spec.repeats != "mean":
+    if (partial := _partly_covered(spec, days, period)) and spec.repeats != "mean":
         values.loc[partial] = np.nan
         if spec.gaps is None and values.outcome.isna().all():
             raise InputError(
@@ -133,7 +138,7 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
         which = listed(list(map(str, partial)))
         message = f"The dates cover only part of {which}, so those totals are left out."
         notices.append(Notice(code="partial", level="info", message=message))
-    return Series(period, values, covariates.groupby(periods).mean().reindex(every), tuple(notices))
+    return Series(period, values, covariates, tuple(notices))
 
 
 def _holds_years(values: pd.Series) -> bool:
@@ -184,8 +189,10 @@ def _frequency(period: Period, dates: pd.Series) -> str:
     return f"W-{(dates.min() - pd.Timedelta(days=1)).day_name()[:3].upper()}"
 
 
-def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.PeriodIndex) -> pd.DataFrame:
-    repeated = periods[periods.duplicated() & periods.notna()].unique()
+def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.Categorical) -> pd.DataFrame:
+    groups = values.groupby(periods, observed=False)
+    sizes = groups.size().to_numpy()
+    repeated = periods.categories[sizes > 1]
     if spec.outcome is not None and len(repeated) and spec.repeats is None:
         raise InputError(
             f"Several rows fall in {listed(list(map(str, repeated[:50])), 4)}. Say whether to add "
@@ -198,9 +205,9 @@ def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.PeriodIndex) -> 
             raise InputError(
                 "Counts are added up, not averaged. Treat an average as a measurement."
             )
-        return values.groupby(periods).mean()
+        return groups.mean()
     # A total with a part missing is unknown, not smaller.
-    return values.groupby(periods).sum().mask(values.isna().groupby(periods).any())
+    return groups.sum().mask(groups.count().lt(sizes, axis=0))
 
 
 def _partly_covered(spec: TrendSpec, dates: pd.Series, period: Period) -> list[pd.Period]:
@@ -210,7 +217,7 @@ def _partly_covered(spec: TrendSpec, dates: pd.Series, period: Period) -> list[p
         return []
     if spacing == "week" and spec.outcome is not None and spec.repeats == "sum":
         raise InputError(f"Weeks do not add up evenly to {period}s. Keep the weeks.")
-    parts = pd.PeriodIndex(dates.unique(), freq=FREQUENCIES[spacing])
+    parts = pd.PeriodIndex(dates, freq=FREQUENCIES[spacing])
     beyond = pd.period_range(parts.min() - 1, parts.max() + 1)
     # Within a line list, a day with no rows is a day with no cases.
     absent = (

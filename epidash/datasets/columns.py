@@ -38,6 +38,14 @@ def level_text(value: object) -> str:
     return str(value)
 
 
+def numbered(values: pd.Series) -> tuple[Integers, pd.Index]:
+    """Each row's place among the distinct values, or -1 for missing; and those values."""
+    # pandas makes room for every row to be different, unless it gets a hint and a plain array.
+    array = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    codes, found = pd.factorize(array, size_hint=64)
+    return codes, pd.Index(found)
+
+
 def as_levels(values: pd.Series) -> pd.Categorical:
     """The column as a category with text levels, in its own order or else a natural one."""
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -48,7 +56,7 @@ def as_levels(values: pd.Series) -> pd.Categorical:
                 values.array.as_unordered() if values.dtype.ordered else values.array
             )
     else:
-        codes, found = pd.factorize(values)
+        codes, found = numbered(values)
         names = [level_text(level) for level in found]
         if column_kind(values) == "category":
             order = in_natural_order(names)

@@ -137,11 +137,13 @@ def plain_numbers(name: str, texts: pa.Array) -> Floats | None:
 
 def suspect_codes(numbers: Floats) -> list[float]:
     """Values such as 999 and -9 that stand well apart from all the others."""
-    known = numbers[~np.isnan(numbers)]
     suspects: list[float] = []
     for sign in (1, -1):
-        rest, peeled = sign * known, []
-        while len(rest) and ((code := rest.max()) in _MISSING_CODES or (sign, code) == (-1, 1)):
+        rest, peeled = numbers if sign > 0 else -numbers, []
+        while (code := np.fmax.reduce(rest, initial=np.nan)) in _MISSING_CODES or (sign, code) == (
+            -1,
+            1,
+        ):
             times, rest = (rest == code).sum(), rest[rest < code]
             peeled.append(float(sign * code))
             if len(rest) and _stands_apart(sign * code, times, sign * rest):

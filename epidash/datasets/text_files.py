@@ -47,14 +47,16 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
 
     top, ends = _top(text, separator, quotes)
     header, start, notices = layout.find_header(top, options.header_row)
-    body = text[ends[start] :].encode()
+    encoded, skipped = text.encode(), len(text[: ends[start]].encode())
+    body = memoryview(encoded)[skipped:]
     widths = Counter(len(row) for row in top[start:] if filled_cells(row) > 1)
     named = len(header) if header else max(widths, default=1)
     width = max(named, widths.most_common(1)[0][0] if widths else 0)
-    lines = (body.count(b"\n") or body.count(b"\r")) + (not body.endswith((b"\n", b"\r")))
+    lines = encoded.count(b"\n", skipped) or encoded.count(b"\r", skipped)
+    lines += not text.endswith(("\n", "\r"))
     # Short lines under a wide header would be padded to far more than the file holds.
     check_shape(lines, named, min(MOST_CELLS, 5_000_000 + 4 * len(body)))
-    if not body or body.isspace():
+    if not re.search(rb"\S", body):
         raise InputError("The file has no rows of data below its header.")
 
     table, odd = _parsed(body, width, separator, quotes)
@@ -146,7 +148,7 @@ def _separator(text: str, quotes: bool) -> str:
 
 
 def _parsed(
-    body: bytes, width: int, separator: str, quotes: bool
+    body: memoryview, width: int, separator: str, quotes: bool
 ) -> tuple[pa.Table, dict[int, list[str]]]:
     """The rows that have `width` cells, and the others by their position."""
     odd: dict[int, str] = {}

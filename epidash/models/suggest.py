@@ -4,9 +4,15 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from epidash.datasets.columns import as_levels, as_numbers, column_kind, is_yes, recognised_order
+from epidash.datasets.columns import (
+    as_levels,
+    as_numbers,
+    column_kind,
+    is_yes,
+    numbered,
+    recognised_order,
+)
 from epidash.datasets.dataset import Dataset
 from epidash.models.families import FAMILIES
 from epidash.models.outcomes import OutcomeKind
@@ -55,11 +61,10 @@ def may_be_codes(data: Dataset, column: str) -> bool:
     values = data.frame[column]
     if column_kind(values) != "number":
         return False
-    numbers = values.to_numpy(float, na_value=np.nan)
-    # The first rows rule out almost every measurement. Missing counts as one more value.
-    if len(pd.unique(numbers[:1_000])) > _FEW_VALUES + 1:
+    # The first rows rule out almost every measurement.
+    if values.head(1_000).nunique() > _FEW_VALUES:
         return False
-    distinct = set(pd.unique(numbers[~np.isnan(numbers)]))
+    distinct = set(numbered(values)[1])
     return len(distinct) <= _FEW_VALUES and distinct <= set(range(100)) and not distinct <= {0, 1}
 
 

@@ -221,10 +221,12 @@ def test_the_answer_leads_with_the_safer_interval_and_the_table_has_the_publishe
     assert table.raw().filter(like="Newey-West, lag 4").iloc[1].tolist() == as_in_r(R["step"])
 
 
-def test_a_control_with_a_zero_costs_only_its_own_row():
+def test_a_control_with_a_zero_costs_only_its_own_figure():
     bench = Workbench(ed.Dataset(BELTS.assign(rear=BELTS.rear.where(BELTS.index > 0, 0))))
-    finding = TrendEstimates(trend=USUAL.replace(control="rear")).answer(bench)
-    assert (len(finding.tables[0]), codes(finding)) == (2, {"no_control"})
+    specs = (USUAL.replace(control="rear"), USUAL)
+    finding, plain = (TrendAnswer(trend=spec).answer(bench) for spec in specs)
+    assert (finding.figures, codes(finding)) == (plain.figures, {"no_control"})
+    assert len(TrendEstimates(trend=specs[0]).answer(bench).tables[0]) == 2
 
 
 def test_asking_for_newey_west_errors_gives_the_safer_interval_too():

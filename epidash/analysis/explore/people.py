@@ -16,6 +16,7 @@ from epidash.datasets.columns import (
     as_numbers,
     column_kind,
     is_zero_one,
+    numbered,
     require_workable,
     without_unused,
 )
@@ -123,7 +124,7 @@ class People:
             return True
         values = self.raw(column)
         # The first rows settle it for almost every measurement.
-        return bool(values.head(5_000).nunique() <= most and values.nunique() <= most)
+        return bool(values.head(5_000).nunique() <= most and len(numbered(values)[1]) <= most)
 
     def groups(self, column: str, most: int = MOST_GROUPS) -> pd.Categorical:
         if not self.forms_groups(column, most):
