@@ -42,8 +42,8 @@ WORDS = {
     "linearity": Words(
         "Linearity",
         "Typical gap from a curve",
-        "{subject} does not follow the shape that the model gives it: a curve fits clearly better.",
-        "A curve for {subject} fits no clearly better than its present shape.",
+        "{subject} does not follow the shape that the model gives it: a curve fits better.",
+        "A curve for {subject} does not fit clearly better than its present shape.",
         "A score test (F for least squares) of adding a restricted cubic spline with four knots. "
         "The gap is the root mean square change in the linear predictor, in residual standard "
         "deviations for least squares.",

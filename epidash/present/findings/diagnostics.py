@@ -53,6 +53,8 @@ def summary_sentence(diagnosis: Checks) -> str:
     first = "The checks found no problem with this model, which is reassuring but not proof."
     if problems:
         first = f"The checks found {numbers.counted(len(problems), 'problem')}: {named(problems)}."
+    elif looks:
+        first = "The checks found no clear problem with this model."
     return first + f" Worth a look: {named(looks)}." * bool(looks)
 
 
