@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from epidash.datasets.columns import as_numbers, column_kind, numbered, require_workable
+from epidash.datasets.columns import Integers, as_numbers, column_kind, numbered, require_workable
 from epidash.datasets.dataset import Dataset
+from epidash.models.cells import sum_by
 from epidash.models.outcomes import require_counts
 from epidash.notices import InputError, Notice, Request, listed, quoted
 
@@ -117,9 +118,12 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
         )
     every = pd.period_range(periods.min(), periods.max())
     used = periods.unique().sort_values()
-    by_row = pd.Categorical.from_codes(np.append(used.get_indexer(periods), -1)[places], used)
-    values = _combine(spec, values, by_row).set_axis(used).reindex(every)
-    covariates = covariates.groupby(by_row, observed=False).mean().set_axis(used).reindex(every)
+    # Each row's place in `used`; undated rows go to one beyond the end.
+    by_row = np.append(used.get_indexer(periods), len(used))[places]
+    sizes = pd.Series(np.bincount(by_row)[: len(used)], used)
+    values = _combine(spec, *_totals(values, by_row, used), sizes).reindex(every)
+    sums, known = _totals(covariates, by_row, used)
+    covariates = (sums / known).reindex(every)
     empty = every.difference(used)
     if len(empty):
         notices.append(_settle_gaps(spec, period, empty))
@@ -189,10 +193,22 @@ def _frequency(period: Period, dates: pd.Series) -> str:
     return f"W-{(dates.min() - pd.Timedelta(days=1)).day_name()[:3].upper()}"
 
 
-def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.Categorical) -> pd.DataFrame:
-    groups = values.groupby(periods, observed=False)
-    sizes = groups.size().to_numpy()
-    repeated = periods.categories[sizes > 1]
+def _totals(
+    values: pd.DataFrame, by_row: Integers, periods: pd.PeriodIndex
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For each period and column, the sum of the known values, and their number."""
+
+    def summed(parts: pd.DataFrame) -> pd.DataFrame:
+        columns = {c: sum_by(by_row, part.to_numpy())[: len(periods)] for c, part in parts.items()}
+        return pd.DataFrame(columns, periods)
+
+    return summed(values.fillna(0.0)), summed(values.notna())
+
+
+def _combine(
+    spec: TrendSpec, sums: pd.DataFrame, known: pd.DataFrame, sizes: pd.Series
+) -> pd.DataFrame:
+    repeated = sizes.index[sizes > 1]
     if spec.outcome is not None and len(repeated) and spec.repeats is None:
         raise InputError(
             f"Several rows fall in {listed(list(map(str, repeated[:50])), 4)}. Say whether to add "
@@ -205,9 +221,9 @@ def _combine(spec: TrendSpec, values: pd.DataFrame, periods: pd.Categorical) -> 
             raise InputError(
                 "Counts are added up, not averaged. Treat an average as a measurement."
             )
-        return groups.mean()
+        return sums / known
     # A total with a part missing is unknown, not smaller.
-    return groups.sum().mask(groups.count().lt(sizes, axis=0))
+    return sums.mask(known.lt(sizes, axis=0))
 
 
 def _partly_covered(spec: TrendSpec, dates: pd.Series, period: Period) -> list[pd.Period]:
