@@ -40,7 +40,7 @@ class Result:
             f"{self.rows:,}",
             f"{self.seconds:.3f} s" + f", {self.note}" * bool(self.note),
             ", ".join(f"{name} {seconds:.3f} s" for name, seconds in self.peers.items()),
-            "" if lead is None else f"{lead:.1f}×",
+            "" if lead is None else f"{lead:.{1 + (lead < 0.1)}f}×",
             "; ".join(goals),
         )
         return f"| {' | '.join(cells)} |"
