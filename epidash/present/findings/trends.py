@@ -1,7 +1,6 @@
 """Trends over time, and what changed at an intervention."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -15,25 +14,16 @@ from epidash.analysis.interruption import (
 )
 from epidash.analysis.projection import project_trend
 from epidash.analysis.series import TrendSpec
-from epidash.analysis.trends import Trend, fit_trend, has_yearly_season
-from epidash.notices import InputError, Notice, listed
-from epidash.present import numbers, phrases, tables
-from epidash.present.effect_charts import effect_format
-from epidash.present.finding import Figure, Finding, Topic
-from epidash.present.sentences import estimate_phrase
+from epidash.analysis.trends import Trend, fit_trend
+from epidash.notices import InputError, Notice
+from epidash.present import numbers, tables
+from epidash.present import trend_words as words
+from epidash.present.finding import Finding, Topic
 from epidash.present.tables import Table
 from epidash.present.text import capitalised, mid_sentence
 from epidash.present.trend_charts import placebo_plot, series_plot
 from epidash.present.workbench import Workbench
 
-_PERIOD_FORMATS = {"month": "%B %Y", "quarter": "Q%q %Y", "year": "%Y"}
-_SHAPES = {
-    "linear": "a straight trend",
-    "quadratic": "a quadratic trend",
-    "flexible": "a spline trend",
-}
-_STRONG_AUTOCORRELATION = 0.6
-_CLEARLY_WIDER = 1.1
 _MANY_PLACEBOS = 0.15
 
 
@@ -52,30 +42,32 @@ class TrendAnswer(TrendTopic):
         lines, marker = {"Fitted": trend.expected(trend.used)[["estimate"]]}, None
         unusable: tuple[Notice, ...] = ()
         if self.trend.intervention is None:
-            sentence, figures = _trend_answer(trend)
+            sentence, figures = words.trend_answer(trend)
         else:
-            sentence, figures = _intervention_answer(trend)
+            sentence, figures = words.intervention_answer(trend)
             if self.trend.control is not None:
                 try:
                     row = against_control(trend)
                 except InputError as error:
                     unusable = (Notice(code="no_control", message=str(error), column=error.column),)
                 else:
-                    said, figure = _control_answer(trend, self.trend.control, row)
+                    said, figure = words.control_answer(trend, self.trend.control, row)
                     sentence, figures = sentence + said, (figures[0], figure, *figures[1:])
             without = counterfactual(trend)
             lines["Expected without the intervention"] = trend.expected(without)
             marker = without.index[0].start_time
-        title = f"{_outcome(trend)} by {trend.series.period}"
+        title = f"{words.outcome_name(trend)} by {trend.series.period}"
         return Finding(
             title=title,
             counts=_counts(trend),
             charted=_each_period(trend),
             sentence=sentence,
-            figures=() if math.isnan(_headline(trend).estimate) else figures,
-            charts=(series_plot(title, _outcome(trend), trend.used.outcome, lines, marker),),
-            notices=(*trend.notices, *unusable, *_cautions(trend)),
-            method=_method(trend),
+            figures=() if math.isnan(words.headline(trend).estimate) else figures,
+            charts=(
+                series_plot(title, words.outcome_name(trend), trend.used.outcome, lines, marker),
+            ),
+            notices=(*trend.notices, *unusable, *words.cautions(trend)),
+            method=words.method_text(trend),
         )
 
 
@@ -167,7 +159,7 @@ class TrendProjection(TrendTopic):
         columns = (
             tables.text_column(
                 capitalised(trend.series.period) + " from" * (trend.series.period == "week"),
-                (_period(trend, p) for p in future.index),
+                (words.period_name(trend, p) for p in future.index),
             ),
             projected.model_copy(update={"heading": f"Projected ({level} prediction interval)"}),
         )
@@ -175,10 +167,10 @@ class TrendProjection(TrendTopic):
             title="Projection",
             counts=_counts(trend),
             charted=_each_period(trend),
-            sentence=f"If the pattern holds, {mid_sentence(_outcome(trend))} {when} "
-            f"{_period(trend, future.index[-1])} would be about {write(last.estimate)} "
+            sentence=f"If the pattern holds, {mid_sentence(words.outcome_name(trend))} {when} "
+            f"{words.period_name(trend, future.index[-1])} would be about {write(last.estimate)} "
             f"({level} prediction interval {numbers.span(last.conf_low, last.conf_high, write)}).",
-            charts=(series_plot("Projection", _outcome(trend), recent.outcome, lines),),
+            charts=(series_plot("Projection", words.outcome_name(trend), recent.outcome, lines),),
             tables=(Table(title="Projected values", columns=columns),),
             notices=tuple(notices),
             method="The interval allows for chance variation and for error in the fit, but not for "
@@ -208,16 +200,6 @@ def _estimates(trend: Trend) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), list(rows))
 
 
-def _outcome(trend: Trend) -> str:
-    return trend.model.data.label("outcome")
-
-
-def _period(trend: Trend, period: pd.Period) -> str:
-    if pattern := _PERIOD_FORMATS.get(trend.series.period):
-        return str(period.strftime(pattern))
-    return f"{period.start_time.day} {period.start_time:%B %Y}"
-
-
 def _counts(trend: Trend) -> tuple[float, ...]:
     """The totals on which the fit rests: before and since the intervention, if there is one."""
     if trend.spec.kind != "count":
@@ -229,124 +211,3 @@ def _counts(trend: Trend) -> tuple[float, ...]:
 
 def _each_period(trend: Trend) -> tuple[float, ...]:
     return tuple(trend.used.outcome.unique()) if trend.spec.kind == "count" else ()
-
-
-def _change_phrase(trend: Trend, row: pd.Series) -> str:
-    """`12.7% lower`, or `3.10 mmHg higher`."""
-    measure = trend.model.measure
-    gap = row.estimate - measure.null
-    unit = trend.data.unit(trend.spec.outcome or "")
-    size = (
-        numbers.percent(abs(gap))
-        if measure.is_ratio
-        else f"{numbers.brief(abs(gap))} {unit}".strip()
-    )
-    return f"{size} {'lower' if gap < 0 else 'higher'}"
-
-
-def _sentence(trend: Trend, start: str, row: pd.Series, against: str) -> str:
-    measure = trend.model.measure
-    if math.isnan(row.estimate):
-        return "These data cannot give the change. The note below says why."
-    subject = f"the {measure.quantity}{' of' * measure.is_ratio} {mid_sentence(_outcome(trend))}"
-    figures = estimate_phrase(measure, row, trend.spec.confidence)
-    doubt = phrases.uncertainty_phrase(measure, row.conf_low, row.conf_high)
-    return f"{start}, {subject} was {_change_phrase(trend, row)} {against} ({figures}).{doubt}"
-
-
-def _figure(
-    trend: Trend, label: str, row: pd.Series, write: numbers.Format | None = None
-) -> Figure:
-    write = write or effect_format(trend.model.measure, row.estimate, row.conf_low, row.conf_high)
-    limits = numbers.limits(row.conf_low, row.conf_high, trend.spec.confidence, write)
-    return Figure(label=label, value=write(row.estimate), detail=limits)
-
-
-def _trend_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
-    row, (first, last) = trend.underlying_change, trend.used.index[[0, -1]]
-    start = f"From {_period(trend, first)} to {_period(trend, last)}"
-    name = trend.model.measure.name
-    size = Figure(
-        label=f"{capitalised(trend.series.period)}s with data", value=numbers.count(len(trend.used))
-    )
-    figures = (_figure(trend, f"{capitalised(name)} per {trend.pace}", row), size)
-    return _sentence(trend, start, row, f"each {trend.pace}, on average"), figures
-
-
-def _intervention_answer(trend: Trend) -> tuple[str, tuple[Figure, ...]]:
-    change, since = interruption(trend), counterfactual(trend).index
-    length = numbers.counted(len(since), trend.series.period)
-    length += " with data" * (len(since) <= (since[-1] - since[0]).n)
-    start = f"In the {length} from {_period(trend, since[0])}"
-    figures = [_figure(trend, capitalised(trend.model.measure.name), change.average)]
-    if change.extra_events is not None:
-        figures.append(_figure(trend, "Observed less expected", change.extra_events, numbers.count))
-        figures.append(
-            Figure(label="Observed", value=numbers.count(change.observed), detail=f"in {length}")
-        )
-    against = "than expected without the intervention"
-    return _sentence(trend, start, change.average, against), tuple(figures)
-
-
-def _control_answer(trend: Trend, control: str, row: pd.Series) -> tuple[str, Figure]:
-    name, measure = mid_sentence(trend.data.label(control)), trend.model.measure
-    figure = _figure(trend, f"Relative to {name}", row)
-    if math.isnan(row.estimate):
-        return "", figure
-    return (
-        f" Relative to the control series, {name}, it was {_change_phrase(trend, row)} "
-        f"({estimate_phrase(measure, row, trend.spec.confidence)})."
-    ), figure
-
-
-def _headline(trend: Trend) -> pd.Series:
-    if trend.spec.intervention is None:
-        return trend.underlying_change
-    return interruption(trend).average
-
-
-def _cautions(trend: Trend) -> Iterator[Notice]:
-    if trend.lag is not None:
-        shown, cautious = _headline(trend), _headline(trend.with_autoregressive_errors)
-        if cautious.std_error > _CLEARLY_WIDER * shown.std_error:
-            message = (
-                "Newey-West intervals tend to be too narrow. With autoregressive errors, a safer "
-                f"reading is {_figure(trend, '', cautious).detail}."
-            )
-            yield Notice(code="safer_interval", message=message)
-    if trend.autocorrelation > _STRONG_AUTOCORRELATION:
-        message = (
-            f"The series drifts in ways that the model misses (residuals correlate at "
-            f"{trend.autocorrelation:.2f}), so the intervals may be too narrow. Try another trend."
-        )
-        yield Notice(code="autocorrelated", message=message)
-    if trend.spec.season and trend.series.period != "year" and not has_yearly_season(trend.series):
-        message = "With under two years of data, a change may only be the time of year."
-        yield Notice(code="no_season", level="info", message=message)
-
-
-def _method(trend: Trend) -> str:
-    spec, terms = trend.spec, trend.terms
-    optional = {
-        "season": f"the {trend.series.period} of the year",
-        "sin1": "two yearly harmonics",
-        "weekday": "the day of the week",
-        "after": "a step at the intervention",
-        "since": "a change of slope",
-        "population": "the population as offset",
-    }
-    parts = [_SHAPES[spec.trend], *(text for column, text in optional.items() if column in terms)]
-    parts += [mid_sentence(trend.data.label(column)) for column in spec.lags]
-    errors = f"Newey-West errors (lag {trend.lag}, no prewhitening)"
-    if trend.lag is None:
-        errors = "Autoregressive errors (AR(1) plus noise, by REML, with t intervals)"
-    if spec.control is not None and spec.intervention is not None:
-        gap = "log ratio" if spec.kind == "count" else "difference"
-        errors = f"For the control, the same terms were fitted to the two series' {gap}. {errors}"
-    caveat = " Anything else that changed at the same time would look the same." * (
-        spec.intervention is not None
-    )
-    return (
-        f"{trend.model.family.title} with {listed(parts, len(parts))}. {errors} allow for "
-        f"overdispersion and autocorrelation.{caveat}"
-    )
