@@ -117,7 +117,7 @@ class Trend:
 
     @property
     def dispersion(self) -> float:
-        return float((self.residuals**2).sum() / self.model.dispersion_df)
+        return pearson_dispersion(self.model)
 
     @property
     def autocorrelation(self) -> float:

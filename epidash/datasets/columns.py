@@ -62,10 +62,9 @@ def as_levels(values: pd.Series) -> pd.Categorical:
             order = in_natural_order(names)
         else:
             order = [names[position] for position in found.argsort()]
-    levels = pd.Index(list(dict.fromkeys(order)), dtype=object)
-    if levels.tolist() != names:
-        codes = np.append(levels.get_indexer(names), -1)[codes]
-    return without_unused(pd.Categorical.from_codes(codes, levels, validate=False))
+    levels = pd.Index(order, dtype=object).unique()
+    recoded = np.append(levels.get_indexer(names), -1)[codes]
+    return without_unused(pd.Categorical.from_codes(recoded, levels, validate=False))
 
 
 def code_counts(codes: Integers, size: int) -> Integers:

@@ -1,7 +1,7 @@
 """Signs that a question misreads its data, so that its answer would be wrong.
 
 Each is a guess from names and layout. The pages give no answer until the user has settled it,
-and `ed.fit` carries on with a notice.
+and `ed.fit` carries on, with a notice for the `role_doubts`.
 """
 
 import math

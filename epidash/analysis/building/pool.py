@@ -61,8 +61,7 @@ class Pool:
     @property
     def start(self) -> ModelSpec:
         """The full model without any redundant covariate, and with its kind of errors fixed."""
-        spec = self.full.spec.replace(errors=self.full.errors.kind)
-        return spec.adjusted_for([c for c in spec.covariates if c in self.design.variables])
+        return in_effect(self.full).replace(errors=self.full.errors.kind)
 
     def with_people(self, people: Floats) -> Self:
         """The same rows counted so many times each, which is all that a resample is.
@@ -110,6 +109,12 @@ class Pool:
         is_default = spec.errors == full.family.errors[0] and "scaled" not in full.family.errors
         errors = full.spec.errors if is_default or spec.cluster else spec.errors
         return spec.replace(complete_on=gaps, errors=errors, selected_from=full.spec.covariates)
+
+
+def in_effect(model: FittedModel) -> ModelSpec:
+    """Without the covariates that the fit left out as redundant."""
+    kept = [column for column in model.spec.covariates if column in model.design.variables]
+    return model.spec.adjusted_for(kept)
 
 
 def can_bend(model: FittedModel, column: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from epidash.analysis.building.pool import Move, Pool, can_bend
+from epidash.analysis.building.pool import Move, Pool, can_bend, in_effect
 from epidash.analysis.building.trials import Trials
 from epidash.models.contrasts import Test
 from epidash.models.design import Term
@@ -64,7 +64,7 @@ def search(pool: Pool, strategy: Strategy) -> Selection:
     while True:
         found, barred = _best_move(pool, strategy, current, seen)
         if found is None:
-            return Selection(_in_effect(current), tuple(steps), barred)
+            return Selection(in_effect(current), tuple(steps), barred)
         step, current = found
         steps.append(step)
         seen.add(_identity(current.spec))
@@ -169,13 +169,6 @@ def _lost(model: FittedModel) -> int:
     """How many directions have no finite estimate. A term that adds to them is not taken."""
     absorbed = sum(len(model.design.columns[c,]) for c in absorbed_covariates(model))
     return int(model.maximum.divergent.shape[1] + model.maximum.aliased.shape[1]) - absorbed
-
-
-def _in_effect(model: FittedModel) -> ModelSpec:
-    """Without strata whose last interaction has left."""
-    return model.spec.adjusted_for(
-        [c for c in model.spec.covariates if c in model.design.variables]
-    )
 
 
 def _identity(spec: ModelSpec) -> object:
