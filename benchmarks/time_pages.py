@@ -33,8 +33,7 @@ def returns(rows: int, spare_columns: int) -> Iterator[Result]:
 def example_clicks() -> Result:
     app, times = App(), {}
     for name in examples():
-        app.go("data").set("Or try an example", name)
-        opening = best_time(partial(app.click, "Open this example"), 1)
+        opening = best_time(partial(app.click, app.go("data").gallery_label(name)), 1)
         times[name] = max(opening, seconds_to_visit(app, "fit"))
     slowest = max(times, key=times.__getitem__)
     note = f"{slowest}; median {np.median(list(times.values())):.3f} s"

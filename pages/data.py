@@ -9,18 +9,22 @@ from epidash.datasets.read.questions import open_questions
 from epidash.models.focus import Focus
 from epidash.models.question.open_questions import row_questions
 from epidash.present import numbers
+from epidash.project.bundled import example_name_of
 from epidash.project.examples import examples
 from epidash.ui import state, widgets
 from epidash.ui.data import sources
 from epidash.ui.data.column_grid import column_grid
-from epidash.ui.data.example_gallery import answer_page
-from epidash.ui.data.extract_form import has_sources, refresh_control
+from epidash.ui.data.extract_form import refresh_control
 from epidash.ui.data.reading_report import question_cards, reading_panel
 from epidash.ui.data.row_browser import row_browser
 from epidash.ui.data.rows_form import rows_form
 from epidash.ui.data.steps_panel import steps_panel
 from epidash.ui.data.table_controls import table_chooser
-from epidash.ui.display import paragraph, show_notices
+from epidash.ui.display import message, paragraph, show_notices
+from epidash.ui.next_step import first_step, step_button
+from epidash.ui.start import visibility
+from epidash.ui.start.jobs import lacks_its_design
+from epidash.ui.start.screen import first_screen, leave_for_job
 
 
 def summary(data: Dataset, name: str, steps: int) -> str:
@@ -39,7 +43,9 @@ def open_data() -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         name = project.name_in_use if project.other_tables and not data.simulated else data.name
         paragraph(summary(data, name, len(project.preparation.steps)), "sentence")
-        widgets.page_button("Go to the question", answer_page(data), type="primary")
+        step_button(first_step(project), "primary")
+    if data.public and (example := example_name_of(data)):
+        paragraph(f"{examples()[example].summary} Source: {data.source}.", "note")
     tabs: dict[str, Callable[[], object]] = {
         "Rows": row_browser,
         "Columns": column_grid,
@@ -53,36 +59,39 @@ def open_data() -> None:
             tabs["How it was read"] = lambda: reading_panel(data, source, reading)
         focus = Focus.of(project.question) if project.question else Focus()
         if not open_questions(data):
-            show_notices(row_questions(data, focus))
+            show_notices(asked := row_questions(data, focus))
+            if lacks_its_design(project) and not asked:
+                message("Under “One row is”, choose a sampled person and give the weight.", "info")
     widgets.lazy_tabs("data-tab", tabs)
 
 
-controls, main = st.columns([3, 8], gap="medium")
-with controls, st.container(key="controls"):
-    sources.upload_control()
-    with st.container(horizontal=True):
-        for label, kind in (("Paste a table", "paste"), ("Type counts", "counts")):
-            st.button(label, on_click=sources.open_entry, args=(kind,), width="stretch")
-    if has_sources():
-        large = "From a large file or a database"
-        st.button(large, on_click=sources.open_entry, args=("extract",), width="stretch")
-    if state.project().preparation.reading or state.project().other_tables:
-        add = "Add a table to this project"
-        st.button(add, on_click=sources.open_entry, args=("table",), width="stretch")
-    st.space("xsmall")
-    titles = {name: example.title for name, example in examples().items()}
-    name = widgets.choose("Or try an example", titles, None, "example")
-    paragraph(examples()[name].summary, "note")
-    with st.container(horizontal=True):
-        st.button("Open this example", on_click=state.open_example, args=(name,), width="stretch")
-        browse = f"Browse all {len(titles)}"
-        st.button(browse, on_click=sources.open_entry, args=("examples",), width="stretch")
-
-with main:
-    with st.container():
-        sources.show_outcome()
-    if not sources.entry_panel():
+def data_page() -> None:
+    controls, main = st.columns([3, 8], gap="medium")
+    with controls, st.container(key="controls"):
+        sources.ways_in()
+        if state.project().preparation.reading or state.project().other_tables:
+            add = "Add a table to this project"
+            st.button(add, on_click=sources.open_entry, args=("table",), width="stretch")
+        st.space("xsmall")
+        st.button("Start from a job or an example", on_click=start_again, width="stretch")
+    with main:
         with st.container():
-            table_chooser()
-            refresh_control()
-        open_data()
+            sources.show_outcome()
+        if not sources.entry_panel():
+            with st.container():
+                table_chooser()
+                refresh_control()
+            open_data()
+
+
+def start_again() -> None:
+    sources.close_entry()
+    visibility.show()
+
+
+if visibility.has_opened_data():
+    leave_for_job()
+if visibility.is_shown():
+    first_screen()
+else:
+    data_page()

@@ -7,9 +7,12 @@ from epidash.ui import state, widgets
 from epidash.ui.display import explained, show
 from epidash.ui.explore.controls import focus_form
 from epidash.ui.explore.views import views_for
+from epidash.ui.start.jobs import first_part
 
 views = views_for(state.project().data)
-name = widgets.part_chooser("View", list(views), "Overview", "explore-view")
+start = first_part(state.project(), "explore", "Overview")
+start = start if start in views else "Overview"
+name = widgets.part_chooser("View", list(views), start, "explore-view")
 view = views[name]
 form, answer = st.columns([3, 8], gap="medium")
 try:

@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from epidash.analyses.rates.findings.selection import further_topics, main_topic
-from epidash.project.bundled import example_bench
 from epidash.project.examples import example_boundaries, example_named
 from epidash.ui import state, widgets
-from epidash.ui.display import message, paragraph, show, show_finding
+from epidash.ui.display import show
+from epidash.ui.example_fallback import example_instead
 from epidash.ui.rates.form import rate_form
 
 EXAMPLE = "infant-deaths"
@@ -24,19 +24,12 @@ if spec is not None:
         if show(main_topic(spec, boundaries)):
             topics = further_topics(spec, boundaries)
             widgets.lazy_tabs("rates-tab", {name: partial(show, t) for name, t in topics.items()})
-else:
-    with form:
-        paragraph("Rates need a population", "title")
-        paragraph(
-            "Choose its column above. If it is in another file, add that table on the Data "
-            "page. Beside this is what the page gives for an example: sudden infant deaths in the "
-            "counties of North Carolina."
-        )
-        st.button("Open the infant-deaths example", on_click=state.open_example, args=(EXAMPLE,))
-    with answer:
-        message("This result is from an example, not from your data.", "info")
-        question = example_named(EXAMPLE).rates
-        assert question is not None
-        show_finding(
-            main_topic(question, example_boundaries(EXAMPLE)).answer(example_bench(EXAMPLE))
-        )
+elif question := example_named(EXAMPLE).rates:
+    example_instead(
+        form,
+        answer,
+        EXAMPLE,
+        main_topic(question, example_boundaries(EXAMPLE)),
+        "Rates need a population",
+        "Choose its column above. If it is in another file, add that table on the Data page.",
+    )

@@ -12,6 +12,7 @@ from epidash.ui.simulate import outbreak_panels, scenario_panels
 from epidash.ui.simulate.line_list_panels import COMPARE, FIT, LINE_LIST, line_list_tabs, open_part
 from epidash.ui.simulate.outbreak_form import current_question, outbreak_form
 from epidash.ui.simulate.scenario_form import scenario_form
+from epidash.ui.start.jobs import first_part
 
 
 def compare_on_fit(question: OutbreakQuestion) -> None:
@@ -72,6 +73,7 @@ with left, st.container(key="controls"):
     start = FIT if answer_page(state.project().data) == "simulate" else COMPARE
     if current_question().line_list and state.project().question is None:
         start = LINE_LIST
+    start = first_part(state.project(), "simulate", start)
     part = widgets.part_chooser("Part", list(parts), start, "simulate-part")
     form = st.container()
     scenario_panels.restore_button("restore-study")

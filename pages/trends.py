@@ -4,10 +4,9 @@ import streamlit as st
 
 from epidash.analyses.trends.findings.answer import TrendAnswer
 from epidash.analyses.trends.series import time_columns
-from epidash.project.bundled import example_bench
 from epidash.project.examples import example_named
 from epidash.ui import state
-from epidash.ui.display import message, paragraph, show_finding
+from epidash.ui.example_fallback import example_instead
 from epidash.ui.trends.form import trend_form
 from epidash.ui.trends.panels import answer_panel
 
@@ -25,17 +24,13 @@ if times:
         state.update(state.project().replace(trend=spec))
     with answer:
         answer_panel(spec, controls)
-else:
-    with form:
-        paragraph("Your data have no dates", "title")
-        paragraph(
-            "This page needs a column of dates or calendar years. If each row is a day or a month, "
-            "use “Date the rows in order” on the Data page. Beside this is what the page gives for "
-            "an example: road deaths before and after Britain's seat-belt law."
-        )
-        st.button("Open the seat-belt example", on_click=state.open_example, args=(EXAMPLE,))
-    with answer:
-        message("This result is from an example, not from your data.", "info")
-        law = example_named(EXAMPLE).trend
-        assert law is not None
-        show_finding(TrendAnswer(trend=law).answer(example_bench(EXAMPLE)))
+elif law := example_named(EXAMPLE).trend:
+    example_instead(
+        form,
+        answer,
+        EXAMPLE,
+        TrendAnswer(trend=law),
+        "Your data have no dates",
+        "This page needs a column of dates or calendar years. If each row is a day or a month, "
+        "use “Date the rows in order” on the Data page.",
+    )

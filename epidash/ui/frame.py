@@ -12,12 +12,14 @@ from epidash.models.families.registry import family_named
 from epidash.present import numbers, phrases, policy
 from epidash.present.question_words import settings_phrases
 from epidash.present.text import mid_sentence, printable
-from epidash.ui import state
+from epidash.ui import address, state
 from epidash.ui.display import explained, literal, message
 from epidash.ui.downloads import start_download
+from epidash.ui.next_step import step_after, step_button
 from epidash.ui.problems import problems_line
 from epidash.ui.progress_display import progress_display
 from epidash.ui.saving import saving_notices
+from epidash.ui.start import visibility
 from epidash.ui.widgets import page_button
 
 _SHOW_THE_ESTIMATE = ("Fit", "Confounding", "Interaction", "Build")
@@ -37,14 +39,20 @@ def run_page(page: StreamlitPage) -> None:
 
 def _draw(page: StreamlitPage) -> None:
     state.project()  # Opens a project, before any widget takes its key.
+    visibility.note_page(page.title)
     bar = st.container(key="question-bar")
     with explained(), policy.writing(policy.Style(number_format=state.project().number_format)):
         page.run()
     if page.title in _NEED_A_QUESTION and state.project().question is None:
         page_button("State the question", "fit", type="primary")
-    scripts = f"{_address_script(page)}<script>{_SCRIPT}</script>"
-    bar.html(_question_bar(page) + scripts, unsafe_allow_javascript=True)
+    scripts = f"{address.script(page.url_path)}<script>{_SCRIPT}</script>"
     with bar:
+        with st.container(key="facts", horizontal=True, vertical_alignment="center", gap="xsmall"):
+            facts = "" if visibility.is_shown() else _question_bar(page)
+            st.html(facts + scripts, unsafe_allow_javascript=True)
+            simulates = st.session_state.get("simulate-part") == "Compare scenarios"
+            if step := step_after(page.title.lower(), state.project(), simulates):
+                step_button(step._replace(label=f"Next: {mid_sentence(step.label)}"), "tertiary")
         saving_notices()
     try:
         start_download()
@@ -57,20 +65,6 @@ def _draw(page: StreamlitPage) -> None:
     if page.title in _SHOW_THE_ESTIMATE:
         with bar:
             problems_line()
-
-
-def _address_script(page: StreamlitPage) -> str:
-    """Name the project in the address, so that a reload returns to this tab's own.
-
-    `st.query_params` would add an entry to the history on every page, and so trap the Back button.
-    """
-    saved = state.autosave().saved
-    if saved is None:
-        return ""
-    if st.query_params.get("project", saved.id) != saved.id:
-        st.query_params["project"] = saved.id  # Streamlit's page keeps its own copy of the address.
-    script = 'history.replaceState(history.state, "", document.currentScript.dataset.address)'
-    return f'<script data-address="/{page.url_path}?project={saved.id}">{script}</script>'
 
 
 def _question_bar(page: StreamlitPage) -> str:

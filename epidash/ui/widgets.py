@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from math import inf
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import streamlit as st
@@ -12,11 +12,12 @@ from epidash.datasets.dataset import Dataset
 from epidash.models.design.variables import MOST_LEVELS
 from epidash.present.phrases import distinct_labels
 from epidash.project.location import APP_ROOT
-from epidash.ui import state
+from epidash.ui import address, state
 from epidash.ui.binding import bound, fixed_setting, stored_value
 from epidash.ui.display import explained
 
 T = TypeVar("T")
+ButtonLook = Literal["primary", "secondary", "tertiary"]
 NOTHING = "\0"
 """The option that empties a select box. No column or level can be called this."""
 
@@ -156,4 +157,9 @@ def lazy_tabs(key: str, tabs: Mapping[str, Callable[[], object]]) -> None:
 def page_button(label: str, page: str, **extra: Any) -> None:
     """A button that opens pages/PAGE.py."""
     if st.button(label, **extra):
-        st.switch_page(APP_ROOT / "pages" / f"{page}.py")
+        open_page(page)
+
+
+def open_page(page: str) -> None:
+    """With the query unchanged, Streamlit adds one entry to the history and not two."""
+    st.switch_page(APP_ROOT / "pages" / f"{page}.py", query_params=address.query())

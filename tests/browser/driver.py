@@ -102,6 +102,20 @@ class Screen:
     def visit(self, path=""):
         """Load an address afresh, which starts a new session on the project used last."""
         self.page.goto(f"{self.url}/{path}")
+        self.page.locator(".bar, .welcome").wait_for()
+        return self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator(".bar, .welcome").wait_for()
+        return self.settle()
+
+    def example(self, title):
+        """From the first screen or the Data page. The example opens on its answer."""
+        if self.page.locator(".bar").count():
+            self.click("Start from a job or an example")
+        self.page.get_by_role("button", name="Browse all").click()
+        self.page.get_by_role("button").filter(has=self.page.get_by_text(title, exact=True)).click()
         self.page.locator(".bar").wait_for()
         return self.settle()
 

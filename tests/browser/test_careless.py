@@ -36,7 +36,7 @@ def test_a_tab_clicked_straight_after_a_reload_leaves_the_form_alone(screen):
 
 
 def test_a_double_click_acts_once_and_can_be_undone(screen):
-    screen.visit().tab("Prepare").choose("New step", "Set label and unit")
+    screen.visit("fit").go("Data").tab("Prepare").choose("New step", "Set label and unit")
     steps = screen.page.get_by_role("button", name="Remove", exact=True)
     for count in (1, 2):
         screen.page.get_by_role("button", name="Add this step").dblclick(delay=120)

@@ -6,8 +6,7 @@ from epidash.project.examples import example_named
 
 
 def opened(screen, name):
-    screen.visit().choose("Or try an example", example_named(name).title)
-    return screen.click("Open this example")
+    return screen.visit().example(example_named(name).title)
 
 
 def test_an_outbreaks_runner_up_is_split_by_the_leader(screen):

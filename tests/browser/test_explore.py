@@ -2,8 +2,8 @@ from playwright.sync_api import expect
 
 
 def test_find_the_food_and_draw_the_curve(screen):
-    screen.visit().choose("Or try an example", "Church supper outbreak (Oswego)")
-    screen.click("Open this example").go("Explore").click("Attack rates")
+    screen.visit().example("Church supper outbreak (Oswego)")
+    screen.go("Explore").click("Attack rates")
     screen.reads("goes with vanilla ice cream").reads("43/54 (79.6%)")
     screen.reads("5.57 (1.94 to 16.03)")
     chart = screen.page.get_by_test_id("stVegaLiteChart")

@@ -29,7 +29,7 @@ def test_an_outbreak_from_its_raw_line_list(screen):
     add_step(screen, "Make a date and time", {"Time of day": "meal.time"}, meal)
     span = {"From": "meal", "To": "onset", "In": "Hours"}
     add_step(screen, "Time between dates", span, {NAME: "incubation"}).reads("22 rows with a value")
-    screen.visit().reads("24 columns after 3 steps").go("Fit")
+    screen.reload().reads("24 columns after 3 steps").go("Fit")
     screen.choose("Study design", "Cohort or outbreak").choose("Outcome", "ill")
     screen.choose("Exposure", "vanilla.ice.cream")
     screen.tab("Absolute figures").reads("5.57 (1.94 to 16.03)")

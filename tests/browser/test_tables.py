@@ -46,7 +46,7 @@ def follow_up_diabetes(screen):
 
 
 def test_a_register_and_its_deaths_to_a_cox_model(screen):
-    follow_up_diabetes(screen).visit().reads("9,996 rows").go("Fit")
+    follow_up_diabetes(screen).reload().reads("9,996 rows").go("Fit")
     screen.choose("Outcome", "outcome").choose("Exposure", "sex")
     screen.choose("Follow-up time", "follow-up").choose("Adjust for", "age at entry")
     screen.reads(printed(R["men_by_duration"]))
@@ -109,7 +109,7 @@ def test_a_cell_is_found_corrected_and_downloaded(screen):
     grid = screen.page.get_by_test_id("stDataFrame")
     grid.click(position={"x": 0.3 * grid.bounding_box()["width"], "y": 52}, delay=80)
     fill(screen.settle(), "Correct value of “sex”", "Unknown").click("Correct this cell")
-    screen.reads("For “id” 9876").visit().click("Download")
+    screen.reads("For “id” 9876").reload().click("Download")
     with screen.page.expect_download() as download:
         screen.click("Stata")
     rows = pd.read_stata(download.value.path())

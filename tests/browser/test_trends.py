@@ -1,5 +1,6 @@
 def test_the_seat_belt_law(screen):
-    screen.visit("trends").reads("Your data have no dates").click("Open the seat-belt example")
+    screen.visit("trends").reads("Your data have no dates")
+    screen.click("Open the example: Seat-belt law")
     screen.reads("−335")
     screen.click("Covariates and more").page.get_by_label("Newey-West lag", exact=True).fill("4")
     screen.page.keyboard.press("Enter")

@@ -81,7 +81,7 @@ class Visitor(Screen):
     def meets_the_gate(self, address):
         self.page.goto(address)
         self.page.get_by_role("button", name="Sign in").wait_for()
-        assert self.settle().page.locator(".bar, .sentence").count() == 0
+        assert self.settle().page.locator(".bar, .sentence, .welcome").count() == 0
         return self
 
     def sign_in(self, person, address=None):
@@ -130,7 +130,7 @@ def test_upload_fit_publish_share_and_revoke(visitor, settings, tmp_path):
     path.write_bytes(project_file(example.replace(data=private), "private.csv"))
     ana, ben, nobody = visitor(0), visitor(1), visitor(0)
 
-    ana.sign_in(ANA).reads("Heart disease").settle().go("Projects").upload(path)
+    ana.sign_in(ANA).reads("From your data").settle().go("Projects").upload(path)
     ana.reads("“private.csv” is open").go("Fit").reads(ESTIMATE)
     ana.go("Projects").reads(f"Signed in as {ANA}")
     project = ana.page.url
@@ -180,7 +180,7 @@ def test_upload_fit_publish_share_and_revoke(visitor, settings, tmp_path):
 
 
 def test_signing_out_ends_a_sign_in_elsewhere_too(visitor):
-    here, there = (visitor(replica).sign_in(BEN).reads("rows") for replica in (0, 1))
+    here, there = (visitor(replica).sign_in(BEN).reads("From your data") for replica in (0, 1))
     with there.go("Projects").page.expect_download() as started:
         there.click("Download this project")
     assert there.context.request.get(started.value.url).status == 200
@@ -193,7 +193,7 @@ def test_signing_out_ends_a_sign_in_elsewhere_too(visitor):
 
 def test_sign_in_and_sharing_go_on_through_a_failover(visitor, replicas, settings):
     cai, dee, newcomer = (visitor(0) for _ in range(3))
-    cai.sign_in("cai").reads("Heart disease").settle().go("Briefing")
+    cai.sign_in("cai").reads("From your data").settle().go("Briefing")
     cai.page.get_by_label("Recommendation").fill("Fund a trial.")
     cai.click("Your text").reads("RecommendationFund a trial.")
     cai.go("Projects").tab("Share").page.get_by_label("Colleagues' e-mail addresses").fill(DEE)
@@ -252,7 +252,13 @@ def test_a_reload_and_a_restart_return_each_tab_to_its_own_work(browser, tmp_pat
     path.write_bytes((ROOT / "data" / "birth-weight.csv").read_bytes())
     with running(command, port, env=env) as url:
         first = Screen(browser, url).visit("fit").choose("Exposure", "Smoking")
-        second = Screen(browser, url).visit().reads("by smoking")
+        second = (
+            Screen(browser, url)
+            .visit()
+            .click("Heart disease (WCGS)")
+            .go("Data")
+            .reads("by smoking")
+        )
         second.page.reload()
         second.reads("by smoking").settle().upload(path)
         expect(second.page).not_to_have_url(re.compile(urlsplit(first.page.url).query))

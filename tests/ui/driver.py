@@ -5,6 +5,8 @@ import re
 
 from streamlit.testing.v1 import AppTest
 
+from epidash.project.examples import examples
+from epidash.ui.start.visibility import SHOWN
 from epidash.ui.widgets import NOTHING
 from tests.support import TESTS
 
@@ -14,8 +16,10 @@ def unescaped(markdown):
 
 
 class App:
-    def __init__(self, page="data", project=None):
+    def __init__(self, page="data", project=None, first_screen=False):
         self.test = AppTest.from_file(TESTS / "entry.py", default_timeout=120)
+        if not first_screen:
+            self.test.session_state[SHOWN] = None
         if project is not None:
             self.test.session_state["project"] = project
         self.run()
@@ -53,6 +57,15 @@ class App:
 
     def click(self, label):
         return self.set(label, True)
+
+    def gallery_label(self, name):
+        """Open the gallery from the Data page, and find this example's button."""
+        self.click("Start from a job or an example").click(f"Browse all {len(examples())} examples")
+        title = f"**{examples()[name].title}**"
+        return next(b.label for b in self.test.button if b.label.startswith(title))
+
+    def example(self, name):
+        return self.click(self.gallery_label(name))
 
     def open_tab(self, key, title):
         self.test.session_state[key] = title

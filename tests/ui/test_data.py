@@ -16,7 +16,7 @@ def test_it_opens_on_the_heart_disease_example():
 
 
 def test_an_example_comes_with_its_question():
-    app = App().set("Or try an example", "british-doctors").click("Open this example")
+    app = App().example("british-doctors")
     assert "1.43 (1.15 to 1.76)" in app.go("fit").text
 
 

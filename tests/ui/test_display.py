@@ -46,13 +46,11 @@ def test_the_gallery_holds_every_example_once():
 
 
 @pytest.mark.parametrize(
-    ("title", "answer"),
-    [("Seat-belt law", "rate ratio 0.87,"), ("Boarding-school", "of 763 people infected")],
+    ("name", "answer"),
+    [("seat-belts", "rate ratio 0.87,"), ("boarding-school", "of 763 people infected")],
 )
-def test_an_example_opens_on_its_answer(title, answer):
-    app = App("simulate").go("data").click(f"Browse all {len(examples())}")
-    (label,) = (button.label for button in app.test.button if title in button.label)
-    assert answer in app.click(label).text
+def test_an_example_opens_on_its_answer(name, answer):
+    assert answer in App("simulate").go("data").example(name).text
 
 
 @pytest.mark.parametrize(

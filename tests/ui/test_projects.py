@@ -7,6 +7,7 @@ from epidash.project.archive import project_file
 from epidash.project.record import example_project
 from epidash.project.store.database import Database
 from epidash.project.store.projects import Projects
+from epidash.ui.start.visibility import SHOWN
 from tests.project.samples import BIRTHS, assert_same, full_project, weekly_project
 from tests.server.parts import team_settings
 from tests.support import INPUTS, TESTS
@@ -19,6 +20,7 @@ class Tab(App):
     def __init__(self, folder, user=None, **query):
         self.test = AppTest.from_file(TESTS / "entry.py", default_timeout=120)
         self.test.session_state["data folder"] = str(folder)
+        self.test.session_state[SHOWN] = None
         self.test.query_params.update(query)
         if user is not None:
             self.test.user = user

@@ -4,8 +4,7 @@ import streamlit as st
 
 from epidash.datasets.dataset import Dataset
 from epidash.project.examples import examples
-from epidash.project.location import APP_ROOT
-from epidash.ui import state
+from epidash.ui import state, widgets
 from epidash.ui.display import paragraph
 
 GALLERY = {
@@ -74,4 +73,4 @@ def example_gallery() -> None:
                 label = f"**{examples()[name].title}**  \n:small[{lesson}]"
                 if st.button(label, width="stretch", wrap=True):
                     state.open_example(name)
-                    st.switch_page(APP_ROOT / "pages" / f"{answer_page(state.project().data)}.py")
+                    widgets.open_page(answer_page(state.project().data))

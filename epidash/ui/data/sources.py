@@ -22,7 +22,7 @@ from epidash.project.record import Project
 from epidash.project.replacement import NewFile, with_new_data
 from epidash.ui import state, widgets
 from epidash.ui.data.example_gallery import example_gallery
-from epidash.ui.data.extract_form import extract_form
+from epidash.ui.data.extract_form import extract_form, has_sources
 from epidash.ui.data.new_file import replacement
 from epidash.ui.data.table_controls import add_table_form
 from epidash.ui.display import explained, message, paragraph
@@ -32,7 +32,17 @@ from epidash.ui.kept_file import KeptFile, file_given_again, keep, kept_file, re
 _LINE_OF_COUNTS = re.compile(r"\d+(?:(?:, |;|\t) *\d+){3,}")
 
 
-def upload_control() -> None:
+def ways_in() -> None:
+    _upload_control()
+    entries = {"paste": "Paste a table", "counts": "Type counts"}
+    if has_sources():
+        entries["extract"] = "From a large file or a database"
+    with st.container(horizontal=True, gap="xsmall"):
+        for kind, label in entries.items():
+            st.button(label, on_click=open_entry, args=(kind,), width="stretch")
+
+
+def _upload_control() -> None:
     upload = st.file_uploader(
         "Open your own file",
         type=list(SUFFIXES),
