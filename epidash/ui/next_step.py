@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from epidash.datasets.describe.rows import SurveyRows
 from epidash.project.record import Project
 from epidash.report.briefing import Subject
 from epidash.ui import state, widgets

@@ -252,13 +252,8 @@ def test_a_reload_and_a_restart_return_each_tab_to_its_own_work(browser, tmp_pat
     path.write_bytes((ROOT / "data" / "birth-weight.csv").read_bytes())
     with running(command, port, env=env) as url:
         first = Screen(browser, url).visit("fit").choose("Exposure", "Smoking")
-        second = (
-            Screen(browser, url)
-            .visit()
-            .click("Heart disease (WCGS)")
-            .go("Data")
-            .reads("by smoking")
-        )
+        second = Screen(browser, url).visit().click("Heart disease (WCGS)")
+        second.reads("Adjust for").go("Data").reads("by smoking")
         second.page.reload()
         second.reads("by smoking").settle().upload(path)
         expect(second.page).not_to_have_url(re.compile(urlsplit(first.page.url).query))

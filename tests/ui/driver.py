@@ -6,7 +6,7 @@ import re
 from streamlit.testing.v1 import AppTest
 
 from epidash.project.examples import examples
-from epidash.ui.start.visibility import SHOWN
+from epidash.ui.start.visibility import ADDRESS, SHOWN
 from epidash.ui.widgets import NOTHING
 from tests.support import TESTS
 
@@ -33,6 +33,7 @@ class App:
         return self
 
     def go(self, page):
+        self.test.query_params.pop(ADDRESS, None)  # As a browser does on following a link.
         self.test.switch_page(f"../pages/{page}.py")
         return self.run()
 

@@ -48,10 +48,10 @@ def test_each_job_opens_a_worked_example(job, answer):
     assert "is open, with" not in app.text and not app.test.error
 
 
-@pytest.mark.parametrize(("job", "control"), [("source", "Outcome"), ("trends", "Time")])
-def test_an_own_file_leads_to_the_jobs_page(job, control):
+@pytest.mark.parametrize(("job", "text"), [("source", "Choose an outcome"), ("trends", " by week")])
+def test_an_own_file_leads_to_the_jobs_page(job, text):
     app = own_file(job)
-    assert app.project.data.name == "mine.csv" and app.widget(control)
+    assert app.project.data.name == "mine.csv" and text in app.text
     assert first_step(app.project).page == JOBS[job].page
 
 
