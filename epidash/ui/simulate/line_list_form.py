@@ -5,8 +5,9 @@ from typing import Any
 import streamlit as st
 
 from epidash.analyses.outbreak.estimation.onset_windows import DELAY_NAMES, DelaySpec
-from epidash.analyses.outbreak.situation.guess import MOST_OUTCOMES, guess_outcomes
-from epidash.analyses.outbreak.situation.line_list import LineList
+from epidash.analyses.outbreak.situation.guess import MOST_OUTCOMES, case_columns, guess_outcomes
+from epidash.analyses.outbreak.situation.line_list import LineList, has_many_undated
+from epidash.core.wording import quoted
 from epidash.datasets.columns import ColumnKind
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.kinds import names_people
@@ -32,7 +33,7 @@ def line_list_form(data: Dataset, question: OutbreakQuestion) -> OutbreakQuestio
 
     if (onset := column("Date of onset", "onset", dates, placeholder="Choose")) is None:
         return update_question(line_list=None)
-    fields: Fields = {"onset": onset, "reported": None}
+    fields: Fields = {"onset": onset, "reported": None} | _cases(data, onset, was)
     if later := [date for date in dates if date != onset]:
         fields["reported"] = column(
             "Date of report", "reported", later, help="With it, late reports are allowed for."
@@ -58,6 +59,22 @@ def line_list_form(data: Dataset, question: OutbreakQuestion) -> OutbreakQuestio
                 "Provisional days", fields["provisional_days"], min_value=1, max_value=60
             )
     return update_question(line_list=LineList(**fields))
+
+
+def _cases(data: Dataset, onset: str, was: Fields) -> Fields:
+    """Asked only where some rows could be people who stayed well."""
+    if not (data.frame[onset].hasnans or was.get("ill")):
+        return {}
+    found = state.bench().cached(("case columns", onset), lambda: case_columns(data, onset))
+    options = {"all": "Every row", "dated": "Each row with a date of onset"}
+    for column in filter(None, [*found, was.get("ill")]):
+        options[f"ill:{column}"] = f"Each yes in {quoted(data.label(column))}"
+    current = f"ill:{was['ill']}" if was.get("ill") else was.get("cases")
+    unanswered = "Choose" if has_many_undated(data, onset) else options.pop("all")
+    key = state.widget_key("line list cases", unanswered)
+    chosen = widgets.choose_optional("Who is a case", options, current, key, unanswered)
+    cases, is_column, column = (chosen or "").partition(":")
+    return {"ill": column} if is_column else {"cases": cases or None}
 
 
 def _outcome_levels(data: Dataset, column: str | None, was: Fields) -> Fields:

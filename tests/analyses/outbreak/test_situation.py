@@ -6,6 +6,7 @@ import pytest
 
 import epidash as ed
 from epidash.analyses.outbreak.estimation.late_reports import nowcast
+from epidash.analyses.outbreak.situation.guess import guess_line_list
 from tests.support import codes
 
 MEASLES = ed.LineList(
@@ -139,6 +140,37 @@ def test_a_backlog_is_not_multiplied_up():
     hus, spec = ed.load_example("hus-2011"), ed.LineList(onset="admitted", reported="reported")
     found = ed.situation_report(hus, spec.replace(as_of=date(2011, 5, 27)))
     assert not found.is_corrected and found.curve.provisional.sum() > 7
-    week = ed.situation_report(hus, spec.replace(as_of=date(2011, 6, 5))).weeks.iloc[-1]
-    eventual = hus.frame.admitted.between("2011-05-30", "2011-06-05").sum()
-    assert 2 * week.reported < week.conf_low <= eventual <= week.conf_high
+    # The outbreak had peaked on 21 May.
+    assert ed.situation_report(hus, spec.replace(as_of=date(2011, 5, 30))).direction != "rise"
+
+
+@pytest.mark.parametrize("day", [1, 4, 7, 10, 13, 16])
+def test_the_band_allows_for_reporting_that_changes_speed(day):
+    hus, today = ed.load_example("hus-2011"), pd.Timestamp(2011, 6, day)
+    spec = ed.LineList(onset="admitted", reported="reported", as_of=today.date())
+    found = ed.situation_report(hus, spec)
+    week, eventual = found.weeks.iloc[-1], (today - hus.frame.admitted).dt.days.between(0, 6).sum()
+    assert week.conf_low <= eventual <= week.conf_high and "unsteady" in codes(found)
+
+
+def test_the_days_that_reports_take_are_provisional_when_too_few_are_recent():
+    onsets = pd.date_range("2024-01-01", periods=60, freq="3D")
+    frame = pd.DataFrame({"onset": onsets, "reported": onsets + pd.Timedelta(days=20)})
+    found = ed.situation_report(frame, LATE.replace(as_of=None))
+    assert not found.is_corrected and found.curve.provisional.sum() == 20
+
+
+def test_people_who_stayed_well_are_not_cases():
+    guests = ed.load_example("oswego").frame[["onset", "ill", "sex"]].copy()
+    guests.loc[guests.onset.first_valid_index(), "onset"] = None
+    spec = ed.LineList(onset="onset", sex="sex")
+    with pytest.raises(ed.InputError, match="Say who is a case"):
+        ed.situation_report(guests, spec)
+    answers = [{"ill": "ill"}, {"cases": "dated"}, {"cases": "all"}]
+    found = [ed.situation_report(guests, spec.replace(**answer)) for answer in answers]
+    assert [each.cases for each in found] == [46, 45, 75]
+    assert [each.pyramid.sum().sum() for each in found] == [46, 45, 75]
+    assert "later_cases" not in codes(found[0])
+    assert guess_line_list(ed.Dataset(guests)).ill == "ill"
+    with pytest.raises(ed.InputError, match="yes-or-no"):
+        ed.situation_report(guests, spec.replace(ill="sex"))

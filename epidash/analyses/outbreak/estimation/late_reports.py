@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import product
+from math import sqrt
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 from epidash.core.arrays import Floats, Integers
 from epidash.core.progress import tracked
@@ -14,7 +15,9 @@ LONGEST_DELAY = 60
 FEWEST_REPORTS, _PLENTY = 20, 100
 _WINDOWS = (14, 28)
 """Delays change during an outbreak, so they are learnt from the fewest days that give plenty."""
-_LEAST_REPORTED = 0.1
+_LEAST_REPORTED = 1 / 7
+_LEAST_DRIFT, _CLEAR_DRIFT, _MOST_DRIFT = 0.2, 0.5, 0.8
+"""SDs of the change in the log odds that a case has been reported."""
 _DELAY_DRAWS, _DRAWS_EACH = 50, 40
 _FEWEST_DAYS = 28
 _BENDS = (0.003, 0.01, 0.03, 0.06)
@@ -32,11 +35,17 @@ class Nowcast:
     shares: Floats
     """Of each day's cases, the share that has probably been reported."""
     median_delay: int
+    drift: float
+    """How far reporting may have sped up or slowed down, as an SD of the shares' log odds."""
 
     @property
     def is_usable(self) -> bool:
         """With next to none of the last week reported, as in a backlog, it would be guesswork."""
         return bool(self.shares[-7:].mean() >= _LEAST_REPORTED)
+
+    @property
+    def is_unsteady(self) -> bool:
+        return self.drift > _CLEAR_DRIFT
 
 
 @on_one_thread
@@ -46,31 +55,57 @@ def nowcast(counts: Floats, onsets: Integers, delays: Integers, seed: int = 1) -
     `counts` end today. `onsets` are places among them, for the cases whose delay is known.
     """
     random, today = np.random.default_rng(seed), len(counts) - 1
+    delays = delays.clip(0, LONGEST_DELAY)
     for window in _WINDOWS:
-        arrived, earlier = _reports_by_delay(onsets, delays.clip(0, LONGEST_DELAY), today, window)
+        arrived, earlier = _reports_by_delay(onsets, delays, today, window)
         if arrived.sum() >= _PLENTY:
             break
     if arrived.sum() < FEWEST_REPORTS:
         return None
     size = min(len(counts), max(_FEWEST_DAYS, len(arrived) + 7))
-    recent, longest = counts[-size:], len(arrived)
-    # As if one more case were spread over all the delays.
-    late, early = arrived[1:] + 1 / longest, earlier[1:] + np.arange(1, longest) / longest
+    recent, (late, early) = counts[-size:], _beta_parameters(arrived, earlier)
+    drift = _drift(onsets, delays, today, random)
     shares = _shares(late / (late + early), len(counts))
     precisions = [_precision(size, *pair) for pair in product(_BENDS, _NOISES)]
     evidence = np.array([_posterior(recent, shares[-size:], each)[2] for each in precisions])
     chances = np.exp(evidence - evidence.max())
     unreported = []
     chosen = random.choice(len(precisions), _DELAY_DRAWS, p=chances / chances.sum())
-    for place in tracked(chosen, "Draw of the delays"):
-        drawn = _shares(random.beta(late, early), size)
+    shifts = drift * special.ndtri((np.arange(_DELAY_DRAWS) + 0.5) / _DELAY_DRAWS)
+    for place, shift in zip(tracked(chosen, "Draw of the delays"), shifts, strict=True):
+        drawn = special.expit(special.logit(_shares(random.beta(late, early), size)) + shift)
         mode, root, _ = _posterior(recent, drawn, precisions[place])
         noise = linalg.solve_triangular(root, random.standard_normal((size, _DRAWS_EACH)))
         means = np.exp(np.minimum(mode + noise.T, _LARGEST_LOG))
         unreported.append(random.poisson((1 - drawn) * means))
     draws = np.tile(counts, (_DELAY_DRAWS * _DRAWS_EACH, 1))
     draws[:, -size:] += np.vstack(unreported)
-    return Nowcast(draws, shares, int((shares < 0.5).sum()))
+    return Nowcast(draws, shares, int((shares < 0.5).sum()), drift)
+
+
+def _drift(onsets: Integers, delays: Integers, today: int, random: np.random.Generator) -> float:
+    """Reporting may change as much as it has, beyond chance, since one or two weeks ago."""
+
+    def log_odds(day: int, longest: int) -> Floats:
+        late, early = _beta_parameters(*(counts[:longest] for counts in weeks[day]))
+        hazards = random.beta(late, early, (200, len(late)))
+        shares = [_shares(each, min(7, len(late))).mean() for each in hazards]
+        return np.asarray(special.logit(np.clip(shares, 0.01, 0.99)))
+
+    days, variance = [day for day in (today, today - 7, today - 14) if day >= 0], 0.0
+    weeks = {d: _reports_by_delay(onsets[onsets <= d], delays[onsets <= d], d, 7) for d in days}
+    for day in days[1:]:
+        # An earlier week cannot show the longest delays, so both are judged by those that it can.
+        if (longest := min(len(weeks[today][0]), len(weeks[day][0]))) > 1:
+            change = log_odds(today, longest) - log_odds(day, longest)
+            variance = max(variance, change.mean() ** 2 - 4 * change.var())
+    return min(sqrt(variance + _LEAST_DRIFT**2), _MOST_DRIFT)
+
+
+def _beta_parameters(arrived: Floats, earlier: Floats) -> tuple[Floats, Floats]:
+    """Of each delay's hazard, as if one more case were spread over all the delays."""
+    longest = len(arrived)
+    return arrived[1:] + 1 / longest, earlier[1:] + np.arange(1, longest) / longest
 
 
 def _reports_by_delay(

@@ -41,7 +41,7 @@ class DelayDistribution(Topic):
             f"{words.range_text(median, numbers.brief)}), and 19 in 20 were within "
             f"{numbers.brief(late.estimate)} {unit}."
         )
-        if self.delay.kind == "incubation":
+        if self.delay.kind == "incubation" and unit == "days":
             sentence += (
                 f" A quarantine of {math.ceil(late.conf_high):,} {unit} would cover that 95th "
                 "centile, even at its upper limit."

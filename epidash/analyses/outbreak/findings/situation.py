@@ -27,8 +27,6 @@ from epidash.present.tables import Table
 from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
 
-_MANY_UNDATED = 0.1
-
 
 class SituationTopic(Topic):
     line_list: LineList
@@ -103,7 +101,11 @@ def _week_sentence(found: Situation) -> str:
     before, last = (found.weeks.iloc[place] for place in (-2, -1))
     so_far = f"The last seven days have {numbers.counted(last.reported, 'case')} so far"
     if not found.is_corrected:
+        if len(found.curve) <= 7:
+            return "Every known onset is in the last seven days, and more may yet be reported."
         verdict = "They are provisional, as more may yet be reported."
+        if (days := found.curve.provisional.sum()) > 7:
+            verdict = f"Reports take up to {days} days, so both counts are provisional."
         if found.direction == "rise":
             verdict = "That is a rise, even before any late reports."
         return f"{so_far}, against {numbers.count(before.reported)} in the seven before. {verdict}"
@@ -135,12 +137,7 @@ def _figures(found: Situation) -> Iterator[Figure]:
     before, last = (found.weeks.iloc[place] for place in (-2, -1))
     yield Figure(label="Cases", value=numbers.count(found.cases), detail=f"by {_day(found.as_of)}")
     if found.deaths is not None:
-        known, detail = found.deaths + (found.recovered or 0), "fatality needs known recoveries"
-        if found.recovered:
-            share = numbers.proportion(found.deaths, known)
-            detail = f"{numbers.percent(share)} of {numbers.counted(known, 'known outcome')}"
-            detail = "fatality withheld" if math.isnan(share) else f"fatality {detail}"
-        yield Figure(label="Deaths", value=numbers.count(found.deaths), detail=detail)
+        yield Figure(label="Deaths", value=numbers.count(found.deaths), detail=_fatality(found))
     if found.is_corrected:
         detail = f"{numbers.count(last.reported)} so far" + (
             f"; likely {_band(last)}" if _band(last) else ""
@@ -157,6 +154,16 @@ def _figures(found: Situation) -> Iterator[Figure]:
         rt = sound.iloc[-1]
         when = _day(found.curve.index[int(rt.day) - 1]).rsplit(" ", 1)[0]
         yield words.range_figure(f"Rt, to {when}", rt, numbers.ratio)
+
+
+def _fatality(found: Situation) -> str:
+    deaths = found.deaths or 0
+    known = deaths + found.recovered if found.recovered else found.cases
+    if math.isnan(share := numbers.proportion(deaths, known)):
+        return "fatality withheld"
+    if not found.recovered:
+        return f"{numbers.percent(share)} of all cases so far"
+    return f"fatality {numbers.percent(share)} of {numbers.counted(known, 'known outcome')}"
 
 
 def _places_table(places: pd.DataFrame, name: str) -> Table:
@@ -178,16 +185,11 @@ def _places_table(places: pd.DataFrame, name: str) -> Table:
 
 def _undated(found: Situation, data: Dataset, spec: LineList) -> Iterator[Notice]:
     if undated := found.cases - found.curve.reported.sum():
-        is_many = undated > _MANY_UNDATED * found.cases
         message = (
             f"In the totals but not on the curve, for want of {quoted(data.label(spec.onset))}: "
             f"{numbers.counted(undated, 'case')}."
         )
-        if is_many:
-            message += " Rows that are not cases should be left out on the Data page."
-        yield declared(
-            Notice(code="undated", level="warning" if is_many else "info", message=message)
-        )
+        yield declared(Notice(code="undated", level="info", message=message))
 
 
 def _provisional(found: Situation) -> str:
@@ -201,13 +203,16 @@ def _lateness(found: Situation) -> str:
     return (
         f"Half of the reports arrive within {words.days(found.median_delay)}. Recent counts are "
         "corrected by the delays of the last weeks and a smooth curve, with 95% "
-        "bands that do not allow for a change in reporting, as at a weekend."
+        "bands that allow for reporting to change about as much as it has lately."
     )
 
 
 def _method(found: Situation, data: Dataset, topic: SituationTopic) -> str:
     spec = topic.line_list
-    parts = [f"Cases are counted by {quoted(data.label(spec.onset))}.", _lateness(found)]
+    who = " are the rows with a date, and" if spec.cases == "dated" else ""
+    if spec.ill:
+        who = f" are those with a yes for {quoted(data.label(spec.ill))}, and"
+    parts = [f"Cases{who} are counted by {quoted(data.label(spec.onset))}.", _lateness(found)]
     if found.recovered:
         parts.append(
             "Fatality is among those who died or recovered, and is too high if deaths are known "

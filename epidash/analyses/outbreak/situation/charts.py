@@ -41,7 +41,8 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
     )
     shapes = charts.series_scale(names, ("square", "square", "circle"))
     shape = alt.Shape("series:N", scale=shapes, legend=charts.legend(names))
-    axis = alt.Axis(format="%-d %b %Y", tickCount=6, grid=False)
+    # Over a few days, Vega would put several ticks within each.
+    axis = alt.Axis(format="%-d %b %Y", tickCount="day" if len(rows) * step < 7 else 6, grid=False)
     x = alt.X("start:T", title=x_title, axis=axis)
     y = alt.Y("reported:Q", title="Cases", axis=alt.Axis(tickMinStep=1, tickCount=6, format=",d"))
     tooltip = [alt.Tooltip("label:N", title="From"), alt.Tooltip("text:N", title="Reported")]
@@ -96,7 +97,9 @@ def pyramid_plot(table: pd.DataFrame, title: str) -> Chart:
     scale = alt.Scale(domain=[-widest if len(names) > 1 else 0, widest])
     axis = alt.Axis(labelExpr="format(abs(datum.value), ',d')", tickMinStep=1, tickCount=6)
     base = charts.layer().encode(
-        y=alt.Y("band:N", title=None, scale=alt.Scale(domain=bands)).axis(ticks=False),
+        y=alt.Y("band:N", title=None, scale=alt.Scale(domain=bands)).axis(
+            ticks=False, labelOverlap=False
+        ),
         tooltip=[
             alt.Tooltip("series:N", title="Sex"),
             alt.Tooltip("band:N", title="Age"),

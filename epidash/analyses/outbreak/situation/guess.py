@@ -11,6 +11,7 @@ from epidash.datasets.describe.kinds import names_people
 from epidash.datasets.describe.rows import PersonRows
 
 MOST_OUTCOMES = 20
+_ILL = r"(is )?(ill|illness|sick|case|krank|malade|enfermo)"
 _NAMES = {
     "onset": r"onset|symptoms?|erkrankung\w*|début|inicio",
     "reported": r"report\w*|notif\w*|melde\w*|déclaration",
@@ -38,6 +39,7 @@ def guess_line_list(data: Dataset) -> LineList | None:
     return LineList(
         onset=onset,
         reported=None if reported == onset else reported,
+        ill=next((c for c in case_columns(data, onset) if _says_ill(data, c)), None),
         outcome=outcome if died or recovered else None,
         died=died,
         recovered=recovered,
@@ -45,6 +47,23 @@ def guess_line_list(data: Dataset) -> LineList | None:
         sex=_named(data, "sex", "category", "number"),
         place=_named(data, "place", "category", "number"),
     )
+
+
+def case_columns(data: Dataset, onset: str) -> list[str]:
+    """The yes-or-no columns that could say who is a case: nine in ten with an onset have a yes."""
+    is_dated, found = data.frame[onset].notna().to_numpy(), []
+    for column, values in data.frame.items():
+        if values.head(1_000).nunique() > 2 or column_kind(values) == "date":
+            continue
+        levels = as_levels(values)
+        is_ill = levels.isin(list(filter(is_yes, levels.categories)))
+        if is_yes_no(list(levels.categories)) and not is_ill.all():
+            found += [str(column)] if is_ill[is_dated].sum() >= 0.9 * is_dated.sum() else []
+    return found
+
+
+def _says_ill(data: Dataset, column: str) -> bool:
+    return bool(re.fullmatch(_ILL, " ".join(words_of(data.label(column)))))
 
 
 def guess_outcomes(data: Dataset, column: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

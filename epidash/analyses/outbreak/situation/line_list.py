@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.records import Request
 from epidash.core.wording import quoted
+from epidash.datasets.columns import as_levels, is_yes, is_yes_no
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.rows import CountRows
 from epidash.datasets.periods import as_dates, refuse_totals
@@ -22,6 +24,7 @@ from epidash.models.question.described import refuse_survey
 from epidash.models.question.open_questions import row_questions
 
 _STRAY_DAYS = 90
+_MANY_UNDATED = 0.1
 _INSTEAD = "A situation report needs one row for each case. For counts, use Fit to data."
 
 
@@ -33,6 +36,8 @@ class LineList(Request):
     onset, reported : the dates by which cases are counted, and on which they were reported.
     outcome, died, recovered : a column, and its levels for each known outcome.
     age, sex, place : columns to describe the cases by.
+    cases, ill : whether "all" rows are cases, or those that are "dated"; or a yes-or-no column
+        that says who is. One of them is needed where over a tenth of the rows have no onset.
     as_of : the day of the report. By default, the latest date in the list.
     provisional_days : without dates of report, how many days may still be incomplete.
     """
@@ -45,13 +50,15 @@ class LineList(Request):
     age: str | None = None
     sex: str | None = None
     place: str | None = None
+    cases: Literal["all", "dated"] | None = None
+    ill: str | None = None
     as_of: date | None = None
     provisional_days: int = Field(default=7, ge=1, le=60, title="The days that are provisional")
 
     @property
     def columns(self) -> list[str]:
         named = (self.onset, self.reported, self.outcome, self.age, self.sex, self.place)
-        return [column for column in named if column]
+        return [column for column in (*named, self.ill) if column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +88,13 @@ def known_cases(data: Dataset, spec: LineList) -> KnownCases:
         raise InputError("The dates of onset and of report must be two columns.", code="two_roles")
     onset, name = _days(data, spec.onset), quoted(data.label(spec.onset))
     reported = _days(data, spec.reported) if spec.reported else np.full(len(onset), np.nan)
+    is_case = _is_case(data, spec, ~np.isnan(onset))
+    onset, reported = np.where(is_case, [onset, reported], np.nan)
     known_from = np.fmax(onset, reported)
     today = np.nanmax(known_from)
     if spec.as_of:
         today = np.datetime64(spec.as_of, "D").astype(float)
-    rows = ~(known_from > today)
+    rows = is_case & ~(known_from > today)
     days_ago, as_of = (today - onset)[rows], _date(today)
     if np.isnan(days_ago).all():
         raise InputError(
@@ -106,6 +115,33 @@ def known_cases(data: Dataset, spec: LineList) -> KnownCases:
     return replace(cases, notices=tuple(notices))
 
 
+def has_many_undated(data: Dataset, onset: str) -> bool:
+    return bool(data.frame[onset].isna().mean() > _MANY_UNDATED)
+
+
+def _is_case(data: Dataset, spec: LineList, is_dated: Flags) -> Flags:
+    """A questionnaire has rows for the well too, and they have no date of onset."""
+    name = quoted(data.label(spec.onset))
+    if spec.ill is not None:
+        levels = as_levels(data.column(spec.ill))
+        found: Flags = levels.isin(list(filter(is_yes, levels.categories)))
+        if not is_yes_no(list(levels.categories)) or not (found & is_dated).any():
+            raise InputError(
+                f"{quoted(data.label(spec.ill))} is not “yes” for anyone with {name}. Choose a "
+                "yes-or-no column that says who is a case.",
+                column=spec.ill,
+            )
+        return found
+    if spec.cases is None and has_many_undated(data, spec.onset):
+        raise InputError(
+            f"{name} is blank in {(~is_dated).sum():,} of the {len(is_dated):,} rows, which may be "
+            "people who stayed well. Say who is a case.",
+            code="no_question",
+            column=spec.onset,
+        )
+    return is_dated | (spec.cases != "dated")
+
+
 def _days(data: Dataset, column: str) -> Floats:
     """Since 1970."""
     dates = as_dates(data, column)
@@ -120,7 +156,7 @@ def _date(days: float) -> date:
 
 
 def _notices(spec: LineList, cases: KnownCases, known_from: Floats) -> Iterator[Notice]:
-    if not cases.rows.all():
+    if (~cases.rows & ~np.isnan(known_from)).any():
         outcomes = " Outcomes are as the list has them now." if spec.outcome else ""
         message = f"Cases that became known after the day of this report are left out.{outcomes}"
         yield Notice(code="later_cases", level="info", message=message)

@@ -32,9 +32,11 @@ def outcomes(data: Dataset, spec: LineList, cases: KnownCases) -> tuple[Flags, F
     return levels.isin(spec.died), levels.isin(spec.recovered)
 
 
-def other_outcomes(data: Dataset, spec: LineList) -> list[str]:
+def other_outcomes(data: Dataset, spec: LineList, cases: KnownCases) -> list[str]:
     """The levels that count as not yet known, which may include next week's new spelling."""
-    levels = as_levels(data.column(spec.outcome)).categories if spec.outcome else ()
+    if spec.outcome is None:
+        return []
+    levels = as_levels(data.column(spec.outcome))[cases.rows].remove_unused_categories().categories
     return [level for level in levels if level not in (*spec.died, *spec.recovered)]
 
 

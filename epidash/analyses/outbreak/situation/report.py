@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.outbreak.estimation.case_counts import CaseCounts
-from epidash.analyses.outbreak.estimation.late_reports import FEWEST_REPORTS, Nowcast, nowcast
+from epidash.analyses.outbreak.estimation.late_reports import (
+    FEWEST_REPORTS,
+    LONGEST_DELAY,
+    Nowcast,
+    nowcast,
+)
 from epidash.analyses.outbreak.estimation.reproduction import (
     MOSTLY_UNREPORTED,
     SerialInterval,
@@ -91,12 +96,16 @@ def situation_report(
     late = _nowcast(cases) if spec.reported else None
     if spec.reported and not (late and late.is_usable):
         need = f"both dates for most cases, and {FEWEST_REPORTS} reports in the last four weeks"
+        incomplete = _usual_delay(cases)
         if late:
-            need = "a tenth of the last week's cases to be in, and reports are slower than that"
-            incomplete = int((late.shares < _COMPLETE).sum())
-            spec, late = spec.replace(provisional_days=max(spec.provisional_days, incomplete)), None
+            need = "a seventh of the last week's cases to be in, and reports are slower than that"
+            incomplete, late = int((late.shares < _COMPLETE).sum()), None
+        spec = spec.replace(provisional_days=max(spec.provisional_days, incomplete))
         message = f"The counts are not corrected for late reports. That takes {need}."
         notices.append(Notice(code="not_corrected", message=message))
+    if late and late.is_unsteady:
+        message = "Reporting has changed speed lately, so the corrected counts are only rough."
+        notices.append(Notice(code="unsteady", message=message))
     curve = pd.DataFrame({"reported": counts}, pd.date_range(end=cases.as_of, periods=len(counts)))
     weeks = pd.DataFrame({"reported": _by_week(counts)})
     weeks.index = pd.date_range(end=cases.as_of - timedelta(days=6), periods=len(weeks), freq="7D")
@@ -107,8 +116,9 @@ def situation_report(
         curve["provisional"] = np.arange(len(counts))[::-1] < spec.provisional_days
     weeks["provisional"] = _by_week(curve.provisional.to_numpy()) > 0
     died, recovered = people.outcomes(data, spec, cases) if spec.outcome else (None, None)
-    if others := people.other_outcomes(data, spec):
-        message = f"An outcome of {listed([quoted(level) for level in others])} counts as unknown."
+    if others := people.other_outcomes(data, spec, cases):
+        names = listed([quoted(level) for level in others])
+        message = f"An outcome of {names} counts as not yet known, rather than as recovered."
         notices.append(Notice(code="other_outcomes", level="info", message=message))
     rt = None
     if serial_interval is not None:
@@ -142,6 +152,12 @@ def _nowcast(cases: KnownCases) -> Nowcast | None:
         return None
     onsets = len(counts) - 1 - cases.days_ago[is_known].astype(int)
     return nowcast(counts, onsets, cases.delays[is_known].astype(int))
+
+
+def _usual_delay(cases: KnownCases) -> int:
+    """The days within which nearly all of the list's reports arrived."""
+    delays = cases.delays[cases.delays >= 0].clip(max=LONGEST_DELAY)
+    return int(np.quantile(delays, _COMPLETE, method="higher")) if len(delays) else 0
 
 
 def _by_week(counts: Floats) -> Floats:
