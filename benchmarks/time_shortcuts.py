@@ -8,6 +8,7 @@ import epidash as ed
 from benchmarks.cohort import COVARIATES, cohort
 from benchmarks.timing import Result, best_time
 from epidash.analyses.selection import moves
+from epidash.core import threads
 from epidash.models import estimation
 from epidash.models.optimise.warm_start import Start
 
@@ -26,6 +27,7 @@ def run() -> Iterator[Result]:
         "BFGS steps": (refitting, estimation, "quasi_newton", lambda _, start, *__: start),
         "warm starts": (refitting, estimation, "start_near", lambda *_: Start()),
         "a shared null model": (refitting, estimation, "null_within", lambda *_: None),
+        "both cores": (refitting, threads, "THREADS", 1),
         "likelihood bounds": (forward, moves.LikelihoodBounds, "of", lambda *_: None),
         "least squares from sums": (
             partial(ed.select_terms, linear),

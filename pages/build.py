@@ -17,7 +17,7 @@ from epidash.ui import state, widgets
 from epidash.ui.binding import fixed_setting
 from epidash.ui.build import panels
 from epidash.ui.build.calculator import calculator
-from epidash.ui.display import explained, show
+from epidash.ui.display import explained, first_look, show
 
 AIMS = ("Explain an exposure", "Predict an outcome")
 
@@ -39,12 +39,9 @@ def shared_tabs(chosen: ModelSpec) -> dict[str, Callable[[], object]]:
 def explain(spec: ModelSpec) -> None:
     with form:
         settings = panels.purposeful_settings(spec)
-    with st.spinner("Selecting…"):
-        suggested = (
-            PurposefulAnswer(spec=spec, settings=settings)
-            .selection(state.bench())
-            .suggested_modifiers
-        )
+    unaccepted = PurposefulAnswer(spec=spec, settings=settings)
+    with first_look(unaccepted), st.spinner("Selecting…"):
+        suggested = unaccepted.selection(state.bench()).suggested_modifiers
     if suggested:
         with form:
             accepted = widgets.choose_columns(

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import pandas as pd
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice, OpenQuestion
 from epidash.core.records import Record
+from epidash.core.threads import cached_property
 from epidash.core.wording import quoted
 from epidash.datasets.describe.rows import PersonRows, Rows
 

@@ -1,6 +1,7 @@
 """Estimate a model once its rows and its design matrix are settled."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.progress import checkpoint
-from epidash.core.threads import on_one_thread
+from epidash.core.threads import in_parallel, on_one_thread
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
 from epidash.models.design.identification import redundant_covariates, unidentified_terms
@@ -108,7 +109,7 @@ def _problem(
         )
     near = None if effects else near
     at_null = (near and null_within(near, sample, design)) or likelihood.evaluate(likelihood.null)
-    start, inverse = start_near(near, design) if near else Start()
+    start, inverse = start_near(near, design, at_null) if near else Start()
     if start is None and not (effects or family.matched or family.bounded):
         start, inverse = pilot_start(family, sample, matrix)
     if (
@@ -142,7 +143,8 @@ def _require_residuals(solution: Solution, null_log_likelihood: float) -> None:
 def _with_replicate_errors(model: FittedModel, replicates: Replicates) -> FittedModel:
     """Fit again with each replicate's weights."""
     sample, params = model.sample, model.maximum.params
-    again = np.array([_replicate(model, f) for f in replicates.factors(sample.positions)])
+    factors, cells = replicates.factors(sample.positions), model.design.matrix.size
+    again = np.array(list(in_parallel(partial(_replicate, model), factors, cells)))
     deviations, remarks = replicates.spread(again, params), model.remarks
     if failed := int(np.isnan(again).any(axis=1).sum()):
         message = f"The model could not be fitted in {failed:,} of the {len(again):,} replicates"

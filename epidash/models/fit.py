@@ -72,7 +72,7 @@ def refit(
     if set(terms) <= set(design.terms):
         design = design.only(terms)
     else:
-        design = build_design(model.data, spec, sample)
+        design = build_design(model.data, spec, sample, like=design)
     if model.pooling:
         return fit_pooled(
             model.data, spec, model.rows, sample, design, model.pooling.imputed, model

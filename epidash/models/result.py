@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from epidash.core.arrays import Flags, Floats
 from epidash.core.estimates import Estimates
 from epidash.core.notices import Notice
+from epidash.core.threads import cached_property
 from epidash.models.design.matrix import Design
 from epidash.models.design.parameters import coefficient_rows
 from epidash.models.families.firth import profile_of, recentred

@@ -87,6 +87,13 @@ class Topic(Request):
         """Words, tables and charts for what `analyse` found. The data give only labels."""
         raise NotImplementedError
 
+    def first_look(self, bench: Workbench) -> Finding | None:
+        """The quick part of a slow answer, for a page to show until the rest is ready."""
+        return None
+
+    def is_answered(self, bench: Workbench) -> bool:
+        return bench.has((self, policy.style()))
+
     def compute(self, bench: Workbench) -> Finding:
         return self.describe(self.analyse(bench), bench.data)
 

@@ -23,6 +23,7 @@ T = TypeVar("T")
 _MOST_RESULTS = 128
 _MODEL_BYTES = 500_000_000
 _MOST_MODELS = 20
+_MANY_ROWS = 50_000
 
 
 class Workbench:
@@ -47,6 +48,15 @@ class Workbench:
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """For small results. One that holds a FittedModel would escape the memory budget."""
         return self._get_or_compute(self._results, key, compute)
+
+    def has(self, key: Hashable) -> bool:
+        with self._lock:
+            return key in self._results
+
+    @property
+    def is_large(self) -> bool:
+        """Whether dozens of refits would keep a user waiting."""
+        return len(self.data.frame) >= _MANY_ROWS
 
     def _get_or_compute(
         self, cache: LRUCache[Hashable, Any], key: Hashable, compute: Callable[[], T]

@@ -33,7 +33,7 @@ from epidash.report.formats.pictures import warm_up
 from epidash.report.formats.registry import checked_ending, missing_glyphs, rendered
 from epidash.report.logo import checked_logo
 from epidash.report.sections.appendix import model_appendix, provenance, versions
-from epidash.report.sections.model_answer import question_page
+from epidash.report.sections.model_answer import early_headline, question_page
 from epidash.report.sections.opening import Opening
 from epidash.report.sections.other_answers import data_page, finding_page, scenario_page
 from epidash.report.sections.situation import situation_page
@@ -131,9 +131,7 @@ def draft(project: Project, release: Release) -> Draft:
             opening = scenario_page(comparison.answer(bench))
         return Draft(opening, tuple(pin for pin in pins if not pin.is_of(comparison)))
     with release.writing(data.public):
-        if briefing.subject == "question" and project.question is not None:
-            question = as_described(data, project.question)
-            require_answered(bench.model(question).notices, even_in_part=True)
+        if question := _briefed_question(project, bench):
             return Draft(question_page(bench, question, briefing), pins, question)
         if project.trend and briefing.subject in ("question", "trend"):
             topic = TrendAnswer(trend=project.trend)
@@ -152,6 +150,21 @@ def draft(project: Project, release: Release) -> Draft:
                     opening = opening._replace(figures=(_EARLIER, *opening.figures))
                 return Draft(opening, pins[place + 1 :])
         return Draft(data_page(data), ())
+
+
+def _briefed_question(project: Project, bench: Workbench) -> ModelSpec | None:
+    if project.briefing.subject != "question" or project.question is None:
+        return None
+    question = as_described(project.data, project.question)
+    require_answered(bench.model(question).notices, even_in_part=True)
+    return question
+
+
+def headline_so_far(project: Project, bench: Workbench) -> str:
+    """To show while the rest is drafted. Empty if there is no wait."""
+    with release_for(project, bench).writing(project.data.public):
+        question = _briefed_question(project, bench)
+        return early_headline(bench, question, project.briefing) if question else ""
 
 
 def briefing_document(project: Project, bench: Workbench | None = None) -> Document:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from html import escape
 from typing import Any, Literal
 
@@ -129,11 +129,37 @@ def question_card(question: Notice, project: Project, style: str = "title") -> C
 def show(topic: Topic) -> Finding | None:
     """Answer a topic from the current data and draw it, or say why it has no answer."""
     with explained():
-        with st.spinner("Working…"):
+        with first_look(topic), st.spinner("Working…"):
             finding = topic.answer(state.bench())
         show_finding(finding, topic)
         return finding
     return None
+
+
+@contextmanager
+def meanwhile(draw: Callable[[], object]) -> Iterator[None]:
+    """On large data, draw something that stands only until the work inside is done."""
+    if not state.bench().is_large:
+        yield
+        return
+    slot = st.empty()
+    try:
+        with slot.container():
+            draw()
+        yield
+    finally:
+        slot.empty()
+
+
+def first_look(topic: Topic) -> AbstractContextManager[None]:
+    def draw() -> None:
+        bench = state.bench()
+        if not topic.is_answered(bench) and (finding := topic.first_look(bench)):
+            # A question has buttons, which a page can draw only once.
+            remarks = tuple(notice for notice in finding.notices if notice.level != "question")
+            show_finding(finding.model_copy(update={"notices": remarks, "method": ""}))
+
+    return meanwhile(draw)
 
 
 def show_finding(finding: Finding, topic: Topic | None = None) -> None:

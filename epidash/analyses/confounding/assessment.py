@@ -17,7 +17,7 @@ from epidash.models.result import FittedModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Confounding(Result):
+class Adjustment(Result):
     """Changes are shares: −0.15 is a fall of 15%. Every estimate uses the same rows."""
 
     measure: Measure
@@ -26,9 +26,7 @@ class Confounding(Result):
     effects: pd.DataFrame
     """One row for each contrast: comparison, within; crude and adjusted, each with `_low`,
     `_high` and `_judged`; estimate_change and change; marginal and non_collapsibility."""
-    changes: pd.DataFrame
-    """contrast (a row of `effects`), covariate, step, estimate with its limits, judged,
-    estimate_change and change."""
+    covariates: tuple[str, ...]
     threshold: float
     notices: tuple[Notice, ...]
 
@@ -50,6 +48,15 @@ class Confounding(Result):
             "weakened": after.abs() < before.abs(),
         }
         return np.select(list(verdicts.values()), list(verdicts), "strengthened").tolist()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Confounding(Adjustment):
+    """What adjustment did, and how far each covariate moves the effect."""
+
+    changes: pd.DataFrame
+    """contrast (a row of `effects`), covariate, step, estimate with its limits, judged,
+    estimate_change and change."""
 
     def changes_in(self, contrast: int = -1) -> pd.DataFrame:
         return self.changes[self.changes.contrast == self.effects.index[contrast]]
@@ -74,6 +81,13 @@ def assess_confounding(model: FittedModel, threshold: float = 0.1) -> Confoundin
     Confounding, with the tables `effects` and `changes`, `verdicts` and `confounders()`.
     """
     adjustments = Adjustments(model)
+    overall = overall_adjustment(adjustments, threshold)
+    return Confounding(**vars(overall), changes=change_in_estimate(adjustments))
+
+
+def overall_adjustment(adjustments: Adjustments, threshold: float = 0.1) -> Adjustment:
+    """The crude and the adjusted effect alone, which take one refit."""
+    model = adjustments.model
     crude, full = adjustments.with_only(()), adjustments.with_only(adjustments.covariates)
     columns: dict[str, object] = {
         "comparison": [contrast.comparison for contrast in adjustments.contrasts],
@@ -89,11 +103,11 @@ def assess_confounding(model: FittedModel, threshold: float = 0.1) -> Confoundin
         "marginal": marginal,
         "non_collapsibility": full["estimate"] / marginal - 1,
     }
-    return Confounding(
+    return Adjustment(
         measure=model.measure,
         standardised=adjustments.standardised,
         effects=pd.DataFrame(columns),
-        changes=change_in_estimate(adjustments),
+        covariates=tuple(adjustments.covariates),
         threshold=threshold,
         notices=_notices(model, adjustments),
     )

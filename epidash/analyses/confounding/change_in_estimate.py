@@ -1,6 +1,6 @@
 """How far each covariate moves the exposure's effect. Significance plays no part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import nan
 
 import numpy as np
@@ -10,6 +10,7 @@ from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.core.progress import tracked
+from epidash.core.threads import in_parallel, on_one_thread
 from epidash.models.fit import refit
 from epidash.models.postestimation.exposure import (
     Contrast,
@@ -52,6 +53,13 @@ class Adjustments:
         if (key := frozenset(covariates)) not in self._cache:
             self._cache[key] = self._estimate(key)
         return self._cache[key]
+
+    @on_one_thread
+    def fit_all(self, subsets: Iterable[Sequence[str]]) -> None:
+        """So that `with_only` has them at once."""
+        new = [key for key in dict.fromkeys(map(frozenset, subsets)) if key not in self._cache]
+        found = in_parallel(self._estimate, tracked(new, "Model"), self.model.design.matrix.size)
+        self._cache |= zip(new, found, strict=True)
 
     def change(self, before: Floats, after: Floats) -> Floats:
         """A share of the ratio itself, or of a difference that is not near the null."""
@@ -97,18 +105,21 @@ def change_in_estimate(adjustments: Adjustments) -> pd.DataFrame:
     `alone` and `cumulative` changes are from the crude figure, `removed` ones from the adjusted.
     """
     covariates, with_only = adjustments.covariates, adjustments.with_only
+    without = {column: [other for other in covariates if other != column] for column in covariates}
+    adjustments.fit_all([*without.values(), *([column] for column in covariates)])
     crude, full = with_only(()), with_only(covariates)
     sizes = {
         column: np.nan_to_num(adjustments.change(crude["judged"], with_only([column])["judged"]))
-        for column in tracked(covariates, "Covariate")
+        for column in covariates
     }
     # One order for all the contrasts, so that they share their refits.
     ordered = sorted(covariates, key=lambda column: -np.abs(sizes[column]).max())
+    adjustments.fit_all(ordered[:count] for count in range(len(ordered), 0, -1))
     rows = []
-    for count, column in enumerate(tracked(ordered, "Adding covariate"), start=1):
+    for count, column in enumerate(ordered, start=1):
         steps = {
             "alone": (crude, with_only([column])),
-            "removed": (full, with_only([other for other in ordered if other != column])),
+            "removed": (full, with_only(without[column])),
             "cumulative": (crude, with_only(ordered[:count])),
         }
         for step, (before, after) in steps.items():

@@ -2,7 +2,7 @@
 
 import math
 
-from epidash.analyses.confounding.assessment import Confounding
+from epidash.analyses.confounding.assessment import Adjustment, Confounding
 from epidash.analyses.confounding.balance import Balance
 from epidash.core.notices import Notice
 from epidash.core.wording import quoted
@@ -47,7 +47,7 @@ def exposure_phrase(model: FittedModel, comparison: str, within: str) -> str:
     return with_detail(labels(model, model.spec.predictors[:1]), details)
 
 
-def judged_name(model: FittedModel, result: Confounding) -> str:
+def judged_name(model: FittedModel, result: Adjustment) -> str:
     if not result.standardised:
         return result.measure.name
     return f"standardised {risk_measures(model.spec.design, model.spec.event_is_good)[0].name}"
@@ -63,7 +63,7 @@ def levels_method(model: FittedModel, contrast: int) -> str:
     return f" The event is {name}, among those with either."
 
 
-def verdicts_of(result: Confounding) -> list[str]:
+def verdicts_of(result: Adjustment) -> list[str]:
     """A ratio next to 1 has no direction, so crossing 1 from there, or to there, is no reversal."""
     verdicts = result.verdicts
     for place, row in enumerate(result.effects.itertuples()):
@@ -75,12 +75,12 @@ def verdicts_of(result: Confounding) -> list[str]:
     return verdicts
 
 
-def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, units: Units) -> str:
+def verdict_sentence(model: FittedModel, result: Adjustment, contrast: int, units: Units) -> str:
     """The verdict on the chosen comparison, and on any other whose verdict differs."""
     own, verdicts = _own_verdict(model, result, contrast, units), verdicts_of(result)
     contrast %= len(verdicts)
     others = [i for i, v in enumerate(verdicts) if i != contrast and v != "unknown"]
-    if not others or result.changes.empty:
+    if not others or not result.covariates:
         return own
     unlike = [place for place in others if verdicts[place] != verdicts[contrast]]
     if not unlike:
@@ -100,9 +100,9 @@ def verdict_sentence(model: FittedModel, result: Confounding, contrast: int, uni
     return f"What adjustment did depends on the comparison: it {named}. {own}{rest}"
 
 
-def _own_verdict(model: FittedModel, result: Confounding, contrast: int, units: Units) -> str:
+def _own_verdict(model: FittedModel, result: Adjustment, contrast: int, units: Units) -> str:
     row, verdict = result.effects.iloc[contrast], verdicts_of(result)[contrast]
-    measure, covariates = result.measure, result.changes.covariate.unique()
+    measure, covariates = result.measure, result.covariates
     subject = f"the {measure.name} for {exposure_phrase(model, row.comparison, row.within)}"
     if verdict == "unknown":
         which = "crude" if math.isnan(row.crude_judged) else "adjusted"
@@ -112,26 +112,26 @@ def _own_verdict(model: FittedModel, result: Confounding, contrast: int, units: 
         )
     crude, adjusted = row.crude * units.factor, row.adjusted * units.factor
     write = effect_format(measure, crude, adjusted)
-    if not len(covariates):
+    if not covariates:
         further = " else" if phrases.adjusted_for(model) else ""
         return (
             f"Nothing{further} is adjusted for: {subject} is {write(crude)}{units.suffix}. Add "
             "covariates on the Fit page, or stratify below, to see whether it holds."
         )
-    in_order = [column for column in model.design.variables if column in covariates]
     caveat = phrases.uncertainty_phrase(measure, row.adjusted_low, row.adjusted_high)
     by_confounding = row.marginal / row.crude - 1
     if verdict == "little" and abs(by_confounding) >= result.threshold:
         return (
-            f"Adjusting for {labels(model, in_order)} matters for the {measure.name}, but less for "
-            f"the {judged_name(model, result)}. {capitalised(subject)} went from {write(crude)} to "
-            f"{write(adjusted)}: {signed_percent(by_confounding)} from confounding, and "
-            f"{signed_percent(row.non_collapsibility)} from non-collapsibility. The "
+            f"Adjusting for {labels(model, covariates)} matters for the {measure.name}, but less "
+            f"for the {judged_name(model, result)}. {capitalised(subject)} went from "
+            f"{write(crude)} to {write(adjusted)}: {signed_percent(by_confounding)} from "
+            f"confounding, and {signed_percent(row.non_collapsibility)} from "
+            "non-collapsibility. The "
             f"{judged_name(model, result)} moved by only {signed_percent(row.change)}: it moves "
             f"less, the more common the outcome is.{caveat}"
         )
     sentence = (
-        f"Adjusting for {labels(model, in_order)} {_WHAT_IT_DID[verdict]}: {subject} went from "
+        f"Adjusting for {labels(model, covariates)} {_WHAT_IT_DID[verdict]}: {subject} went from "
         f"{write(crude)} to {write(adjusted)}{units.suffix}."
     )
     if verdict == "little" and abs(row.estimate_change) >= result.threshold:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from epidash.core.arrays import Flags, Floats, Integers
 from epidash.core.errors import InputError
+from epidash.core.threads import cached_property
 from epidash.core.wording import quoted
 from epidash.datasets.columns import column_kind, without_unused
 from epidash.datasets.dataset import Dataset

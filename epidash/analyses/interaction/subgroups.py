@@ -1,24 +1,28 @@
 """Screen every covariate as a modifier, allowing for how many were tried."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import nan
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from epidash.analyses.explore.significance import holm
 from epidash.analyses.interaction.assessment import Interaction, interaction_in, overall_outcomes
-from epidash.analyses.interaction.joint_groups import joint_groups
+from epidash.analyses.interaction.joint_groups import JointGroups, joint_groups
 from epidash.analyses.interaction.scales import product_test
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
+from epidash.core.progress import tracked
 from epidash.core.results import Result
+from epidash.core.threads import in_parallel, on_one_thread
 from epidash.core.wording import quoted
 from epidash.models.postestimation.exposure import equation_at, require_exposure, why_no_risks
 from epidash.models.question.compatibility import require_supported
 from epidash.models.result import FittedModel
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,14 +55,9 @@ def screen_modifiers(model: FittedModel, equation: int = -1) -> Screen:
     Screen, with the `tests`, the clear `modifiers`, and each covariate's `interactions`.
     """
     require_supported(model, "interaction")
-    equation, found, notices = equation_at(model, equation), {}, []
+    equation = equation_at(model, equation)
     overall = None if why_no_risks(model) else overall_outcomes(model, equation)
-    for column in possible_modifiers(model):
-        try:
-            found[column] = interaction_in(joint_groups(model, column, equation), overall)
-        except InputError as error:
-            message = f"{quoted(model.data.label(column))} was not screened. {error}"
-            notices.append(Notice(code="not_screened", column=column, message=message))
+    found, notices = _for_each_modifier(model, equation, lambda each: interaction_in(each, overall))
     own = np.array([each.test.p_value for each in found.values()])
     additive = np.array([getattr(each.additive_test, "p_value", nan) for each in found.values()])
     tests = pd.DataFrame(
@@ -71,16 +70,34 @@ def screen_modifiers(model: FittedModel, equation: int = -1) -> Screen:
         }
     )
     modifiers = _significant(model, dict(zip(found, own, strict=True)))
-    return Screen(tests, found, modifiers, tuple(notices))
+    return Screen(tests, found, modifiers, notices)
 
 
 def find_modifiers(model: FittedModel) -> tuple[str, ...]:
     """The screen's `modifiers`, without the standardisation that takes most of its time."""
-    p_values = {}
-    for column in possible_modifiers(model):
-        with suppress(InputError):
-            p_values[column] = product_test(joint_groups(model, column, 0)).p_value
+    p_values, _ = _for_each_modifier(model, 0, lambda groups: product_test(groups).p_value)
     return _significant(model, p_values)
+
+
+@on_one_thread
+def _for_each_modifier(
+    model: FittedModel, equation: int, analyse: Callable[[JointGroups], T]
+) -> tuple[dict[str, T], tuple[Notice, ...]]:
+    """With a notice for each one that cannot be examined."""
+
+    def attempt(column: str) -> T | Notice:
+        try:
+            return analyse(joint_groups(model, column, equation))
+        except InputError as error:
+            message = f"{quoted(model.data.label(column))} was not screened. {error}"
+            return Notice(code="not_screened", column=column, message=message)
+
+    columns = possible_modifiers(model)
+    results = list(in_parallel(attempt, tracked(columns, "Covariate"), model.design.matrix.size))
+    found = {
+        c: each for c, each in zip(columns, results, strict=True) if not isinstance(each, Notice)
+    }
+    return found, tuple(each for each in results if isinstance(each, Notice))
 
 
 def _significant(model: FittedModel, p_values: Mapping[str, float]) -> tuple[str, ...]:

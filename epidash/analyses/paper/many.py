@@ -15,6 +15,7 @@ from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.progress import tracked
+from epidash.core.threads import in_parallel
 from epidash.core.wording import quoted
 from epidash.datasets.columns import is_yes
 from epidash.datasets.dataset import Dataset
@@ -32,6 +33,7 @@ from epidash.present import numbers
 from epidash.present.workbench import Workbench
 
 MOST_COLUMNS = 500
+_USUAL_WIDTH = 12
 Correction = Literal["none", "holm", "fdr"]
 Varied = Literal["exposure", "outcome"]
 
@@ -142,14 +144,15 @@ def _each(
         raise InputError(f"Choose the {what.lower()}s to compare.", code="no_question")
     if len(columns) > MOST_COLUMNS:
         raise InputError(f"Choose at most {MOST_COLUMNS} columns, and not {len(columns):,}.")
-    found: list[Association | Failure] = []
-    for column in tracked(list(dict.fromkeys(columns)), what):
+
+    def attempt(column: str) -> Association | Failure:
         try:
-            model = _answered(bench.data, question(column))
-            found.append(_association(bench, model, column, per_sd))
+            return _association(bench, _answered(bench.data, question(column)), column, per_sd)
         except InputError as error:
-            found.append(Failure(column, str(error)))
-    return found
+            return Failure(column, str(error))
+
+    cells = len(bench.data.frame) * _USUAL_WIDTH
+    return list(in_parallel(attempt, tracked(list(dict.fromkeys(columns)), what), cells))
 
 
 def _answered(data: Dataset, spec: ModelSpec) -> FittedModel:

@@ -105,7 +105,7 @@ class Candidates:
         for other, design in built:
             if spec.shapes == other.shapes and set(terms) <= set(design.terms):
                 return design if terms == design.terms else design.only(terms)
-        return build_design(full.data, spec, self.sample)
+        return build_design(full.data, spec, self.sample, like=built[-1][1])
 
     def fit(self, spec: ModelSpec, near: FittedModel | None = None) -> FittedModel:
         """`near` is a similar model, from which the fit starts."""

@@ -72,13 +72,25 @@ class PurposefulTopic(ModelTopic):
     needs_rows: ClassVar[bool] = True
     settings: Purposeful = Purposeful()
 
+    @property
+    def _key(self) -> tuple[object, ...]:
+        return "purposeful", self.spec, self.settings
+
     def selection(self, bench: Workbench) -> PurposefulSelection:
-        key = ("purposeful", self.spec, self.settings)
-        return bench.cached(key, lambda: select_purposefully(bench.model(self.spec), self.settings))
+        return bench.cached(
+            self._key, lambda: select_purposefully(bench.model(self.spec), self.settings)
+        )
 
 
 class PurposefulAnswer(PurposefulTopic):
     kind: ClassVar[str] = "purposeful_selection"
+
+    def first_look(self, bench: Workbench) -> Finding | None:
+        if bench.has(self._key):
+            return None
+        answer = Answer(spec=self.spec).answer(bench)
+        start = "Selection is under way, from this model with every candidate."
+        return answer.model_copy(update={"sentence": f"{start} {answer.sentence}"})
 
     def analyse(self, bench: Workbench) -> tuple[FittedModel, Finding]:
         spec = self.selection(bench).spec

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import nan
 
 from epidash.analyses.selection.candidates import Candidates, Move, Terms
 from epidash.core.errors import InputError
+from epidash.core.progress import tracked
+from epidash.core.threads import cached_property, in_parallel
 from epidash.models.design.matrix import terms_of
 from epidash.models.design.parameters import coefficient_rows, term_places
 from epidash.models.estimation import optimum
@@ -43,6 +44,12 @@ class MoveEvaluator:
             except InputError:
                 self.maxima[terms] = None
         return self.maxima[terms]
+
+    def fit_ahead(self, moves: list[Move]) -> None:
+        """Find these maxima side by side, for tests that will then ask for them one by one."""
+        if has_likelihood_ratio(self.model):
+            cells = self.candidates.design.matrix.size
+            list(in_parallel(self.maximum, tracked(moves, "Trial"), cells))
 
     def best_case(self, move: Move) -> LogLikelihood | None:
         """A maximum that provably favours the move at least as much as its own, if one is cheap."""

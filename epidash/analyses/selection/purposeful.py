@@ -13,7 +13,7 @@ from epidash.analyses.selection.moves import MoveEvaluator
 from epidash.core.errors import InputError
 from epidash.core.records import Request
 from epidash.core.results import Result
-from epidash.core.threads import on_one_thread
+from epidash.core.threads import THREADS, on_one_thread
 from epidash.models.optimise.newton import LogLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
@@ -97,6 +97,8 @@ class _Run:
         """Each candidate alone against the outcome."""
         start, kept = self.candidates.start, []
         empty = start.replace(exposure=None, covariates=(), interactions=(), periods=())
+        free = [column for column in start.covariates if not self.is_locked(column)]
+        self.fit_ahead([Move("add", (column,)) for column in free], empty)
         for column in start.covariates:
             if self.is_locked(column):
                 self.log.append(Decision("screen", column, "locked"))
@@ -152,15 +154,20 @@ class _Run:
         return spec
 
     def check_shapes(self, spec: ModelSpec) -> ModelSpec:
-        for column in (c for c in spec.predictors if can_bend(self.candidates.full, c)):
-            move = Move("bend", (column,))
-            if self.record("shape", column, self.p_for(move, spec)):
+        moves = [Move("bend", (c,)) for c in spec.predictors if can_bend(self.candidates.full, c)]
+        for place, move in enumerate(moves):
+            # Only as many as there are threads, since a curve that is kept changes the later tests.
+            if place % THREADS == 0:
+                self.fit_ahead(moves[place : place + THREADS], spec)
+            if self.record("shape", move.term[0], self.p_for(move, spec)):
                 spec = move.applied_to(spec)
         return spec
 
     def test_interactions(self, main: ModelSpec) -> ModelSpec:
         exposure, spec = main.predictors[0], main
-        for column in (c for c in main.covariates if c not in main.modifiers(exposure)):
+        columns = [c for c in main.covariates if c not in main.modifiers(exposure)]
+        self.fit_ahead([Move("add", (exposure, column)) for column in columns], main)
+        for column in columns:
             move = Move("add", (exposure, column))
             if (
                 self.record("interaction", column, self.p_for(move, main))
@@ -186,6 +193,10 @@ class _Run:
                 else None
             )
         return self.latest
+
+    def fit_ahead(self, moves: list[Move], spec: ModelSpec) -> None:
+        if moves and (evaluator := self.trials_of(spec)):
+            evaluator.fit_ahead(moves)
 
     def p_for(self, move: Move, spec: ModelSpec) -> float:
         return evaluator.p_value(move) if (evaluator := self.trials_of(spec)) else nan

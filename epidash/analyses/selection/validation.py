@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from math import nan
 from typing import Literal, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from epidash.core.errors import InputError
 from epidash.core.progress import tracked
 from epidash.core.records import Request
 from epidash.core.results import Result
-from epidash.core.threads import on_one_thread
+from epidash.core.threads import in_parallel, on_one_thread
 from epidash.models.estimation import fit_design, optimum
 from epidash.models.optimise.problem import Optimum
 from epidash.models.postestimation.performance import Predicted, performance, predicted_by
@@ -155,15 +156,18 @@ class Recipe:
 
 def bootstrap(recipe: Recipe, draws: Iterable[Floats]) -> Validation:
     """Harrell's optimism correction. Each draw says how many times each row is counted."""
-    apparent, optimism, tried = recipe.apparent(), [], 0
-    for people in draws:
-        tried += 1
+    apparent = recipe.apparent()
+
+    def optimism(people: Floats) -> list[float]:
         resample = recipe.candidates.resampled(people)
-        if (predicted := recipe.predictions(resample)) is not None:
-            trained = recipe.judge(resample.sample, predicted.take(resample.rows), is_own_fit=True)
-            tested = recipe.judge(recipe.candidates.sample, predicted)
-            optimism.append([trained[name] - tested[name] for name in apparent])
-    usable = pd.DataFrame(optimism, columns=list(apparent)).dropna()
+        if (predicted := recipe.predictions(resample)) is None:
+            return [nan] * len(apparent)
+        trained = recipe.judge(resample.sample, predicted.take(resample.rows), is_own_fit=True)
+        tested = recipe.judge(recipe.candidates.sample, predicted)
+        return [trained[name] - tested[name] for name in apparent]
+
+    found = list(in_parallel(optimism, draws, recipe.candidates.design.matrix.size))
+    usable, tried = pd.DataFrame(found, columns=list(apparent)).dropna(), len(found)
     _require_enough(len(usable), tried)
     corrected = (pd.Series(apparent) - usable.mean()).to_dict()
     return recipe.result(apparent, corrected, tried, len(usable))
@@ -172,8 +176,12 @@ def bootstrap(recipe: Recipe, draws: Iterable[Floats]) -> Validation:
 def _cross_validate(recipe: Recipe, folds: Floats) -> Validation:
     """Everyone is predicted by a model that never saw them, and the predictions are pooled."""
     apparent, whole, parts = recipe.apparent(), recipe.candidates.sample, []
-    for held_out in tracked(folds, "Fold"):
-        predicted = recipe.predictions(recipe.candidates.resampled(whole.count - held_out))
+
+    def without(held_out: Floats) -> Predicted | None:
+        return recipe.predictions(recipe.candidates.resampled(whole.count - held_out))
+
+    found = in_parallel(without, tracked(folds, "Fold"), recipe.candidates.design.matrix.size)
+    for held_out, predicted in zip(folds, found, strict=True):
         if predicted is not None:
             rows = np.flatnonzero(held_out)
             parts.append((rows, held_out[rows], *predicted.take(rows)))

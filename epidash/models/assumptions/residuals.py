@@ -1,13 +1,13 @@
 """Each row's fitted value and its residuals, and their averages in bins."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from epidash.core.arrays import Floats, Integers, sum_by
+from epidash.core.threads import cached_property
 from epidash.datasets.tally import tally
 from epidash.models.families.cox import EfronSums
 from epidash.models.families.matched import set_totals

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any, Self
@@ -13,6 +12,7 @@ import pandas as pd
 from epidash.core.arrays import Floats, Integers
 from epidash.core.errors import InputError
 from epidash.core.progress import checkpoint
+from epidash.core.threads import cached_property
 from epidash.datasets.dataset import Dataset
 from epidash.models.design.variables import Category, Variable, describe_variable
 from epidash.models.families.registry import family_named
@@ -134,7 +134,10 @@ def terms_of(spec: ModelSpec) -> tuple[Term, ...]:
     return (*((column,) for column in spec.predictors), *spec.interactions)
 
 
-def build_design(data: Dataset, spec: ModelSpec, sample: Sample) -> Design:
+def build_design(
+    data: Dataset, spec: ModelSpec, sample: Sample, like: Design | None = None
+) -> Design:
+    """`like` is a design of the very same rows, whose columns are copied where they serve."""
     intercept = family_named(spec.family).intercept
     variables = {c: describe_variable(data, spec, sample, c) for c in spec.predictors}
     terms = terms_of(spec)
@@ -144,17 +147,26 @@ def build_design(data: Dataset, spec: ModelSpec, sample: Sample) -> Design:
     matrix = np.empty((len(sample), width), order="F")
     centre, scale = np.zeros(width), np.ones(width)
     matrix[:, : int(intercept)] = 1.0
-    raw_columns = _raw_columns(variables, terms, sample.predictors)
-    for place, raw in enumerate(raw_columns, start=int(intercept)):
+    design = Design(variables, terms, intercept, matrix, centre, scale)
+    for term, places in design.columns.items():
         checkpoint()
-        column = matrix[:, place]
-        centre[place] = raw.mean()
-        np.subtract(raw, centre[place], out=column)
-        scale[place] = np.sqrt(column @ column / len(column)) or 1.0
-        column *= 1 / scale[place]
+        if like and term in like.terms and all(variables[c] == like.variables[c] for c in term):
+            for place, theirs in zip(places, like.columns[term], strict=True):
+                matrix[:, place] = like.matrix[:, theirs]
+                centre[place], scale[place] = like.centre[theirs], like.scale[theirs]
+            continue
+        for place, raw in zip(
+            places, _raw_columns(variables, [term], sample.predictors), strict=True
+        ):
+            checkpoint()
+            column = matrix[:, place]
+            centre[place] = raw.mean()
+            np.subtract(raw, centre[place], out=column)
+            scale[place] = np.sqrt(np.dot(column, column) / len(column)) or 1.0
+            column *= 1 / scale[place]
     if not np.isfinite(scale).all():
         raise InputError("A predictor has values too large to compute with. Rescale it.")
-    return Design(variables, terms, intercept, matrix, centre, scale)
+    return design
 
 
 def _width(variables: Mapping[str, Variable], term: Term) -> int:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from epidash.core.arrays import Floats, sum_by
 from epidash.core.errors import InputError
+from epidash.core.threads import cached_property
 from epidash.models.design.matrix import Design
 from epidash.models.design.time_curve import TimeCurve, time_curve
 from epidash.models.sample.record import Sample

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
+from epidash.core.threads import cached_property
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import find_level
 from epidash.datasets.dataset import Dataset

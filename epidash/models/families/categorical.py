@@ -1,13 +1,13 @@
 """Likelihoods for outcomes with several levels: proportional odds, and multinomial."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy import special
 
 from epidash.core.arrays import Floats, Integers, blocks, sum_by, weighted_gram
+from epidash.core.threads import cached_property
 from epidash.models.families.likelihood import Likelihood
 from epidash.models.optimise.newton import Evaluation
 from epidash.models.sample.record import Sample

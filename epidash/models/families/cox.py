@@ -1,13 +1,13 @@
 """Efron's partial likelihood, with strata, late entry and counted rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from epidash.core.arrays import Floats, Integers, sum_by, weighted_gram
 from epidash.core.progress import checkpoint
+from epidash.core.threads import cached_property
 from epidash.models.families.likelihood import Likelihood
 from epidash.models.families.risk_sets import RiskSets, find_risk_sets
 from epidash.models.optimise.newton import Evaluation

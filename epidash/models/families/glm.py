@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import special
 
-from epidash.core.arrays import Floats, blocks
+from epidash.core.arrays import Floats, blocks, by_block
 from epidash.models.families.likelihood import Likelihood, Rows
+from epidash.models.families.links import LOGIT
 from epidash.models.optimise.newton import Evaluation
 from epidash.models.sample.record import Sample
 
@@ -44,31 +45,47 @@ class RowLikelihood(Likelihood):
         return np.r_[self.null_intercept, np.zeros(self.matrix.shape[1] - 1)]
 
     def evaluate(self, params: Floats) -> Evaluation:
+        def of_block(block: Floats, rows: slice) -> Evaluation:
+            people, terms = self.weight[rows], self._terms(self._linear(block, params, rows), rows)
+            return Evaluation(
+                float(np.dot(people, terms.log_likelihood)),
+                np.dot(people * terms.slope, block),
+                np.dot(block.T * (people * terms.curvature), block),
+            )
+
         total, score = self.constant, np.zeros(len(params))
         information = np.zeros((len(params), len(params)))
-        for rows in blocks(self.matrix):
-            block, people = self.matrix[rows], self.weight[rows]
-            terms = self.row_terms(params, rows)
-            total += float(people @ terms.log_likelihood)
-            score += (people * terms.slope) @ block
-            information += (block.T * (people * terms.curvature)) @ block
+        for part in by_block(of_block, self.matrix):
+            total += part.log_likelihood
+            score += part.score
+            information += part.information
         return Evaluation(total, score, information)
 
     def score(self, params: Floats) -> Floats:
-        parts = (
-            (self.weight[rows] * self.row_terms(params, rows).slope) @ self.matrix[rows]
-            for rows in blocks(self.matrix)
-        )
-        return sum(parts, np.zeros(len(params)))
+        def of_block(block: Floats, rows: slice) -> Floats:
+            linear = self._linear(block, params, rows)
+            if self.kernel is _binomial:  # Its other terms cost twice as much again.
+                slope = self.outcome[rows] - LOGIT.mean(linear)
+            else:
+                slope = self._terms(linear, rows).slope
+            return np.dot(self.weight[rows] * slope, block)
 
-    def linear(self, params: Floats, rows: slice = slice(None)) -> Floats:
-        linear = self.matrix[rows] @ params
+        return sum(by_block(of_block, self.matrix), np.zeros(len(params)))
+
+    def linear(self, params: Floats) -> Floats:
+        return self._linear(self.matrix, params, slice(None))
+
+    def row_terms(self, params: Floats) -> RowTerms:
+        return self._terms(self.linear(params), slice(None))
+
+    def _linear(self, block: Floats, params: Floats, rows: slice) -> Floats:
+        linear: Floats = np.dot(block, params)
         if self.offset is not None:
             linear += self.offset[rows]
         return linear
 
-    def row_terms(self, params: Floats, rows: slice = slice(None)) -> RowTerms:
-        terms = self.kernel(self.outcome[rows], self.linear(params, rows))
+    def _terms(self, linear: Floats, rows: slice) -> RowTerms:
+        terms = self.kernel(self.outcome[rows], linear)
         if self.precision is None:
             return terms
         return RowTerms(*(self.precision[rows] * part for part in terms))

@@ -1,12 +1,12 @@
 """Who is at risk at each event time, as index ranges, so that sums over risk sets are linear."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from epidash.core.arrays import Floats, Integers, sum_by
 from epidash.core.errors import InputError
+from epidash.core.threads import cached_property
 from epidash.models.families.ties import Ties, tie_terms
 from epidash.models.sample.record import Sample
 

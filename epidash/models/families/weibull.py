@@ -5,12 +5,12 @@ The parameters are survreg's: the coefficients for log time, then ln(scale).
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from epidash.core.arrays import Floats, Integers, weighted_gram
 from epidash.core.errors import InputError
+from epidash.core.threads import cached_property
 from epidash.models.families.likelihood import Likelihood
 from epidash.models.optimise.newton import Evaluation, maximise
 from epidash.models.optimise.problem import Optimum, Problem

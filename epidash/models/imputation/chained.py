@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from epidash.core.arrays import Flags, Floats, Integers
 from epidash.core.progress import checkpoint, tracked
+from epidash.core.threads import in_parallel
 from epidash.datasets.dataset import Dataset
 from epidash.models.design.matrix import Design
 from epidash.models.families.registry import family_named
@@ -67,8 +69,9 @@ def impute(data: Dataset, spec: ModelSpec, sample: Sample, design: Design) -> Im
     iterations, traces = plan.iterations if len(gaps) > 1 else 1, []
     donors = {column: np.empty((count, gaps[column].sum()), np.int32) for column in wanted}
     streams = np.random.default_rng(plan.seed).spawn(count)
-    for number, random in enumerate(tracked(streams, "Imputation")):
-        found, means = _chain(model, gaps, iterations, random)
+    chain = partial(_chain, model, gaps, iterations)
+    chains = in_parallel(chain, tracked(streams, "Imputation"), design.matrix.size)
+    for number, (found, means) in enumerate(chains):
         traces += [(column, number + 1, *rest) for column, *rest in means if column in wanted]
         for column in wanted:
             donors[column][number] = found[column]

@@ -12,6 +12,7 @@ from epidash.core.estimates import Transform
 from epidash.core.notices import Notice
 from epidash.core.pooling import pool
 from epidash.core.progress import tracked
+from epidash.core.threads import in_parallel
 from epidash.datasets.dataset import Dataset
 from epidash.models.design.matrix import Design
 from epidash.models.imputation.record import Imputed
@@ -31,7 +32,7 @@ def fit_pooled(
     imputed: Imputed,
     near: FittedModel | None = None,
 ) -> FittedModel:
-    """`sample` is the first imputation. Only one further imputation is in memory at a time."""
+    """`sample` is the first imputation. Only a few others are in memory at a time."""
     first = fit_weighted(data, spec, sample, rows, design.on(sample), near)
     parts, remarks = [], dict[tuple[str, str | None], Notice]()
     for model in _fits(first, imputed):
@@ -92,7 +93,8 @@ def _fits(first: FittedModel, imputed: Imputed) -> Iterator[FittedModel]:
     design = (first.propensity or first).design
     # One kind of errors, or dispersion would be allowed for in only some of the imputations.
     spec = first.spec.replace(errors=first.errors.kind)
-    for number in tracked(range(1, imputed.count), "Fitting imputation"):
+
+    def fitted(number: int) -> FittedModel:
         sample = imputed.sample(number)
         try:
             model = fit_weighted(first.data, spec, sample, first.rows, design.on(sample), first)
@@ -100,7 +102,10 @@ def _fits(first: FittedModel, imputed: Imputed) -> Iterator[FittedModel]:
                 raise InputError("A covariate repeats the others there. Leave it out.")
         except InputError as error:
             raise error.after(f"Imputation {number + 1} of {imputed.count} failed.") from None
-        yield model
+        return model
+
+    numbers = tracked(range(1, imputed.count), "Fitting imputation")
+    yield from in_parallel(fitted, numbers, design.matrix.size)
 
 
 def _complete_df(model: FittedModel) -> float:

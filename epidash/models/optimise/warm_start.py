@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epidash.core.arrays import Floats
+from epidash.core.arrays import Floats, Integers
 from epidash.core.errors import InputError
 from epidash.models.design.matrix import Design
 from epidash.models.families.registry import Family
@@ -14,6 +14,7 @@ from epidash.models.result import FittedModel
 from epidash.models.sample.record import Sample
 
 _FEWEST_ROWS_FOR_PILOT = 40_000
+_WELL_CONDITIONED = 1e8
 
 
 class Start(NamedTuple):
@@ -22,7 +23,7 @@ class Start(NamedTuple):
     """Roughly the inverse of the information at the maximum."""
 
 
-def start_near(near: FittedModel, design: Design) -> Start:
+def start_near(near: FittedModel, design: Design, at_null: Evaluation) -> Start:
     """The maximum of that model's quadratic approximation, with any dropped columns at zero."""
     params = near.maximum.params
     names, wanted = near.design.names(), design.names()
@@ -35,9 +36,18 @@ def start_near(near: FittedModel, design: Design) -> Start:
     places = [known.pop(name, -1) for name in [*wanted, *further]]
     step, inverse, _ = near.maximum.dropping(list(known.values()))
     start = np.append(params + step, 0.0)[places]
-    if -1 in places:
-        return Start(start)
-    return Start(start, inverse[np.ix_(places, places)])
+    if -1 not in places:
+        return Start(start, inverse[np.ix_(places, places)])
+    return Start(start, _widened(inverse, np.array(places), at_null.information))
+
+
+def _widened(inverse: Floats, places: Integers, at_null: Floats) -> Floats | None:
+    """The new columns, whose place is -1, add to the inverse what they add to it at the null."""
+    if len(at_null) != len(places) or not np.linalg.cond(at_null) < _WELL_CONDITIONED:
+        return None
+    wider, old = np.linalg.inv(at_null), np.ix_(places >= 0, places >= 0)
+    wider[old] += inverse[np.ix_(places, places)][old] - np.linalg.inv(at_null[old])
+    return np.asarray(wider, float)
 
 
 def null_within(near: FittedModel, sample: Sample, design: Design) -> Evaluation | None:

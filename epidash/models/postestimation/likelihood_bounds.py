@@ -6,11 +6,11 @@ means, and a bound so close that selection needs to fit only the best candidate.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from epidash.core.arrays import Floats
+from epidash.core.threads import cached_property
 from epidash.models.design.matrix import terms_of
 from epidash.models.families.glm import RowLikelihood, RowTerms
 from epidash.models.optimise.newton import Evaluation, LogLikelihood, maximise

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from epidash.core.arrays import Flags, Floats
+from epidash.core.arrays import Flags, Floats, by_block
 from epidash.core.errors import InputError
 from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.core.results import Result
@@ -24,6 +24,8 @@ from epidash.models.postestimation.inference import Averages
 from epidash.models.postestimation.survival import default_horizon
 from epidash.models.result import FittedModel
 from epidash.models.sample.cells import FEWEST_PEOPLE
+
+_SETTINGS_AT_ONCE = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,19 +158,31 @@ def outcome_intervals(model: FittedModel, means: Averages) -> pd.DataFrame:
 def _average_predictions(
     model: FittedModel, settings: Sequence[Setting], weights: Floats
 ) -> Averages:
+    by_row = np.empty((len(settings), len(weights)))
+    starts = range(0, len(settings), _SETTINGS_AT_ONCE)
+    batches = (slice(at, at + _SETTINGS_AT_ONCE) for at in starts)
+    gradients = [_predict(model, settings[batch], weights, by_row[batch]) for batch in batches]
+    return averaged(model, weights, by_row, np.vstack(gradients))
+
+
+def _predict(
+    model: FittedModel, settings: Sequence[Setting], weights: Floats, by_row: Floats
+) -> Floats:
+    """Fill in each row's mean under each setting, and return the gradients of their averages."""
     design, link = model.design, model.family.link
     params = model.absolute_inference.params[: len(design.scale)]
-    observed = design.matrix @ params
-    values, gradients = [], []
-    for setting in settings:
-        places, change = design.changed_by(model.sample, setting)
-        linear = observed + np.dot(change, params[places])  # `@` is slow for a single column.
-        slopes = weights * link.slope(linear)
-        gradient = slopes @ design.matrix
-        gradient[places] += slopes @ change
-        values.append(link.mean(linear))
-        gradients.append(gradient)
-    return averaged(model, weights, np.array(values), np.array(gradients))
+    changes = [design.changed_by(model.sample, setting) for setting in settings]
+
+    def of_block(block: Floats, rows: slice) -> Floats:
+        observed, gradients = np.dot(block, params), np.empty((len(settings), len(params)))
+        for (places, change), means, gradient in zip(changes, by_row, gradients, strict=True):
+            linear = observed + np.dot(change[rows], params[places])
+            means[rows], slopes = link.mean(linear), weights[rows] * link.slope(linear)
+            np.dot(slopes, block, out=gradient)
+            gradient[places] += np.dot(slopes, change[rows])
+        return gradients
+
+    return sum(by_block(of_block, design.matrix), np.zeros((len(settings), len(params))))
 
 
 def _is_supported(

@@ -7,7 +7,9 @@ from math import inf, nan
 import numpy as np
 import pandas as pd
 
+from epidash.core.progress import tracked
 from epidash.core.significance import Test, chi_squared_test
+from epidash.core.threads import in_parallel, on_one_thread
 from epidash.models.design.identification import term_name
 from epidash.models.design.matrix import Term
 from epidash.models.design.parameters import term_places
@@ -56,6 +58,7 @@ def likelihood_ratio_test(
     return chi_squared_test("F", gain * left / (-2 * larger.log_likelihood or inf), df, left)
 
 
+@on_one_thread
 def term_tests(model: FittedModel) -> pd.DataFrame:
     """Test each term as a whole, and a variable together with its interactions.
 
@@ -67,13 +70,15 @@ def term_tests(model: FittedModel) -> pd.DataFrame:
     -------
     A frame of term, method, statistic, df and p_value.
     """
-    rows = []
-    for term in model.design.terms:
+
+    def row_of(term: Term) -> dict[str, object]:
         containing = [other for other in model.design.terms if set(term) <= set(other)]
         name = term_name(model.data, term) + (
             " (with its interactions)" if len(containing) > 1 else ""
         )
-        rows.append({"term": name, **asdict(joint_test(model, containing))})
+        return {"term": name, **asdict(joint_test(model, containing))}
+
+    rows = list(in_parallel(row_of, tracked(model.design.terms, "Term"), model.design.matrix.size))
     return pd.DataFrame(rows, columns=["term", *Test.__dataclass_fields__])
 
 

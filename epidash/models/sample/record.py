@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from epidash.core.arrays import Flags, Floats, Integers, weighted_gram
+from epidash.core.threads import cached_property
 from epidash.datasets.tally import tally
 from epidash.models.sample.survey import SurveyDesign
 from epidash.models.sample.totals import ByGroup, Totals, sums_within

@@ -5,6 +5,7 @@ Whether a difference is clear always comes from the exact data, whatever figures
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from epidash.analyses.effect.findings.answer import Answer, needs_words, standardised, worded_of
@@ -54,8 +55,9 @@ _MOST_DOTS = 1_000
 class Headline(NamedTuple):
     text: str
     blocks: tuple[Block, ...] = ()
-    certainty: tuple[str, ...] = ()
-    """On chance, and on other models."""
+    chance: str = ""
+    other_models: Callable[[], str] = str
+    """Left until it is asked for, since it takes many refits."""
 
 
 def headline(bench: Workbench, spec: ModelSpec, period: str) -> Headline:
@@ -115,10 +117,10 @@ def _absolute(
         is_same = scale.gaps(low, high) == scale.gaps(gap.estimate, gap.estimate)
         return "" if is_same else f"the gap at {scale.gaps(low, high)}"
 
-    others = _other_models(model, conclusion, gap_in, spread, is_standardised=True)
+    others = partial(_other_models, model, conclusion, gap_in, spread, is_standardised=True)
     shown = groups.iloc[[gap.Index + 1, 0]] if needs_words(bench, spec) else groups
     return Headline(
-        text, _pictures(model, result, shown.dropna(subset="estimate"), scale), (chance, others)
+        text, _pictures(model, result, shown.dropna(subset="estimate"), scale), chance, others
     )
 
 
@@ -165,14 +167,14 @@ def _relative(exact: Worded, lead: Any, bench: Workbench, spec: ModelSpec) -> He
         ends = dict.fromkeys(write(value * units.factor) for value in (low, high))
         return f"the figure at {' to '.join(ends)}{units.suffix}"
 
-    others = _other_models(model, conclusion, _own_estimate(lead), spread)
+    others = partial(_other_models, model, conclusion, _own_estimate(lead), spread)
     blocks = _own_chart(bench, spec)
     if (reason := why_not_standardised(model)) and (
         why_not_absolute(model) or not model.sample.levels
     ):
         why = reason if spec.design else "The study design was not stated."
         blocks += (Paragraph(text=f"No absolute risk is given. {why}", style="note"),)
-    return Headline(text, blocks, (chance, others))
+    return Headline(text, blocks, chance, others)
 
 
 def _in_words(exact: Worded, lead: Any) -> Headline:
@@ -193,8 +195,8 @@ def _in_words(exact: Worded, lead: Any) -> Headline:
     if figures := group_figures(exact, lead):
         note = f"The counts are of {phrases.outcome_phrase(model)}, with nothing adjusted for."
         blocks = (KeyFigures(figures=figures), Paragraph(text=note, style="note"))
-    others = _other_models(model, conclusion, _own_estimate(lead), None)
-    return Headline(f"{text}.", blocks, (chance, others))
+    others = partial(_other_models, model, conclusion, _own_estimate(lead), None)
+    return Headline(f"{text}.", blocks, chance, others)
 
 
 def _in_parts(bench: Workbench, spec: ModelSpec) -> Headline:
@@ -212,7 +214,7 @@ def _in_parts(bench: Workbench, spec: ModelSpec) -> Headline:
     overall, names = conclusion_of(result.difference, gap), group_names(model, result)
     claim = claim_of(model, overall, names[gap.Index + 1], names[0])
     chance = on_chance(overall, not math.isnan(gap.conf_low))
-    return Headline(f"{claim}, taking everyone together.", verdicts, (chance,))
+    return Headline(f"{claim}, taking everyone together.", verdicts, chance)
 
 
 def _own_chart(bench: Workbench, spec: ModelSpec) -> tuple[Block, ...]:

@@ -72,18 +72,28 @@ _RESEMBLING: dict[Estimand, str] = {
 }
 
 
+def early_headline(bench: Workbench, spec: ModelSpec, briefing: Briefing) -> str:
+    """Without the checks that take most of page one's time. Empty once they are done."""
+    return "" if bench.has(_key(spec, briefing)) else headline(bench, spec, briefing.period).text
+
+
+def _key(spec: ModelSpec, briefing: Briefing) -> tuple[object, ...]:
+    return "page one", spec, briefing.period, policy.style()
+
+
 def question_page(bench: Workbench, spec: ModelSpec, briefing: Briefing) -> Opening:
     style = policy.style()
 
     def drafted() -> Opening:
         with policy.writing(style):
             lead = headline(bench, spec, briefing.period)
-            certainty = (*lead.certainty, _OTHER_EXPLANATIONS.get(spec.design, _OBSERVED))
+            explanations = _OTHER_EXPLANATIONS.get(spec.design, _OBSERVED)
+            certainty = (lead.chance, lead.other_models(), explanations)
             lines = tuple(filter(None, [*certainty, *_caveats(bench, spec)]))
             points = (Point(label="How sure we are", lines=lines), *_points(bench, spec))
             return Opening(_title(bench.model(spec)), lead.text, lead.blocks, points)
 
-    opening = bench.cached(("page one", spec, briefing.period, style), drafted)
+    opening = bench.cached(_key(spec, briefing), drafted)
     model = bench.model(spec)
     source = f"Source: {model.data.source}." if model.data.source else ""
     who = " ".join(filter(None, [briefing.setting.strip(), _who(model), source]))

@@ -1,14 +1,15 @@
 """How far the answer moves under other models that a careful analyst might have chosen."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
+from math import isfinite, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from epidash.core.errors import InputError
 from epidash.core.progress import tracked
+from epidash.core.threads import in_parallel
 from epidash.models.design.variables import Continuous
 from epidash.models.fit import fit, refit
 from epidash.models.postestimation.exposure import adjustable_covariates
@@ -36,23 +37,25 @@ def other_models(
     }
     if is_standardised:
         kinds["letting the link differ between groups"] = _modified(model)
-    found = OtherModels([], [])
-    for change, fits in kinds.items():
-        estimates = []
-        for fitted in fits:
-            with suppress(InputError):
-                estimates.append(estimate(fitted()))
-        if known := [value for value in estimates if np.isfinite(value)]:
-            found.estimates.extend(known)
-            found.changes.append(change)
-    return found
+    tried = [(change, fitted) for change, fits in kinds.items() for fitted in fits]
+
+    def estimate_of(fitted: Callable[[], FittedModel]) -> float:
+        try:
+            return estimate(fitted())
+        except InputError:
+            return nan
+
+    fits = tracked([fitted for _, fitted in tried], "Other model")
+    estimates = in_parallel(estimate_of, fits, model.design.matrix.size)
+    known = [(c, value) for (c, _), value in zip(tried, estimates, strict=True) if isfinite(value)]
+    return OtherModels([value for _, value in known], list(dict.fromkeys(c for c, _ in known)))
 
 
 def _smaller(model: FittedModel) -> _Fits:
     """Leaving out the only covariate would give the crude comparison, which is no rival."""
     covariates, adjustable = list(model.design.variables)[1:], adjustable_covariates(model)
     if len(adjustable) > 1:
-        for column in tracked(adjustable, "Other model"):
+        for column in adjustable:
             yield partial(refit, model, [other for other in covariates if other != column])
 
 

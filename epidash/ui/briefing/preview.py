@@ -9,6 +9,7 @@ from epidash.project.briefing import (
     OUTDATED_HEADLINE,
     briefing_document,
     draft,
+    headline_so_far,
     is_outdated,
     release_for,
 )
@@ -18,13 +19,14 @@ from epidash.ui import state
 from epidash.ui.briefing.editing import current, set_fields
 from epidash.ui.briefing.pins import stale_pins
 from epidash.ui.briefing.words import ask_for_words
-from epidash.ui.display import literal, message
+from epidash.ui.display import literal, meanwhile, message, paragraph
 from epidash.ui.downloads import download_button
 
 
 def preview() -> None:
     project, bench = state.project(), state.bench()
-    document = briefing_document(project, bench)
+    with meanwhile(lambda: paragraph(headline_so_far(project, bench), "sentence")):
+        document = briefing_document(project, bench)
     with st.container(horizontal=True, horizontal_alignment="right"):
         for ending, name in FORMATS.items():
             download_button(

@@ -1,15 +1,21 @@
 """What adjustment did, and which covariates did it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import pandas as pd
 
 from epidash.analyses.confounding import wording as words
-from epidash.analyses.confounding.assessment import Confounding, assess_confounding
+from epidash.analyses.confounding.assessment import (
+    Adjustment,
+    Confounding,
+    assess_confounding,
+    overall_adjustment,
+)
 from epidash.analyses.confounding.balance import Balance, balance
-from epidash.analyses.confounding.change_in_estimate import NEAR_NULL
+from epidash.analyses.confounding.change_in_estimate import NEAR_NULL, Adjustments
 from epidash.analyses.confounding.charts import deviation_plot
 from epidash.analyses.effect.findings.answer import shown_crude, standardised
 from epidash.analyses.interaction.subgroups import find_modifiers
@@ -46,17 +52,26 @@ class ContrastTopic(ModelTopic):
     """Which of the exposure's comparisons, by position."""
 
 
-_Assessment = tuple[FittedModel, Confounding, Units]
-_WithCauses = tuple[_Assessment, list[str], Balance | None]
+A = TypeVar("A", bound=Adjustment)
+_Causes = tuple[list[str], tuple[Confounding, Balance] | None]
+"""Any hidden modifiers, and what explains a reversal."""
 
 
 class _ThresholdTopic(ContrastTopic):
     threshold: float = 0.1
 
-    def assessment(self, bench: Workbench) -> _Assessment:
+    def overall(self, bench: Workbench) -> tuple[FittedModel, Adjustment, Units]:
+        return self._assessed(bench, "adjustment", lambda m: overall_adjustment(Adjustments(m)))
+
+    def by_covariate(self, bench: Workbench) -> tuple[FittedModel, Confounding, Units]:
+        return self._assessed(bench, "confounding", assess_confounding)
+
+    def _assessed(
+        self, bench: Workbench, key: str, assess: Callable[[FittedModel], A]
+    ) -> tuple[FittedModel, A, Units]:
         model = bench.model(self.spec)
         contrast_at(model, self.contrast)
-        result = bench.cached(("confounding", self.spec), lambda: assess_confounding(model))
+        result = bench.cached((key, self.spec), lambda: assess(model))
         if _needs_rounded_crude(model) and (crude := shown_crude(bench, self.spec)):
             result = _with_crude(result, crude.effects)
         return model, replace(result, threshold=self.threshold), own_units(bench, self.spec)
@@ -72,7 +87,7 @@ def _needs_rounded_crude(model: FittedModel) -> bool:
     return bool(policy.in_force() and model.spec.covariates) and has_table(model)
 
 
-def _with_crude(result: Confounding, crude: pd.DataFrame) -> Confounding:
+def _with_crude(result: A, crude: pd.DataFrame) -> A:
     """With the crude figures of the rounded table. The verdicts stay those of the exact data."""
     effects = result.effects.assign(
         crude=crude.estimate, crude_low=crude.conf_low, crude_high=crude.conf_high
@@ -85,15 +100,20 @@ def _with_crude(result: Confounding, crude: pd.DataFrame) -> Confounding:
 class CrudeAndAdjusted(_ThresholdTopic):
     kind: ClassVar[str] = "crude_and_adjusted"
 
-    def analyse(self, bench: Workbench) -> _WithCauses:
-        """With any hidden modifiers, and the imbalance that explains a reversal."""
-        _, result, _ = assessment = self.assessment(bench)
-        is_reversed = words.verdicts_of(result)[self.contrast] == "reversed"
-        imbalance = balance_of(bench, self.spec, self.contrast) if is_reversed else None
-        return assessment, hidden_modifiers(bench, self.spec), imbalance
+    def first_look(self, bench: Workbench) -> Finding:
+        return self.describe((*self.overall(bench), ([], None)), bench.data)
 
-    def describe(self, found: _WithCauses, data: Dataset) -> Finding:
-        (model, result, units), hidden, imbalance = found
+    def analyse(self, bench: Workbench) -> tuple[FittedModel, Adjustment, Units, _Causes]:
+        model, result, units = self.overall(bench)
+        reversal = None
+        if words.verdicts_of(result)[self.contrast] == "reversed":
+            reversal = self.by_covariate(bench)[1], balance_of(bench, self.spec, self.contrast)
+        return model, result, units, (hidden_modifiers(bench, self.spec), reversal)
+
+    def describe(
+        self, found: tuple[FittedModel, Adjustment, Units, _Causes], data: Dataset
+    ) -> Finding:
+        model, result, units, (hidden, reversal) = found
         row, alerts = result.effects.iloc[self.contrast], []
         sentence = words.verdict_sentence(model, result, self.contrast, units)
         if hidden:
@@ -102,8 +122,8 @@ class CrudeAndAdjusted(_ThresholdTopic):
                 f"{for_some_level(model)}, so one adjusted figure hides part of the story. "
                 f"{sentence}"
             )
-        if imbalance:
-            alerts.append(_reversal(model, result, self.contrast, imbalance))
+        if reversal:
+            alerts.append(_reversal(model, self.contrast, *reversal))
         name = capitalised(result.measure.name)
         title = units.heading(f"{name} of {phrases.outcome_phrase(model)}")
         return Finding(
@@ -120,10 +140,10 @@ class CrudeAndAdjusted(_ThresholdTopic):
 class ChangeInEstimate(_ThresholdTopic):
     kind: ClassVar[str] = "change_in_estimate"
 
-    def analyse(self, bench: Workbench) -> _Assessment:
-        return self.assessment(bench)
+    def analyse(self, bench: Workbench) -> tuple[FittedModel, Confounding, Units]:
+        return self.by_covariate(bench)
 
-    def describe(self, found: _Assessment, data: Dataset) -> Finding:
+    def describe(self, found: tuple[FittedModel, Confounding, Units], data: Dataset) -> Finding:
         model, result, units = found
         rows = result.changes_in(self.contrast)
         if rows.empty:
@@ -168,28 +188,28 @@ def own_units(bench: Workbench, spec: ModelSpec) -> Units:
     return units_of(model, model.measure, None if is_bare else standardised(bench, spec))
 
 
-def _side_by_side(result: Confounding) -> pd.DataFrame:
+def _side_by_side(result: Adjustment) -> pd.DataFrame:
     effects = result.effects
     label = list(map(with_detail, effects.comparison, effects.within))
     parts = [
         effects[[name, f"{name}_low", f"{name}_high"]]
         .set_axis(ESTIMATE_COLUMNS, axis=1)
         .assign(label=label, series=name.title())
-        for name in (("adjusted", "crude") if len(result.changes) else ("crude",))
+        for name in (("adjusted", "crude") if result.covariates else ("crude",))
     ]
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
 def _key_figures(
-    model: FittedModel, result: Confounding, row: Any, units: Units
+    model: FittedModel, result: Adjustment, row: Any, units: Units
 ) -> tuple[Figure, ...]:
     figures, measure = [], result.measure
-    for name in ("crude", "adjusted") if len(result.changes) else ("crude",):
+    for name in ("crude", "adjusted") if result.covariates else ("crude",):
         values = [row[name + part] * units.factor for part in ("", "_low", "_high")]
         label, write = f"{name.title()} {measure.name}", effect_format(measure, *values)
         confidence = model.spec.confidence
         figures.append(estimate_figure(label, Interval(*values), confidence, write, units.suffix))
-    if len(result.changes):
+    if result.covariates:
         label, detail = "Change from adjustment", f"in the {words.judged_name(model, result)}"
         figures.append(Figure(label=label, value=signed_percent(row.change), detail=detail))
         if result.standardised:
@@ -198,7 +218,7 @@ def _key_figures(
     return tuple(figures)
 
 
-def _reversal(model: FittedModel, result: Confounding, contrast: int, found: Balance) -> Notice:
+def _reversal(model: FittedModel, contrast: int, result: Confounding, found: Balance) -> Notice:
     rows = result.changes_in(contrast)
     alone = rows[rows.step == "alone"].set_index("covariate").change.fillna(0)
     column = (alone * result.effects.change.iloc[contrast]).idxmax()
@@ -270,7 +290,7 @@ def _collapsibility_table(model: FittedModel, result: Confounding, contrast: int
     return Table(title="How much of the change is confounding?", columns=columns, note=note)
 
 
-def _method(model: FittedModel, result: Confounding, contrast: int) -> str:
+def _method(model: FittedModel, result: Adjustment, contrast: int) -> str:
     parts = [
         "The model was refitted with each set of covariates, always on the same "
         f"rows. A change counts when it reaches "

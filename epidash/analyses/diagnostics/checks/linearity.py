@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from math import inf
 
@@ -11,6 +11,7 @@ import numpy as np
 from epidash.analyses.diagnostics.verdicts import Check, Limits, judged, not_applicable
 from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
+from epidash.core.threads import cached_property
 from epidash.models.assumptions.score_tests import gains
 from epidash.models.design.matrix import Design, build_design
 from epidash.models.design.variables import (
