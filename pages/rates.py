@@ -10,6 +10,7 @@ from epidash.ui import state, widgets
 from epidash.ui.display import show
 from epidash.ui.example_fallback import example_instead
 from epidash.ui.rates.form import rate_form
+from epidash.ui.rates.script_tab import script_tab
 
 EXAMPLE = "infant-deaths"
 
@@ -23,7 +24,8 @@ if spec is not None:
     with answer:
         if show(main_topic(spec, boundaries)):
             topics = further_topics(spec, boundaries)
-            widgets.lazy_tabs("rates-tab", {name: partial(show, t) for name, t in topics.items()})
+            tabs = {name: partial(show, topic) for name, topic in topics.items()}
+            widgets.lazy_tabs("rates-tab", {**tabs, "R script": partial(script_tab, spec)})
 elif question := example_named(EXAMPLE).rates:
     example_instead(
         form,

@@ -20,7 +20,7 @@ if times:
     with form:
         controls = st.container(key="controls")
     with controls:
-        spec = trend_form(data, times, state.project().trend)
+        spec = trend_form(state.project(), times)
         state.update(state.project().replace(trend=spec))
     with answer:
         answer_panel(spec, controls)

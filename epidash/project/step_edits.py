@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from epidash.analyses.rates.spec import RateSpec
 from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
@@ -21,7 +20,8 @@ from epidash.project.preparation import Preparation, StepError
 from epidash.project.record import Project
 
 _NAME_NO_COLUMN = {"family", "design", "event", "order", "competing", "correlation", "errors"}
-_TREND_COLUMNS = ("time", "outcome", "population", "control", "lags")
+_RATE_COLUMNS = ("cases", "place", "by", "year", "age")
+_TREND_COLUMNS = ("time", "outcome", "control", "lags", "group", "age")
 
 
 def with_step(project: Project, step: Step) -> Project:
@@ -106,8 +106,8 @@ def _ready_for(preparation: Preparation, step: Step) -> Preparation:
     return preparation.replace(rows=None)
 
 
-def _rate_columns(rates: RateSpec) -> list[str]:
-    return ["cases", "place", "by", "year", "age", "matches" if rates.table else "population"]
+def _with_population(fields: tuple[str, ...], table: str | None) -> tuple[str, ...]:
+    return (*fields, "matches" if table else "population")
 
 
 def following(project: Project, step: Step | None) -> Project:
@@ -119,11 +119,11 @@ def following(project: Project, step: Step | None) -> Project:
         fields = type(question).model_fields.keys() - _NAME_NO_COLUMN
         fields |= step.competing_field(project.data, question.outcome, question.competing)
         question = step.followed(question, fields)
-    roles = step.followed(project.roles)
+    roles, rates = step.followed(project.roles), project.rates
     return project.replace(
         question=question,
-        trend=trend and step.followed(trend, _TREND_COLUMNS),
-        rates=project.rates and step.followed(project.rates, _rate_columns(project.rates)),
+        trend=trend and step.followed(trend, _with_population(_TREND_COLUMNS, trend.table)),
+        rates=rates and step.followed(rates, _with_population(_RATE_COLUMNS, rates.table)),
         roles=roles,
         preparation=project.preparation.replace(rows=rows and step.followed(rows)),
     )

@@ -82,9 +82,10 @@ def with_table_name(project: Project, name: str) -> Project:
         steps = [followed(step) for step in opened.preparation.steps]
         project = opened.replace(preparation=opened.preparation.replace(steps=steps))
     for other in project.other_tables:
-        if other.rates and other.rates.table == old:
-            opened = with_table_in_use(project, other.name)
-            project = opened.replace(rates=other.rates.replace(table=name))
+        for field, spec in (("rates", other.rates), ("trend", other.trend)):
+            if spec and spec.table == old:
+                opened = with_table_in_use(project, other.name)
+                project = opened.replace(**{field: spec.replace(table=name)})
     updated = with_dependants_updated(with_table_in_use(project, name))
     for other in updated.other_tables:
         before, after = (with_table_in_use(each, other.name) for each in (project, updated))
@@ -102,11 +103,12 @@ def without_table(project: Project) -> Project:
     if not project.other_tables:
         raise InputError("A project needs a table. Delete the project on the Projects page.")
     for table in project.other_tables:
-        if table.rates and table.rates.table == name:
-            raise InputError(
-                f"The rates of {quoted(table.name)} take their population from this table. Choose "
-                "another on the Rates page first."
-            )
+        for page, spec in (("Rates", table.rates), ("Trends", table.trend)):
+            if spec and spec.table == name:
+                raise InputError(
+                    f"The rates of {quoted(table.name)} take their population from this table. "
+                    f"Choose another on the {page} page first."
+                )
         for number, step in enumerate(table.preparation.steps, 1):
             if name in step.tables_used:
                 raise InputError(

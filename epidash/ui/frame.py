@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from epidash.analyses.rates.wording import question_facts
+from epidash.analyses.trends.wording import trend_facts
 from epidash.core.errors import InputError
 from epidash.models.families.registry import family_named
 from epidash.present import numbers, phrases, policy
@@ -77,9 +78,7 @@ def _question_bar(page: StreamlitPage) -> str:
     asked = "No question yet" if question is None else phrases.question_phrase(data, question)
     facts = [rows] if question is None and page.title in _ASK_THEIR_OWN else [rows, asked]
     if page.title == "Trends" and (trend := project.trend):
-        series = "Rows" if trend.outcome is None else data.label(trend.outcome)
-        size = f", out of {mid_sentence(data.label(trend.population))}" if trend.population else ""
-        facts = [rows, f"{series} by {mid_sentence(data.label(trend.time))}{size}"]
+        facts = [rows, *trend_facts(data, trend)]
     elif page.title == "Rates" and project.rates:
         facts = [rows, *question_facts(data, project.rates)]
     elif question is not None and not has_own_rows:

@@ -1,5 +1,10 @@
 import epidash as ed
+from epidash.analyses.trends.wording import trend_facts
 from epidash.project.record import Project, example_project
+from epidash.project.step_edits import with_step
+from epidash.project.switching import with_table_in_use
+from epidash.project.table_edits import with_table, with_table_name
+from tests.analyses.trends.test_population import register, tables
 from tests.ui.driver import App
 
 
@@ -44,3 +49,20 @@ def test_the_briefing_starts_from_the_trend():
     text = App("briefing", example_project("seat-belts")).text
     assert "rate ratio 0.87," in text
     assert "At false dates, the model also found such changes" in text
+
+
+def test_the_population_chosen_for_rates_serves_the_trend_and_follows_changes_of_name():
+    project = with_table(ed.Project(data=ed.Dataset(register())), tables()[1]["census"], "census")
+    app = App("trends", App("rates", project).project).set("Split by", "sex")
+    spec = app.project.trend
+    assert (spec.table, spec.population, spec.age) == ("census", "people", "age")
+    assert "age-standardised rate" in app.text
+    assert trend_facts(app.project.data, spec) == [
+        "Rows by died and sex, out of people in census",
+        "WHO world standard",
+    ]
+    assert app.set("Question", "alerts").set("Question", "trend").project.trend == spec
+    renamed = with_step(app.project, ed.Rename(column="sex", name="gender"))
+    renamed = with_table_name(with_table_in_use(renamed, "census"), "residents")
+    moved = with_table_in_use(renamed, project.name_in_use).trend
+    assert (moved.group, moved.table) == ("gender", "residents")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates.keys import UNMATCHED, Key
-from epidash.analyses.rates.levels import counterpart, levels_of, match_levels, year_columns
+from epidash.analyses.rates.levels import levels_of, year_columns
 from epidash.analyses.rates.spec import RateSpec
 from epidash.core.arrays import Flags, Floats
 from epidash.core.errors import InputError
@@ -15,14 +15,8 @@ from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.guess import guess_rows, named, repeated_ids
-from epidash.datasets.describe.hints import hints_of
 from epidash.datasets.describe.rows import CountRows
-from epidash.datasets.level_order import means_unknown
-from epidash.datasets.periods import as_dates
 from epidash.datasets.wording import counted, remark, some
-
-_CASES_FOR_EACH_LEVEL = 10
-_DAYS_UNNOTICED = 14
 
 
 def group_names(groups: pd.DataFrame) -> list[str]:
@@ -32,19 +26,24 @@ def group_names(groups: pd.DataFrame) -> list[str]:
     return [", ".join(row) for row in groups.astype(str).itertuples(index=False, name=None)]
 
 
-def no_population(data: Dataset, keys: list[Key], rows: Flags, counts: Floats) -> InputError:
+def no_population(
+    data: Dataset, keys: list[Key], year: str | None, rows: Flags, counts: Floats
+) -> InputError:
+    code, remedy = "no_population", "correct the cases on the Data page"
     for key in keys:
         if (absent := rows & (key.cases == UNMATCHED)).any():
             levels = levels_of(data, key.column)[absent].remove_unused_categories().categories
             cause = f"it has no {quoted(data.label(key.column))} of {some(list(levels), 5)}"
+            if key.column == year:
+                code, remedy = "no_year_population", "use the nearest year's"
             break
     else:
         first = int(rows.argmax())
         cause = f"it has nobody for {some([key.labels[key.cases[first]] for key in keys])}"
     return InputError(
         f"There is no population for {counted(counts[rows].sum(), 'case')}: {cause}. Add that "
-        "population, correct the cases on the Data page, or choose to leave them out.",
-        code="no_population",
+        f"population, {remedy}, or choose to leave them out.",
+        code=code,
     )
 
 
@@ -70,8 +69,6 @@ def about_the_tables(
             message=f"Each row is counted as a case, but {quoted(data.label(repeats.column))} has "
             "repeats. If those are one case, remove the duplicates on the Data page.",
         )
-    if year is not None and column_kind(data.frame[year]) == "date":
-        yield from _part_years(as_dates(data, year), years)
     if year is None:
         yield from _several_years(data)
     if people is not data:
@@ -81,8 +78,6 @@ def about_the_tables(
             yield Notice(code="rows_as_cases", message=message)
         if year is not None and matched[year] is None and len(years) > 1:
             yield remark("one_population", "The same population is used for every year.")
-        yield from _unshared_levels(data, people, matched)
-        yield from _few_places(data, people, spec.place, matched.get(spec.place or ""))
     elif spec.cases is None:
         yield Notice(
             code="population_of_cases",
@@ -124,71 +119,6 @@ def _several_years(data: Dataset) -> Iterator[Notice]:
                 f"{quoted(data.label(column))} spans several calendar years, and the rates "
                 "are for that whole period. Choose it as the year for yearly rates.",
             )
-
-
-def _part_years(dates: pd.Series, years: tuple[str, ...]) -> Iterator[Notice]:
-    """A stretch with no dates is a sign only if it is far longer than the usual gap."""
-    days = pd.DatetimeIndex(dates.dt.normalize().dropna().unique()).sort_values()
-    gaps = np.diff(days.to_numpy()) / np.timedelta64(1, "D")
-    if len(gaps) < 2 or np.median(gaps) > 300:
-        return
-    is_regular = gaps.max() <= 1.2 * gaps.min()
-    longest = max(_DAYS_UNNOTICED, (1 if is_regular else 6) * gaps.mean() + 3)
-    first, last = days[0], days[-1]
-    short = {
-        f"start in {first:%B %Y}": str(first.year) in years and first.dayofyear > longest,
-        f"end in {last:%B %Y}": str(last.year) in years and 365 - last.dayofyear > longest,
-    }
-    if any(short.values()):
-        yield Notice(
-            code="part_year",
-            message=f"The cases {listed([words for words, holds in short.items() if holds])}, but "
-            "each year's population counts in full. The rate for a part of a year is lower than "
-            "a whole year's would be.",
-        )
-
-
-def _unshared_levels(
-    data: Dataset, people: Dataset, matched: Mapping[str, str | None]
-) -> Iterator[Notice]:
-    """As when the cases are all women, and the population has men too."""
-    for column in data.frame:
-        other = counterpart(data, column, people)
-        if column in matched or other is None or "age" in hints_of(column):
-            continue
-        if data.question_about(column) or people.question_about(other):
-            continue
-        if column_kind(people.frame[other]) != "category":
-            continue
-        own, theirs = (list(levels_of(*p).categories) for p in ((data, column), (people, other)))
-        places, name = match_levels(own, theirs), quoted(data.label(column))
-        strays = [v for v, p in zip(own, places, strict=True) if p < 0 and not means_unknown(v)]
-        unused = [theirs[place] for place in np.setdiff1d(np.arange(len(theirs)), places)]
-        if strays:
-            message = (
-                f"The cases include a {name} of {some(strays, 3)}, which the population lacks."
-            )
-            yield Notice(code="unshared_levels", message=message)
-        elif unused and len(data.frame) >= _CASES_FOR_EACH_LEVEL * len(theirs):
-            yield Notice(
-                code="unshared_levels",
-                message=f"No case has a {name} of {some(unused, 3)}, but those people count in "
-                "the population. If they could not be cases, leave them out of it.",
-            )
-
-
-def _few_places(
-    data: Dataset, people: Dataset, column: str | None, other: str | None
-) -> Iterator[Notice]:
-    if column is None or other is None:
-        return
-    own, theirs = (len(levels_of(*pair).categories) for pair in ((data, column), (people, other)))
-    if own < theirs / 2 and len(data.frame) >= _CASES_FOR_EACH_LEVEL * own:
-        yield Notice(
-            code="few_places",
-            message="Most places in the population have no case. If the cases cover only some "
-            "places, keep only those in the population.",
-        )
 
 
 def about_the_groups(

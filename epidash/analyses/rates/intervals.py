@@ -43,7 +43,9 @@ class WeightedRates:
 
     def _quantile(self, share: float) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return special.gammaincinv(self._shape, share) * self.variance / self.rate
+            # Crude rates' shapes are the counts, which repeat, and each quantile is slow.
+            shapes, places = np.unique(self._shape, return_inverse=True)
+            return special.gammaincinv(shapes, share)[places] * self.variance / self.rate
 
     def _ratio_quantile(self, other: "WeightedRates", share: float) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -38,6 +38,8 @@ class Key:
     cases: Integers
     people: Integers | None
     """None where every level has the whole population."""
+    shares: Floats | None = None
+    """The part of each year that the cases cover."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +118,8 @@ def year_key(data: Dataset, column: str, people: Dataset, other: str | None, spe
         labels = [str(year) for year in range(int(first), int(last) + 1)][:1_000]
         places = np.append(match_levels(key.labels, labels), UNKNOWN)[key.cases]
         return Key(column, labels, np.where(is_outside, NOT_ASKED, places), None)
+    if spec.nearest_year is False:
+        is_outside |= key.cases == UNMATCHED
     cases = np.where(is_outside, NOT_ASKED, key.cases)
     return _restricted(key, (first <= years) & (years <= last), cases)
 

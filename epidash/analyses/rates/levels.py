@@ -20,6 +20,8 @@ _SPELLINGS |= {"f": "female", "females": "female", "women": "female"}
 def match_levels(own: Sequence[str], others: Sequence[str]) -> Integers:
     """Each level's place among the others, or -1. Case and leading zeros matter only in a tie."""
     exact = {level: place for place, level in enumerate(others)}
+    if exact.keys() >= set(own):
+        return np.array([exact[level] for level in own], np.intp)
     uses = Counter(map(_folded, others))
     loose = {key: place for level, place in exact.items() if uses[key := _folded(level)] == 1}
     return np.array([exact.get(level, loose.get(_folded(level), -1)) for level in own], np.intp)

@@ -114,7 +114,12 @@ def _combined(columns: list[Integers]) -> Integers:
         codes = codes * (int(column.max()) + 2) + column + 1
         if codes.max() > 2**31:
             codes = pd.factorize(codes)[0]
-    return np.asarray(pd.factorize(codes)[0])
+    if codes.max() > 4 * len(codes):
+        return np.asarray(pd.factorize(codes)[0])
+    # In a table with a row for most combinations, counting is quicker than hashing.
+    occurs = np.zeros(codes.max() + 1, bool)
+    occurs[codes] = True
+    return (np.cumsum(occurs) - 1)[codes]
 
 
 def _is_constant(values: Floats | Integers, groups: Integers) -> bool:

@@ -37,6 +37,13 @@ class RateSpec(Request):
         Where a population is given in several rows: "once" if they are the same people, or "sum".
     unmatched, blank_cases
         "leave_out" drops cases with no population; "zero" reads a blank count as no cases.
+    nearest_year
+        For a year that the population lacks: True takes the nearest year's; False leaves it out.
+    without_cases
+        "leave_out" drops the people of a sex, place or other group that has no case, or "keep".
+    part_years
+        Where the cases start or end within a year: "covered" counts only that part of its
+        population, and "whole" says that the rest of the year had no cases.
     per, confidence
         The size of population that a rate is stated for, and the level of the intervals.
 
@@ -61,6 +68,9 @@ class RateSpec(Request):
     repeats: Literal["once", "sum"] | None = None
     unmatched: Literal["refuse", "leave_out"] = "refuse"
     blank_cases: Literal["unknown", "zero"] = "unknown"
+    nearest_year: bool | None = None
+    without_cases: Literal["leave_out", "keep"] | None = None
+    part_years: Literal["covered", "whole"] | None = None
     per: Annotated[int, Field(gt=0)] = 100_000
     confidence: Annotated[float, Field(gt=0, lt=1)] = 0.95
 

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from epidash.analyses.rates import cautions
+from epidash.analyses.rates import cautions, coverage
 from epidash.analyses.rates.keys import (
     NOT_ASKED,
     UNKNOWN,
@@ -114,6 +114,12 @@ def population_table(data: Dataset, spec: RateSpec, tables: Tables | None) -> Da
 
 
 def build_strata(data: Dataset, spec: RateSpec, people: Dataset) -> Strata:
+    return strata_and_keys(data, spec, people)[0]
+
+
+def strata_and_keys(
+    data: Dataset, spec: RateSpec, people: Dataset
+) -> tuple[Strata, dict[str, Key]]:
     """Cases are added up and then joined to the population, so an empty stratum counts as zero."""
     if isinstance(data.rows, CountRows) and spec.cases is None:
         spec = spec.replace(cases=data.rows.cases or data.rows.people)
@@ -130,7 +136,10 @@ def build_strata(data: Dataset, spec: RateSpec, people: Dataset) -> Strata:
                 f"{asked.message}"
             )
         people.column(name)
-    found = residents(people, spec, theirs, matched[year] if year else None)
+    their_year, remarks = matched[year] if year else None, list[Notice]()
+    if spec.nearest_year and year and their_year and people is not data:
+        people, remarks = coverage.with_nearest_years(data, people, year, their_year)
+    found = residents(people, spec, theirs, their_year)
     if people is data and spec.cases is None and found.rows.all():
         raise InputError(
             "Each row has a population of its own, so the rows look like totals and not cases. "
@@ -140,9 +149,15 @@ def build_strata(data: Dataset, spec: RateSpec, people: Dataset) -> Strata:
     for column, other in matched.items():
         if other in found.repeated_over and column != year:
             matched[column] = None
+    if people is not data:
+        found = coverage.at_risk(data, people, spec, matched, year, found)
     keys = {c: group_key(data, c, people, matched[c]) for c in spec.groups if c != year}
     if year is not None:
-        keys[year] = year_key(data, year, people, matched[year], spec)
+        keys[year] = year_key(data, year, people, their_year, spec)
+        # A population on each dated row adds up to the time covered by itself.
+        if people is not data or found.repeated_over:
+            keys[year], more = coverage.with_part_years(data, keys[year], spec)
+            remarks += more
     ages = None
     if spec.age is not None:
         if (other := matched[spec.age]) is None:
@@ -154,7 +169,7 @@ def build_strata(data: Dataset, spec: RateSpec, people: Dataset) -> Strata:
         ages = age_key(data, spec.age, people, other, spec)
         keys[spec.age] = ages.key
     order = list(dict.fromkeys([*spec.groups, *keys]))
-    strata = _joined(data, spec, [keys[column] for column in order], counts, found)
+    strata = _joined(data, spec, year, [keys[column] for column in order], counts, found)
     strata = replace(
         strata,
         bands=ages.key.labels if ages else [],
@@ -166,13 +181,14 @@ def build_strata(data: Dataset, spec: RateSpec, people: Dataset) -> Strata:
     )
     notices = (
         *found.notices,
+        *remarks,
         *strata.notices,
         *cautions.about_the_periods(people, found.repeated_over, year),
         *cautions.about_the_tables(data, people, spec, matched, strata.years, year),
         *cautions.about_the_groups(strata.groups, strata.cases, strata.population, strata.weights),
         *(ages.notices if ages else ()),
     )
-    return replace(strata, notices=notices)
+    return replace(strata, notices=notices), keys
 
 
 def _case_counts(data: Dataset, spec: RateSpec, people: Dataset) -> Floats:
@@ -208,7 +224,12 @@ def _case_counts(data: Dataset, spec: RateSpec, people: Dataset) -> Floats:
 
 
 def _joined(
-    data: Dataset, spec: RateSpec, keys: list[Key], counts: Floats, found: Residents
+    data: Dataset,
+    spec: RateSpec,
+    year: str | None,
+    keys: list[Key],
+    counts: Floats,
+    found: Residents,
 ) -> Strata:
     shape = [len(key.labels) for key in keys]
     if prod(shape) > 2**62:
@@ -223,7 +244,7 @@ def _joined(
     is_blank = lowest == UNKNOWN
     is_unmatched = ~is_matched & ~is_blank & (lowest != NOT_ASKED) & (counts > 0)
     if is_unmatched.any() and spec.unmatched == "refuse":
-        raise cautions.no_population(data, keys, is_unmatched, counts)
+        raise cautions.no_population(data, keys, year, is_unmatched, counts)
     if not is_matched.any():
         raise InputError(
             "No case is left that has a population. Check the columns, years and ages.",
@@ -268,6 +289,8 @@ def _population_cells(keys: list[Key], strides: list[int], found: Residents) -> 
                 raise _too_many_groups()
             ids = np.add.outer(ids, stride * np.arange(len(key.labels))).ravel()
             sums = np.repeat(sums, len(key.labels), axis=0)
+        if key.shares is not None:
+            sums[:, 0] *= key.shares[ids // stride % len(key.labels)]
     return pd.DataFrame(sums, ids, ["people", "rows"])
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from epidash.analyses.rates.ages import band_label
 from epidash.analyses.rates.cautions import group_names
+from epidash.analyses.rates.coverage import whole_period
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import standard_name
 from epidash.analyses.rates.strata import Strata
@@ -82,6 +83,8 @@ class Words:
             is_run = all(b.isdigit() and int(b) - int(a) == 1 for a, b in pairwise(years))
             span = "–".join(dict.fromkeys([years[0], years[-1]]))
             parts += f" in {span}" if is_run else f" in {len(years)} of the years {span}"
+        elif not years and (span := whole_period(self.data)):
+            parts += f" over the whole of {span}"
         return parts
 
     def label(self, column: str) -> str:
@@ -160,7 +163,8 @@ class Words:
         for count, cause in zip(self.strata.left_out, causes, strict=True):
             if count:
                 message = f"Left out, with {cause}: {numbers.counted(count, 'case')}."
-                yield Notice(code="cases_left_out", message=f"{message} The rates omit them.")
+                message += " The rates omit them, and are lower for it."
+                yield Notice(code="cases_left_out", message=message)
 
     def method(self) -> str:
         text = "Cases were divided by the population, summed over any years, with exact limits."

@@ -60,7 +60,9 @@ def weekly_alerts(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Alerts:
             "compares longer periods with a baseline.",
             code="unsupported",
         )
-    spec, series = baseline.counted_series(dataset, spec.replace(period="week"))
+    # Alerts judge the counts themselves.
+    spec = spec.replace(period="week", table=None, population=spec.own_population)
+    spec, series = baseline.counted_series(dataset, spec)
     index, judged = series.values.index, baseline.judged_periods(spec, series)
     before = (judged[[0, -1]] - HALF_WINDOW) / _A_YEAR
     years = spec.baseline_years or int(

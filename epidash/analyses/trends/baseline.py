@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends.counting import build_series
 from epidash.analyses.trends.series import (
     PERIODS_A_YEAR,
@@ -26,7 +27,9 @@ WHOLE = "All together"
 _PANDEMIC = (2020, 2021, 2022)
 
 
-def counted_series(data: Dataset, spec: TrendSpec) -> tuple[TrendSpec, Series]:
+def counted_series(
+    data: Dataset, spec: TrendSpec, tables: Tables | None = None
+) -> tuple[TrendSpec, Series]:
     spec = trend_as_described(data, spec.counts_alone)
     if spec.kind != "count":
         raise InputError(
@@ -35,7 +38,7 @@ def counted_series(data: Dataset, spec: TrendSpec) -> tuple[TrendSpec, Series]:
             code="unsupported",
             column=spec.outcome,
         )
-    return spec, build_series(data, spec)
+    return spec, build_series(data, spec, tables)
 
 
 def with_whole(series: Series) -> dict[str, Series]:

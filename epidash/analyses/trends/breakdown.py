@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates.standards import AgeWeights
+from epidash.analyses.trends.population import Population
 from epidash.analyses.trends.questions import SeriesQuestion
 from epidash.analyses.trends.series import Series, TrendSpec
 from epidash.analyses.trends.standardised import ages_of, standardised
@@ -38,13 +39,14 @@ def broken_down(
     rows: DatedRows,
     absent: str | None,
     blank: list[pd.Period],
+    outside: Population | None,
 ) -> Series:
     """`absent` says what a group's missing row means. Nothing is known of the `blank` periods."""
     names, groups, notices = _groups(data, spec, len(rows.dates))
-    ages = ages_of(data, spec) if spec.age else None
+    ages = outside.ages if outside else ages_of(data, spec) if spec.age else None
     bands = ages.bands if ages else np.zeros(len(groups), int)
     # Rows of no group have a last place, so that they still count towards the whole.
-    shape = (len(rows.periods), len(names) + 1, int(bands.max()) + 1)
+    shape = (len(rows.periods), len(names) + 1, len(ages.labels) if ages else 1)
     if np.prod(shape) > _MOST_CELLS:
         raise InputError(
             f"There are more than {_MOST_CELLS:,} combinations of date, group and age. Keep fewer "
@@ -87,20 +89,29 @@ def broken_down(
         totals["population"] = np.where(is_blank, np.nan, filled)
         notices += _shared_population(filled[:, : len(names)])
     covariates = {name: mean(column.to_numpy()) for name, column in rows.covariates.items()}
+    people = outside.of_groups(names, index) if outside else {}
+
+    def group_values(place: int, name: str) -> pd.DataFrame:
+        own = {role: by_group[:, place] for role, by_group in totals.items()}
+        return _values(own | ({"population": people[name]} if outside else {}), index, ages)
+
     parts = {
         name: replace(
             whole,
-            values=_values({role: t[:, place] for role, t in totals.items()}, index, ages),
+            values=group_values(place, name),
             covariates=pd.DataFrame({c: m[:, place, 0] for c, m in covariates.items()}, index),
             notices=(),
             averaged=whole.averaged and fewest(by_period(sizes)[:, place].ravel()),
         )
         for place, name in enumerate(names)
-        if sizes[:, place].any()
+        if sizes[:, place].any() and (name in people or not outside)
     }
     values = whole.values
     if ages:
-        values = _values({role: t.sum(axis=1) for role, t in totals.items()}, index, ages)
+        every = {role: by_group.sum(axis=1) for role, by_group in totals.items()}
+        values = _values(
+            every | ({"population": outside.whole(index)} if outside else {}), index, ages
+        )
     return replace(whole, values=values, groups=parts, notices=(*whole.notices, *notices))
 
 
@@ -154,7 +165,7 @@ def _values(
 ) -> pd.DataFrame:
     values = pd.DataFrame({role: totals.sum(axis=1) for role, totals in by_band.items()}, index)
     if ages:
-        return values.assign(
+        values = values.assign(
             **standardised(by_band["outcome"], by_band["population"], ages.weights)
         )
     return values

@@ -1,12 +1,15 @@
 """A regular time series from dated rows or a line list. Gaps and repeats are never guessed at."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends.breakdown import DatedRows, broken_down
 from epidash.analyses.trends.coverage import complete_groups, short_dates
+from epidash.analyses.trends.population import joined_population
 from epidash.analyses.trends.questions import SeriesQuestion
 from epidash.analyses.trends.series import (
     FREQUENCIES,
@@ -31,8 +34,10 @@ from epidash.models.question.described import refuse_survey
 from epidash.models.question.open_questions import row_questions, size_questions
 from epidash.models.sample.outcomes import require_counts
 
+_ENOUGH_YEARS = 11
 
-def build_series(data: Dataset, spec: TrendSpec) -> Series:
+
+def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -> Series:
     if len(set(spec.columns)) < len(spec.columns):
         raise InputError("A column is used twice. Give each one role.", code="two_roles")
     refuse_survey(data)
@@ -41,7 +46,7 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
     notices: list[Notice] = [q for q in asked if spec.outcome is None or q.code == "survey"]
     if spec.outcome and spec.kind == "count" and not (spec.population or data.rows or notices):
         notices += [*size_questions(data, Focus(outcome=spec.outcome))][:1]
-    roles = {"outcome": spec.outcome, "population": spec.population, "control": spec.control}
+    roles = {"outcome": spec.outcome, "population": spec.own_population, "control": spec.control}
     values = pd.DataFrame(
         {role: _numbers(data, spec, c, role) for role, c in roles.items() if c}, dates.index
     )
@@ -58,16 +63,25 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
         )
         notices.append(Notice(code="undated", column=spec.time, message=message))
     if spec.outcome is None:
-        if spec.population or spec.control or spec.kind != "count":
+        if spec.own_population or spec.control or spec.kind != "count":
             raise InputError(
                 "A line list gives only a count of its rows. Choose an outcome column."
             )
         values["outcome"] = 1.0
+    if outside := joined_population(data, spec, tables):
+        values.loc[outside.left_out, "outcome"] = 0.0
+        notices += outside.notices
     spec = _with_implied_repeats(data, spec, numbered(dates)[0])
     each_row = values.copy() if spec.group or spec.age else values
     short = short_dates(dates) if spec.outcome and spec.repeats == "sum" else []
     if len(short):
         notices.append(_uneven_notice(data, spec, dates, short))
+        if spec.uneven == "complete_groups" and outside:
+            raise InputError(
+                "The population would still hold the groups that are left out. Filter them out on "
+                "the Data page instead, or treat dates with fewer rows another way.",
+                code="unsupported",
+            )
         if spec.uneven == "complete_groups":
             dates = dates.where(complete_groups(data, dates)[0])
         elif spec.uneven == "unknown":
@@ -75,6 +89,8 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
     places, distinct = numbered(dates)
     days = pd.Series(distinct)
     period = spec.period or _natural_period(days, is_line_list=spec.outcome is None)
+    if spec.age and not (spec.period or spec.outcome) and days.dt.year.nunique() > _ENOUGH_YEARS:
+        period = "year"  # A month has too few cases in each age band.
     if part := part_of_year(data, spec.time):
         # Where each month has one row, only whole years leave anything to add up.
         is_summed = spec.repeats is not None and len(days) == dates.count()
@@ -100,7 +116,7 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
         notices.append(_gaps_notice(spec, period, empty))
         if spec.gaps == "zero":
             values.loc[empty, values.columns.difference(["population"])] = 0.0
-            if spec.population:
+            if spec.own_population:
                 values.loc[empty, "population"] = values.population.interpolate()
     if (partial := _partly_covered(spec, days, period, periods.freqstr)) and spec.repeats != "mean":
         values.loc[partial] = np.nan
@@ -113,15 +129,17 @@ def build_series(data: Dataset, spec: TrendSpec) -> Series:
         which = _some(partial)
         message = f"The dates cover only part of {which}, so those totals are left out."
         notices.append(Notice(code="partial", level="info", message=message))
-    spacing = _natural_period(days, is_line_list=False)
+    spacing = period if outside else _natural_period(days, is_line_list=False)
     averaged = float(sizes.min()) if spec.repeats == "mean" else 0
     series = Series(period, values, covariates, tuple(notices), spacing, averaged)
+    if outside:
+        series = replace(series, values=values.assign(population=outside.whole(every).sum(axis=1)))
     if spec.group is None and spec.age is None:
         return series
     blank = [*(partial if spec.repeats != "mean" else ()), *(empty if spec.gaps != "zero" else ())]
     absent = spec.uneven if len(short) else spec.gaps
     dated = DatedRows(each_row, each_covariate, places, every.get_indexer(periods))
-    return broken_down(data, spec, series, dated, absent, blank)
+    return broken_down(data, spec, series, dated, absent, blank, outside)
 
 
 def _with_implied_repeats(data: Dataset, spec: TrendSpec, places: Integers) -> TrendSpec:
@@ -229,7 +247,17 @@ def _partly_covered(
     absent = (
         beyond[[0, -1]] if spec.outcome is None or spec.gaps == "zero" else beyond.difference(parts)
     )
+    if spec.outcome is None and spacing == "day":
+        absent = absent[[not _is_by_chance(day, parts, frequency) for day in absent]]
     return list(absent.asfreq(frequency).intersection(parts.asfreq(frequency)))
+
+
+def _is_by_chance(absent: pd.Period, days: pd.PeriodIndex, frequency: str) -> bool:
+    """A register need not have a case on 1 January: days with none are common within it too."""
+    period = absent.asfreq(frequency)
+    first, last = (period.asfreq("D", how) for how in ("start", "end"))
+    lacking = (days.min() - first if absent < days.min() else last - days.max()).n
+    return bool(lacking < np.diff(np.unique(days.asi8)).max() and lacking <= (last - first).n / 10)
 
 
 def _uneven_notice(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends import baseline
 from epidash.analyses.trends.projection import predicted
 from epidash.analyses.trends.regression import Trend, fit_terms, regressors
@@ -38,20 +39,23 @@ class Excess(Result):
     notices: tuple[Notice, ...]
 
 
-def excess_counts(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Excess:
+def excess_counts(
+    data: Dataset | pd.DataFrame, spec: TrendSpec, tables: Tables | None = None
+) -> Excess:
     """Compare counts with the trend and season of the years before.
 
     Parameters
     ----------
     data : dated counts, or a line list.
     spec : the series, any `population` and `group`, the periods to judge, and the baseline.
+    tables : other tables by name, where `spec.table` says that the population is in one.
 
     Returns
     -------
     Excess, by `periods` and in `totals`.
     """
     dataset = as_dataset(data)
-    spec, series = baseline.counted_series(dataset, spec)
+    spec, series = baseline.counted_series(dataset, spec, tables)
     if len(series.groups) > MOST_GROUPS:
         raise InputError(
             f"Excess is given for at most {MOST_GROUPS} groups, and there are "

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends.counting import build_series
 from epidash.analyses.trends.joinpoint_search import Line, Search
 from epidash.analyses.trends.series import Series, TrendSpec, trend_as_described
@@ -41,13 +42,16 @@ class Joinpoints(Result):
     notices: tuple[Notice, ...]
 
 
-def find_joinpoints(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Joinpoints:
+def find_joinpoints(
+    data: Dataset | pd.DataFrame, spec: TrendSpec, tables: Tables | None = None
+) -> Joinpoints:
     """Fit joined straight lines to the log of a yearly series, and choose how many by BIC.
 
     Parameters
     ----------
     data : yearly counts or rates, or rows that add up to them.
     spec : the series, and any `population` and `age`. Its other terms are not used.
+    tables : other tables by name, where `spec.table` says that the population is in one.
 
     Returns
     -------
@@ -55,7 +59,7 @@ def find_joinpoints(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Joinpoints
     """
     dataset = as_dataset(data)
     spec = trend_as_described(dataset, spec)
-    return joinpoints_of(spec, build_series(dataset, spec))
+    return joinpoints_of(spec, build_series(dataset, spec, tables))
 
 
 @on_one_thread

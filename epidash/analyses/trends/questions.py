@@ -11,6 +11,10 @@ ANSWERS: dict[str, dict[str | bool, str]] = {
         "zero": "The absent rows had no cases",
     },
     "gaps": {"zero": "Nothing happened: count zero", "unknown": "Nothing is known: leave them out"},
+    "population_repeats": {"once": "The same people: count once", "sum": "They add up"},
+    "unmatched": {"leave_out": "Leave those cases out"},
+    "nearest_year": {True: "Use the nearest year's population", False: "Leave those years out"},
+    "without_cases": {"leave_out": "They could not be cases", "keep": "They were at risk too"},
 }
 """The words for each value of these fields of a TrendSpec."""
 

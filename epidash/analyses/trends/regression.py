@@ -8,6 +8,7 @@ from math import floor
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends.counting import build_series
 from epidash.analyses.trends.series import (
     PERIODS_A_YEAR,
@@ -147,13 +148,14 @@ class Trend:
         return float((centred * centred.shift()).sum() / (centred**2).sum())
 
 
-def fit_trend(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Trend:
+def fit_trend(data: Dataset | pd.DataFrame, spec: TrendSpec, tables: Tables | None = None) -> Trend:
     """Regress a series on time, with errors that allow for autocorrelation.
 
     Parameters
     ----------
     data : dated rows, or a line list.
     spec : the series and the terms.
+    tables : other tables by name, where `spec.table` says that the population is in one.
 
     Returns
     -------
@@ -161,7 +163,7 @@ def fit_trend(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Trend:
     """
     dataset = as_dataset(data)
     spec = trend_as_described(dataset, spec)
-    return fit_series(dataset, spec, build_series(dataset, spec))
+    return fit_series(dataset, spec, build_series(dataset, spec, tables))
 
 
 def fit_series(data: Dataset, spec: TrendSpec, series: Series) -> Trend:

@@ -42,6 +42,8 @@ class TrendSpec(Request):
     ----------
     time, outcome : the dates, and the series. With no outcome, rows are counted.
     kind, population : a count or a measurement; a population turns counts into rates.
+    table, matches : the population's table, if it is another, and its names for columns.
+    population_repeats, unmatched, nearest_year, without_cases : as `RateSpec`'s, for that table.
     period : by default, the spacing of the dates.
     gaps, repeats, uneven : how to treat periods with no rows, several, or fewer than the others.
     trend, season : the shape of the trend, and whether to allow for season.
@@ -63,6 +65,13 @@ class TrendSpec(Request):
     outcome: str | None = None
     kind: Literal["count", "measurement"] = "count"
     population: str | None = None
+    table: str | None = None
+    matches: dict[str, str | None] = {}
+    population_repeats: Literal["once", "sum"] | None = None
+    unmatched: Literal["leave_out"] | None = None
+    nearest_year: bool | None = None
+    without_cases: Literal["leave_out", "keep"] | None = None
+
     period: Period | None = None
     gaps: Literal["zero", "unknown"] | None = None
     repeats: Literal["sum", "mean"] | None = None
@@ -91,8 +100,13 @@ class TrendSpec(Request):
 
     @property
     def columns(self) -> list[str]:
-        named = [self.time, self.outcome, self.population, self.control, *self.lags]
+        """Those that the table of the series must have."""
+        named = [self.time, self.outcome, self.own_population, self.control, *self.lags]
         return [column for column in (*named, self.group, self.age) if column is not None]
+
+    @property
+    def own_population(self) -> str | None:
+        return None if self.table else self.population
 
     @property
     def counts_alone(self) -> Self:
@@ -140,7 +154,8 @@ def trend_as_described(data: Dataset, spec: TrendSpec) -> TrendSpec:
     outcome = spec.outcome or rows.cases or rows.people
     size = rows.person_time or rows.population
     is_sized = outcome == rows.cases and spec.kind == "count" and size not in spec.columns
-    return spec.replace(outcome=outcome, population=spec.population or (size if is_sized else None))
+    size = size if is_sized and spec.table is None else None
+    return spec.replace(outcome=outcome, population=spec.population or size)
 
 
 def period_name(period: pd.Period, alone: bool = False) -> str:

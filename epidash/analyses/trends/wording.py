@@ -13,12 +13,13 @@ from epidash.analyses.trends.scale import Scale, modelled
 from epidash.analyses.trends.series import Period, TrendSpec, period_name
 from epidash.core.notices import Notice
 from epidash.core.wording import listed
+from epidash.datasets.dataset import Dataset
 from epidash.present import numbers, phrases
 from epidash.present.effect_charts import effect_format
 from epidash.present.finding import Figure
 from epidash.present.phrases import estimate_phrase
 from epidash.present.public_notices import declared
-from epidash.present.text import capitalised
+from epidash.present.text import capitalised, mid_sentence
 
 _SHAPES = {
     "linear": "a straight trend",
@@ -166,3 +167,17 @@ def method_text(trend: Trend) -> str:
         f"{errors} allow for overdispersion and autocorrelation."
         f"{caveat if spec.intervention else ''}"
     )
+
+
+def trend_facts(data: Dataset, spec: TrendSpec) -> list[str]:
+    """For the question bar: whatever changes the numbers."""
+    series = data.label(spec.outcome) if spec.outcome else "Rows"
+    by = listed([mid_sentence(data.label(c)) for c in filter(None, (spec.time, spec.group))])
+    facts = [f"{series} by {by}"]
+    if spec.population and spec.aim != "alerts":
+        people = f"{spec.population} in {spec.table}" if spec.table else data.label(spec.population)
+        facts[0] += f", out of {mid_sentence(people)}"
+    if spec.aim == "trend":
+        facts += [capitalised(standard_name(spec.standard))] if spec.age else []
+        facts += [f"Intervention on {spec.intervention}"] if spec.intervention else []
+    return facts

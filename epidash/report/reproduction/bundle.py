@@ -1,6 +1,7 @@
 """The reproduction bundle: the prepared rows, and scripts that fit the model again."""
 
 import zipfile
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from io import BytesIO
@@ -98,6 +99,10 @@ def reproduction_bundle(model: FittedModel) -> bytes:
     }
     if model.pooling:
         files["imputations.csv"] = imputations_table(model, for_r).to_csv(index=False)
+    return zipped(files)
+
+
+def zipped(files: Mapping[str, str | bytes]) -> bytes:
     content = BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, body in files.items():

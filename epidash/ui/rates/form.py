@@ -8,23 +8,21 @@ import streamlit as st
 
 from epidash.analyses.rates.findings.topic import strata_for
 from epidash.analyses.rates.keys import year_column
-from epidash.analyses.rates.levels import counterpart, year_columns
+from epidash.analyses.rates.levels import year_columns
 from epidash.analyses.rates.spec import RateSpec
-from epidash.analyses.rates.suggest import first_choices, matching_column, population_column
+from epidash.analyses.rates.suggest import first_choices
 from epidash.core.errors import InputError
-from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
 from epidash.ui import state, widgets
 from epidash.ui.amounts import optional_amount
-from epidash.ui.display import literal, paragraph
+from epidash.ui.display import paragraph
 from epidash.ui.rates.map_form import map_form
+from epidash.ui.rates.population_form import choose_matches, choose_population, choose_table
 from epidash.ui.rates.questions import with_answers
 from epidash.ui.rates.standard_form import standard_form
 from epidash.ui.state import widget_key
 
 _PER = (100, 1_000, 10_000, 100_000, 1_000_000)
-_UNDIVIDED = "\1"
-"""The option for a column that does not divide the population. No column is called this."""
 
 
 def rate_form(
@@ -46,7 +44,9 @@ def rate_form(
     numbers = widgets.columns_of(data, "number")
     undated = widgets.columns_of(data, "number", "category")
     cases = column("Cases", "cases", numbers, placeholder="Count the rows (a line list)")
-    table, people, population = _population(data, others, was, cases)
+    table = choose_table("rates", others, was.get("table"))
+    people = data if table is None else others[table]
+    population = choose_population("rates", people, table, was, cases if table is None else None)
     if population is None:
         return None
     if table is None:
@@ -70,7 +70,10 @@ def rate_form(
     spec = RateSpec(
         cases=cases, table=table, population=population, place=place, age=age, by=tuple(by), **kept
     )
-    spec = spec.replace(matches=_matches(data, people, spec, was.get("matches", {})))
+    divided, known = (*spec.groups, age), was.get("matches", {})
+    spec = spec.replace(
+        matches=choose_matches("rates", data, people, dict(spec), divided, by, known)
+    )
     spec = spec.replace(year=_year(data, people, spec, was.get("year"), free))
     compared = st.container()
     spec = _ranges(spec, was)
@@ -78,54 +81,6 @@ def rate_form(
         spec = with_answers(spec, current)
     with compared:
         return _with_reference(spec, current)
-
-
-def _population(
-    data: Dataset, others: Mapping[str, Dataset], was: dict[str, Any], cases: str | None
-) -> tuple[str | None, Dataset, str | None]:
-    table = None
-    if others:
-        table = widgets.choose_optional(
-            "The population is in",
-            {name: name for name in others},
-            was.get("table"),
-            widget_key("population table"),
-            placeholder="This table",
-        )
-    people = data if table is None else others[table]
-    labels, taken = widgets.column_labels(people), cases if table is None else None
-    columns = [c for c in people.frame.select_dtypes("number") if c != taken]
-    population = widgets.choose_optional(
-        "Population",
-        {column: labels[column] for column in columns},
-        was["population"] if table == was.get("table") else population_column(people, bool(table)),
-        widget_key("population", table),
-        placeholder="Choose people or person-years",
-    )
-    return table, people, population
-
-
-def _matches(
-    data: Dataset, people: Dataset, spec: RateSpec, was: dict[str, str | None]
-) -> dict[str, str | None]:
-    """Asked only for a column that has no namesake in the population's table."""
-    labels = {c: n for c, n in widgets.column_labels(people).items() if c != spec.population}
-    matches: dict[str, str | None] = {}
-    for column in filter(None, (*spec.groups, spec.age) if spec.table else ()):
-        if column not in was and (
-            counterpart(data, column, people) or column in year_columns(data)
-        ):
-            continue
-        chosen = widgets.choose_optional(
-            f"{literal(quoted(data.label(column)))} in the population",
-            labels | ({_UNDIVIDED: "None: each has everyone"} if column in spec.by else {}),
-            (was[column] or _UNDIVIDED) if column in was else matching_column(data, column, people),
-            widget_key("match", spec.table, column),
-            placeholder="Choose its column",
-        )
-        if chosen is not None:
-            matches[column] = None if chosen == _UNDIVIDED else chosen
-    return matches
 
 
 def _year(

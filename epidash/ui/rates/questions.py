@@ -37,6 +37,24 @@ _QUESTIONS = {
         {"leave_out": "Leave them out"},
         "Stop",
     ),
+    "nearest_year": _Question(
+        "no_year_population",
+        ("table",),
+        "Years with no population",
+        {True: "Use the nearest year's", False: "Leave them out"},
+    ),
+    "without_cases": _Question(
+        "without_cases",
+        ("table",),
+        "Groups with no case",
+        {"leave_out": "Could not be cases: leave them out", "keep": "Were at risk: count them"},
+    ),
+    "part_years": _Question(
+        "part_year",
+        ("year",),
+        "The rest of the year",
+        {"covered": "Is not in the data: leave it out", "whole": "Had no cases: count it"},
+    ),
     "blank_cases": _Question(
         "blank_cases", ("cases",), "A blank count", {"zero": "Means no cases"}, "Is not known"
     ),

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import STANDARD_NAMES
 from epidash.analyses.trends.questions import ANSWERS
 from epidash.analyses.trends.series import Aim, TrendSpec, trend_as_described
@@ -12,7 +13,9 @@ from epidash.datasets.describe.guess import guess_rows
 from epidash.datasets.describe.kinds import names_people
 from epidash.datasets.describe.rows import CountRows
 from epidash.models.question.suggest import outcome_kinds
+from epidash.project.record import Project
 from epidash.ui import state, widgets
+from epidash.ui.rates.population_form import choose_matches, choose_population, choose_table
 from epidash.ui.state import widget_key
 from epidash.ui.trends.questions import given_answers
 from epidash.ui.trends.terms_form import baseline_fields, trend_fields
@@ -22,16 +25,17 @@ _AIMS: dict[Aim, str] = {"trend": "Trend", "alerts": "Alerts", "excess": "Excess
 _FEWEST_DAYS_FOR_A_BASELINE = 2 * 365
 
 
-def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> TrendSpec:
+def trend_form(project: Project, times: list[str]) -> TrendSpec:
     """A setting that is not on show, because it belongs to another aim, is kept."""
-    was: dict[str, Any] = dict(trend_as_described(data, current)) if current else {}
+    data, current = project.data, project.trend
+    was = dict(trend_as_described(data, current)) if current else _from_rates(project.rates)
     labels, top = widgets.column_labels(data), st.container()
     time = widgets.choose(
         "Date", {c: labels[c] for c in times}, was.get("time"), widget_key("date")
     )
     free = widgets.columns_of(data, "number", besides=[time])
     if current is None:
-        was |= _first_series(data, time, free)
+        was = _first_series(data, time, free) | was
 
     def column(label: str, role: str, placeholder: str, help_text: str | None = None) -> str | None:
         options = _others(data, fields) if role in ("group", "age") else free
@@ -43,12 +47,26 @@ def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> Tr
             free.remove(chosen)
         return chosen
 
-    fields: dict[str, Any] = {"time": time, "population": None, "group": None, "age": None}
+    fields: dict[str, Any] = {
+        "time": time,
+        "population": None,
+        "table": None,
+        "group": None,
+        "age": None,
+    }
     outcome = fields["outcome"] = column("Series", "outcome", "Count the rows (a line list)")
     fields["kind"] = _kind(data, outcome, was) if outcome else "count"
     with top:
         aim = fields["aim"] = _aim(data, fields, was.get("aim", "trend"))
-    if outcome is not None and (fields["kind"] == "count" or was.get("population")):
+    if aim == "alerts" and was.get("table") in project.others:
+        fields |= {"table": was["table"], "population": was["population"]}
+    elif aim != "alerts" and fields["kind"] == "count":
+        unchosen = "This table" if outcome else "No table: show counts"
+        if table := choose_table("trend", project.others, was.get("table"), unchosen):
+            people = choose_population("trend", project.others[table], table, was)
+            fields |= {"table": table, "population": people}
+    may_have_own = outcome and (fields["kind"] == "count" or was.get("population"))
+    if may_have_own and not fields["table"]:
         if aim != "alerts":
             fields["population"] = column(
                 "Population at risk", "population", "Constant", "Turns counts into rates."
@@ -58,12 +76,18 @@ def trend_form(data: Dataset, times: list[str], current: TrendSpec | None) -> Tr
     has_repeats = state.bench().cached(("repeats", time), lambda: not data.frame[time].is_unique)
     if aim != "trend" and fields["population"] and was.get("age") in _others(data, fields):
         fields["age"] = was["age"]
-    elif fields["population"] and (has_repeats or was.get("age")) and aim == "trend":
+    elif fields["population"] and (has_repeats or was.get("age") or not outcome) and aim == "trend":
         fields["age"] = column("Standardise for age", "age", "No: crude rates")
         if fields["age"]:
             fields["standard"] = _standard(was.get("standard", "who"))
     if was.get("group") or (has_repeats and _others(data, fields)):
         fields["group"] = column("Split by", "group", "Nothing", "A place, a disease or a group.")
+    if fields["table"] and fields["population"] and aim != "alerts":
+        divided = (fields["group"], fields["age"] if aim == "trend" else None)
+        people_table, known = project.others[fields["table"]], was.get("matches", {})
+        fields["matches"] = known | choose_matches(
+            "trend", data, people_table, fields, divided, divided[:1], known
+        )
     answers: dict[str, Any] = dict.fromkeys(ANSWERS) | given_answers(was, fields)
     if aim == "trend":
         fields |= trend_fields(data, current, was, fields, free, column)
@@ -109,7 +133,8 @@ def _kind(data: Dataset, outcome: str, was: dict[str, Any]) -> str:
 
 def _others(data: Dataset, fields: dict[str, Any]) -> list[str]:
     """The columns that could hold groups or ages."""
-    taken = [fields.get(role) for role in ("time", "outcome", "population", "age")]
+    taken = [fields.get(role) for role in ("time", "outcome", "age")]
+    taken.append(None if fields["table"] else fields["population"])
     columns = widgets.columns_of(data, "category", "number", besides=taken)
     return [column for column in columns if not names_people(data, column)]
 
@@ -120,6 +145,21 @@ def _standard(was: Any) -> Any:
     names: dict[Any, str] = {**({None: "Your own"} if is_own else {}), **STANDARD_NAMES}
     key = widget_key("standard")
     return widgets.choose("Standard population", names, None if is_own else was, key) or was
+
+
+def _from_rates(rates: RateSpec | None) -> dict[str, Any]:
+    """What was said on the Rates page need not be said again."""
+    if rates is None or rates.table is None:
+        return {}
+    shared = ("population", "table", "matches", "open_ended", "nearest_year", "without_cases")
+    return rates.model_dump(include=set(shared)) | {
+        "time": rates.year,
+        "outcome": rates.cases,
+        "age": rates.age if rates.standard else None,
+        "standard": rates.standard or "who",
+        "population_repeats": rates.repeats,
+        "unmatched": None if rates.unmatched == "refuse" else rates.unmatched,
+    }
 
 
 def _first_series(data: Dataset, time: str, numeric: list[str]) -> dict[str, Any]:

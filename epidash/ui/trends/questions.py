@@ -14,6 +14,10 @@ _LABELS = {
     "uneven": "Dates with fewer rows",
     "gaps": "Periods with no rows",
     "open_ended": "The highest age",
+    "population_repeats": "Rows that repeat a population",
+    "unmatched": "Cases with no population",
+    "nearest_year": "Years with no population",
+    "without_cases": "Groups with no case",
 }
 
 

@@ -58,10 +58,16 @@ def trend_fields(
     fields["season"] = st.checkbox(
         "Allow for season", was.get("season", True), widget_key("season")
     )
-    is_set = any(was.get(field) for field in ("lags", "period", "autocorrelation_lag"))
+    # A line list has no spacing of its own, so its period is in plain view.
+    if is_line_list := series["outcome"] is None:
+        fields["period"] = _period(was)
+    is_set = any(
+        [was.get("lags"), was.get("autocorrelation_lag"), was.get("period") and not is_line_list]
+    )
     with st.expander("Covariates and more", is_set):
         fields["lags"] = _lagged_covariates(data, free, was.get("lags", {}))
-        fields["period"] = _period(was)
+        if not is_line_list:
+            fields["period"] = _period(was)
         fields["autocorrelation_lag"] = optional_amount(
             "Newey-West lag",
             was.get("autocorrelation_lag"),

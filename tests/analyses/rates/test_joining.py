@@ -165,7 +165,7 @@ def test_doubtful_denominators_are_pointed_out():
     days = pd.date_range("2020-01-01", "2021-04-01")
     cases = pd.DataFrame({"area": 1, "onset": days, "age": 30, "sex": "F"})
     people = pd.concat([census().assign(sex="Female"), census().assign(sex="Male")])
-    assert {"part_year", "unshared_levels"} <= codes(rates(cases, people, repeats="sum"))
+    assert {"part_year", "without_cases"} <= codes(rates(cases, people, repeats="sum"))
     weeks = pd.DataFrame({"week": range(1, 53), "deaths": 2, "people": range(9000, 9052)})
     assert "summed_periods" in codes(ed.rate_table(weeks, COUNTED.replace(age=None, by=[])))
 
@@ -182,3 +182,40 @@ def test_a_label_that_may_be_a_total_is_one_only_if_it_adds_up():
 def test_rows_that_were_dropped_with_their_population_are_noticed():
     assert "uneven_strata" in codes(ed.rate_table(counts().query("deaths > 0"), COUNTED))
     assert not codes(ed.rate_table(counts(), COUNTED))
+
+
+def dated_women(last="2021-12-31"):
+    days = pd.date_range("2020-01-01", last)
+    people = pd.concat(
+        [census().assign(sex=1), census().assign(sex=0, people=lambda r: r.people + 7)]
+    )
+    return pd.DataFrame({"onset": days, "age": 30, "sex": 1}), people
+
+
+@pytest.mark.parametrize("by", [[], ["sex"]])
+def test_a_sex_with_no_case_is_asked_about_even_as_a_code(by):
+    cases, people = dated_women()
+    (asked,) = rates(cases, people, by=by).attrs["notices"]
+    assert (asked.code, asked.level) == ("without_cases", "question")
+    assert rates(cases, people, by=by, without_cases="leave_out").population.tolist() == [27_890]
+    kept = rates(cases, people, by=by, without_cases="keep")
+    assert kept.population.sum() == 2 * 27_890 + 18 * 7 and not codes(kept)
+
+
+def test_a_year_that_has_only_begun_counts_in_part_or_in_full_as_the_user_says():
+    cases, people = dated_women(last="2021-03-31")[0], census()
+    assert "part_year" in codes(rates(cases, people, by=["onset"]))
+    whole = rates(cases, people, by=["onset"], part_years="whole")
+    assert whole.population.tolist() == [13_900, 13_990] and not codes(whole)
+    covered = rates(cases, people, by=["onset"], part_years="covered")
+    assert covered.population.tolist() == pytest.approx([13_900, 13_990 * 90 / 365])
+    one = census().query("year == 2020").drop(columns="year")
+    steady = rates(cases, one, by=["onset"], part_years="covered").crude
+    assert steady.tolist() == pytest.approx([1e5 * 366 / 13_900, 1e5 * 365 / 13_900])
+
+
+def test_a_year_with_no_population_takes_the_nearest_or_is_left_out():
+    people = census().query("year <= 2020")
+    assert refusal(None, people).code == "no_year_population"
+    assert rates(None, people, by=["onset"], nearest_year=True).population.tolist() == [13_900] * 2
+    assert rates(None, people, by=["onset"], nearest_year=False).cases.tolist() == [2]

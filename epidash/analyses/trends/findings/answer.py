@@ -1,6 +1,7 @@
 """The answer that leads the Trends page and its briefing."""
 
 import math
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import pandas as pd
@@ -40,7 +41,8 @@ class TrendAnswer(TrendTopic):
 
     def analyse(self, bench: Workbench) -> Found:
         if (spec := self.trend).aim != "trend":
-            compare = weekly_alerts if spec.aim == "alerts" else excess_counts
+            excess = partial(excess_counts, tables=bench.tables)
+            compare = weekly_alerts if spec.aim == "alerts" else excess
             found: Alerts | Excess = bench.cached(
                 ("baseline", spec), lambda: compare(bench.data, spec)
             )

@@ -32,7 +32,7 @@ class TrendRates(TrendTopic):
         spec, series = self.series(bench)
         if spec.population is None:
             raise InputError("Rates need a population. Choose its column.", code="no_question")
-        values = series.values[series.values.outcome.notna()].tail(_MOST_ROWS)
+        values = series.values.dropna(subset=["outcome", "population"]).tail(_MOST_ROWS)
         shown = values if spec.age else values.assign(outcome=policy.rounded(values.outcome))
         return spec, series, period_rates(shown, spec.confidence).assign(cases=values.outcome)
 

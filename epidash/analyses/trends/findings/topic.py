@@ -9,6 +9,7 @@ from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.describe.questions import require_answered
 from epidash.present.finding import Finding, Topic
+from epidash.present.public_notices import declared
 from epidash.present.workbench import Workbench
 
 
@@ -17,6 +18,10 @@ class TrendTopic(Topic):
     level: str | None = None
     """One of the groups, in place of the whole."""
 
+    @property
+    def tables_used(self) -> tuple[str, ...]:
+        return () if self.trend.table is None else (self.trend.table,)
+
     def series(self, bench: Workbench) -> tuple[TrendSpec, Series]:
         spec, series = self._series(bench)
         require_answered(series.notices)
@@ -24,7 +29,9 @@ class TrendTopic(Topic):
 
     def _series(self, bench: Workbench) -> tuple[TrendSpec, Series]:
         spec = trend_as_described(bench.data, self.trend)
-        series = bench.cached(("series", spec), lambda: build_series(bench.data, spec))
+        series = bench.cached(
+            ("series", spec), lambda: build_series(bench.data, spec, bench.tables)
+        )
         if self.level is None:
             return spec, series
         if self.level not in series.groups:
@@ -39,9 +46,10 @@ class TrendTopic(Topic):
 
     def compute(self, bench: Workbench) -> Finding:
         finding = super().compute(bench)
-        if self.level is None:
-            return finding
-        return finding.model_copy(update={"title": f"{finding.title}: {self.level}"})
+        title = finding.title if self.level is None else f"{finding.title}: {self.level}"
+        # Those about the population name groups and columns, and count nobody.
+        notices = tuple(declared(n) if n.code == "population" else n for n in finding.notices)
+        return finding.model_copy(update={"title": title, "notices": notices})
 
 
 def no_such_group(level: str) -> InputError:

@@ -1,0 +1,154 @@
+"""Make the population cover the same people and the same time as the cases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from epidash.analyses.rates.keys import Key
+from epidash.analyses.rates.levels import counterpart, levels_of, match_levels, year_columns
+from epidash.analyses.rates.population import Residents
+from epidash.analyses.rates.spec import RateSpec
+from epidash.core.notices import Notice
+from epidash.core.wording import listed, quoted
+from epidash.datasets.columns import column_kind
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.calendar import part_of_year, year_dates
+from epidash.datasets.describe.hints import hints_of
+from epidash.datasets.level_order import means_unknown
+from epidash.datasets.periods import as_dates
+from epidash.datasets.wording import question, remark, some
+
+_CASES_FOR_EACH_LEVEL = 10
+_MOST_CODES = 20
+"""A column of numbers with more values than this is not taken for groups, unless it is chosen."""
+_DAYS_UNNOTICED = 14
+_FURTHEST_YEAR = 10
+
+
+def with_nearest_years(
+    data: Dataset, people: Dataset, year: str, other: str
+) -> tuple[Dataset, list[Notice]]:
+    """The population with a copy of the nearest year's rows for each year that it lacks."""
+    levels = levels_of(people, other)
+    own, theirs = (
+        pd.to_numeric(each.categories, errors="coerce") for each in (levels_of(data, year), levels)
+    )
+    if own.hasnans or theirs.hasnans or own.empty or levels.isna().any():
+        return people, []
+    frame = people.frame.assign(**{other: theirs.to_numpy(int)[levels.codes]})
+    nearest = {
+        wanted: int(theirs[np.abs(theirs - wanted).argmin()])
+        for wanted in range(int(own.min()), int(own.max()) + 1)
+        if 0 < np.abs(theirs - wanted).min() <= _FURTHEST_YEAR
+    }
+    if not nearest:
+        return people, []
+    copies = [frame[frame[other] == near].assign(**{other: y}) for y, near in nearest.items()]
+    message = f"The nearest year's population is used for {listed(list(map(str, nearest)), 4)}."
+    extended = replace(people, frame=pd.concat([frame, *copies], ignore_index=True))
+    return extended, [remark("nearest_year", message)]
+
+
+def at_risk(
+    data: Dataset,
+    people: Dataset,
+    spec: RateSpec,
+    matched: Mapping[str, str | None],
+    year: str | None,
+    found: Residents,
+) -> Residents:
+    """Asks about groups with no case, as when the cases are women and the population has men."""
+    rows, notices = found.rows, list(found.notices)
+    for column, other in _shared_groups(data, people, spec, matched, year):
+        own, theirs = list(levels_of(data, column).categories), levels_of(people, other)
+        places, name = match_levels(own, list(theirs.categories)), quoted(data.label(column))
+        strays = [v for v, p in zip(own, places, strict=True) if p < 0 and not means_unknown(v)]
+        unused = np.setdiff1d(np.arange(len(theirs.categories)), places)
+        if strays and column not in matched:
+            message = f"The cases' {name} includes {some(strays, 3)}, which the population lacks."
+            notices.append(Notice(code="unshared_levels", message=message))
+        # Among many places, some have no case by chance.
+        is_place = column == spec.place
+        enough = _CASES_FOR_EACH_LEVEL * (len(own) if is_place else len(theirs.categories))
+        if strays or len(unused) <= (len(own) if is_place else 0) or len(data.frame) < enough:
+            continue
+        nobody = f"No case has {some(list(theirs.categories[unused]), 3)} for {name}"
+        if spec.without_cases is None:
+            message = f"{nobody}. Say whether those people count in the population."
+            notices.append(question("without_cases", message, column))
+        elif spec.without_cases == "leave_out":
+            rows = rows & ~np.isin(theirs.codes, unused)
+            message = f"{nobody}, so those people are left out of the population."
+            notices.append(remark("population_left_out", message))
+    return found._replace(rows=rows, notices=notices)
+
+
+def _shared_groups(
+    data: Dataset,
+    people: Dataset,
+    spec: RateSpec,
+    matched: Mapping[str, str | None],
+    year: str | None,
+) -> Iterator[tuple[str, str]]:
+    """The columns of both tables that name groups, whether or not the rates are split by them."""
+    skipped = {year, spec.age, spec.cases, *year_columns(data)}
+    for column in (c for c in data.frame if c not in skipped and "age" not in hints_of(c)):
+        other = matched[column] if column in matched else counterpart(data, column, people)
+        if other is None or other == spec.population:
+            continue
+        if data.question_about(column) or people.question_about(other):
+            continue
+        values = people.frame[other]
+        is_coded = "place" in hints_of(column) or column in matched
+        if is_coded or column_kind(values) == "category" or values.nunique() <= _MOST_CODES:
+            yield column, other
+
+
+def with_part_years(data: Dataset, key: Key, spec: RateSpec) -> tuple[Key, list[Notice]]:
+    """A stretch with no dates is a sign only if it is far longer than the usual gap."""
+    if column_kind(data.frame[key.column]) == "date":
+        dates = as_dates(data, key.column)
+    elif part_of_year(data, key.column):
+        dates = year_dates(data, key.column)
+    else:
+        return key, []
+    days = pd.DatetimeIndex(dates.dropna().unique()).normalize().unique().sort_values()
+    gaps = np.diff(days.to_numpy()) / np.timedelta64(1, "D")
+    if len(gaps) < 2 or np.median(gaps) > 300 or spec.part_years == "whole":
+        return key, []
+    is_regular = gaps.max() <= 1.2 * gaps.min()
+    longest = max(_DAYS_UNNOTICED, (1 if is_regular else 6) * gaps.mean() + 3)
+    first, last, shares, short = days[0], days[-1], np.ones(len(key.labels)), []
+    if str(first.year) in key.labels and first.dayofyear > longest:
+        shares[key.labels.index(str(first.year))] -= (first.dayofyear - 1) / _days_in(first)
+        short.append(f"start in {first:%B %Y}")
+    if str(last.year) in key.labels and 365 - last.dayofyear > longest:
+        # A regular date stands for the week or month that it begins.
+        end = last.dayofyear - 1 + (gaps.mean() if is_regular else 1)
+        shares[key.labels.index(str(last.year))] -= 1 - end / _days_in(last)
+        short.append(f"end in {last:%B %Y}")
+    if not short:
+        return key, []
+    if spec.part_years is None:
+        message = f"The cases {listed(short)}. Say whether the rest of the year was counted too."
+        return key, [question("part_year", message, key.column)]
+    message = (
+        f"The cases {listed(short)}, so only that part of the year counts. If cases are seasonal, "
+        "its rate is not comparable with a whole year's."
+    )
+    return replace(key, shares=shares), [remark("covered_part", message)]
+
+
+def _days_in(day: pd.Timestamp) -> int:
+    return 366 if day.is_leap_year else 365
+
+
+def whole_period(data: Dataset) -> str:
+    """`2001–2008`, if the cases' one column of years or dates spans several."""
+    columns = year_columns(data)
+    if len(columns) != 1 or data.question_about(columns[0]):
+        return ""
+    years = levels_of(data, columns[0]).categories
+    return f"{years[0]}–{years[-1]}" if len(years) > 1 else ""

@@ -1,0 +1,115 @@
+"""A series' population from another table, joined as the Rates page joins it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from epidash.analyses.rates.keys import NOT_ASKED, UNMATCHED
+from epidash.analyses.rates.levels import match_levels
+from epidash.analyses.rates.spec import RateSpec
+from epidash.analyses.rates.standards import AgeWeights
+from epidash.analyses.rates.strata import Strata, Tables, population_table, strata_and_keys
+from epidash.analyses.trends.questions import SeriesQuestion
+from epidash.analyses.trends.series import TrendSpec
+from epidash.core.arrays import Flags, Floats
+from epidash.core.errors import InputError
+from epidash.core.notices import Notice
+from epidash.core.wording import quoted
+from epidash.datasets.dataset import Dataset
+
+_FIELDS = {
+    "repeats": "population_repeats",
+    "open_ended": "open_ended",
+    "no_population": "unmatched",
+    "no_year_population": "nearest_year",
+    "without_cases": "without_cases",
+}
+"""The field of a TrendSpec that answers each doubt about the join."""
+_SHARED = ("table", "matches", "age", "standard", "open_ended", "nearest_year", "without_cases")
+_ASKED_ALREADY = ("repeated_ids", "rows_as_cases")
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    strata: Strata
+    """By year, and then by any group."""
+    left_out: Flags
+    """The rows of the series that have no age, or no population."""
+    ages: AgeWeights | None
+    notices: tuple[Notice, ...]
+
+    def whole(self, periods: pd.PeriodIndex) -> Floats:
+        """A row for each period, and a column for each age band."""
+        by_year = self.strata.pooled([str(self.strata.year)])
+        return self._in_periods(by_year.groups, by_year.population, periods)
+
+    def of_groups(self, names: list[str], periods: pd.PeriodIndex) -> dict[str, Floats]:
+        """The same for each of the groups that the population has."""
+        if not names:
+            return {}
+        groups, levels = self.strata.groups, self.strata.groups.iloc[:, 1].cat
+        places = match_levels(names, list(levels.categories))
+        rows = {n: (levels.codes == p).to_numpy() for n, p in zip(names, places, strict=True)}
+        return {
+            name: self._in_periods(groups[own], self.strata.population[own], periods)
+            for name, own in rows.items()
+            if own.any()
+        }
+
+    def _in_periods(self, groups: pd.DataFrame, people: Floats, periods: pd.PeriodIndex) -> Floats:
+        """A week takes the year of its middle, or of an end if only that has a population."""
+        by_year = pd.DataFrame(people, groups.iloc[:, 0].astype(int))
+        starts, ends = periods.start_time, periods.end_time
+        middle, *others = (days.year for days in (starts + (ends - starts) / 2, starts, ends))
+        for years in others:
+            middle = middle.where(middle.isin(by_year.index), years)
+        return by_year[by_year.any(axis=1)].reindex(middle).to_numpy()
+
+
+def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> Population | None:
+    if spec.table is None or spec.population is None:
+        return None
+    if spec.kind != "count":
+        raise InputError("Only a count of events can have a population.", column=spec.outcome)
+    rates = RateSpec(
+        cases=spec.outcome,
+        population=spec.population,
+        year=spec.time,
+        by=tuple(filter(None, (spec.time, spec.group))),
+        repeats=spec.population_repeats,
+        unmatched=spec.unmatched or "refuse",
+        blank_cases="zero",
+        part_years="whole",
+        **spec.model_dump(include=set(_SHARED)),
+    )
+    try:
+        strata, keys = strata_and_keys(data, rates, population_table(data, rates, tables))
+    except InputError as error:
+        if error.code in _FIELDS:
+            raise SeriesQuestion(str(error), code=_FIELDS[error.code]) from None
+        raise
+    notices = list(_notices(spec, strata))
+    left_out, ages = np.zeros(len(data.frame), bool), None
+    for key in keys.values():
+        left_out |= key.cases < 0 if key.column == spec.age else key.cases == UNMATCHED
+    if (left_out & (keys[spec.time].cases != NOT_ASKED)).any():
+        message = "Cases with no age or no population are left out, and the rates are lower for it."
+        notices.append(Notice(code="population", message=message))
+    if spec.age is not None and strata.weights is not None:
+        ages = AgeWeights(keys[spec.age].cases.clip(0), strata.bands, strata.weights)
+    return Population(strata, left_out, ages, tuple(notices))
+
+
+def _notices(spec: TrendSpec, strata: Strata) -> Iterator[Notice]:
+    for notice in strata.notices:
+        if notice.level == "question":
+            raise SeriesQuestion(notice.message, code=_FIELDS[notice.code])
+        if notice.code == "summed_periods":
+            raise InputError(
+                f"The table {quoted(spec.table)} has a population for periods shorter than a year. "
+                "Merge it with this table on the Data page, or keep one row for each year."
+            )
+        if notice.code not in _ASKED_ALREADY:
+            yield notice.model_copy(update={"code": "population"})

@@ -1,0 +1,35 @@
+import io
+import shutil
+import subprocess
+import zipfile
+
+import pandas as pd
+import pytest
+
+import epidash as ed
+from epidash.analyses.rates.strata import build_strata
+from epidash.report.reproduction.r_rates import rates_bundle
+from tests.analyses.rates.inputs import LISTED, census, line_list
+
+CAUSES = {"by": ["cause", "area"], "matches": {"cause": None}}
+
+
+@pytest.mark.skipif(shutil.which("Rscript") is None, reason="R is not installed")
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"by": []},
+        {"by": ["area", "onset"], "reference": ["01", "02"], "confidence": 0.9},
+        {"standard": None, "per": 1_000},
+        {"age": None, **CAUSES},
+    ],
+)
+def test_the_script_gives_the_same_figures(changes, tmp_path):
+    cases = ed.Dataset(line_list().assign(cause=["=A1", "b", "=A1", "b"]))
+    spec = LISTED.replace(**changes)
+    bundle = rates_bundle(build_strata(cases, spec, ed.Dataset(census())), spec)
+    zipfile.ZipFile(io.BytesIO(bundle)).extractall(tmp_path)
+    subprocess.run(["Rscript", "reproduce.R"], cwd=tmp_path, check=True, capture_output=True)
+    ours, theirs = (pd.read_csv(tmp_path / name) for name in ("rates.csv", "rates_r.csv"))
+    pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, rtol=1e-9)
+    assert ours.cases.sum() == 4 and not ours.name.astype(str).str.startswith("=").any()
