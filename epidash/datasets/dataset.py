@@ -171,7 +171,8 @@ def _bytes_of(values: pd.Series) -> list[Any]:
 
 def as_text(values: pd.Series) -> pa.Array:
     """A column of strings as one Arrow array, in which a missing cell is empty."""
-    return pa.table([values], ["text"])["text"].cast(pa.string()).fill_null("").combine_chunks()
+    texts = pa.chunked_array(pa.array(values.array, pa.large_string())).cast(pa.string())
+    return (texts.fill_null("") if texts.null_count else texts).combine_chunks()
 
 
 def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:

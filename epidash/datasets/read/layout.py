@@ -203,7 +203,8 @@ def cells_from(values: Sequence[object]) -> pd.Series:
 def is_blank(cells: pd.Series) -> np.ndarray:
     if not isinstance(cells.dtype, pd.StringDtype):
         return cells.isna().to_numpy()
-    return pc.equal(pc.utf8_trim_whitespace(as_text(cells)), "").to_numpy(zero_copy_only=False)
+    texts = as_text(cells)
+    return pc.or_(pc.utf8_is_space(texts), pc.equal(texts, "")).to_numpy(zero_copy_only=False)
 
 
 def clean_text(text: str) -> str:
@@ -223,7 +224,8 @@ def as_table(
     given = [clean_text(name) for name in header or ()] + [""] * len(columns)
     kept = [i for i, cells in enumerate(columns) if given[i] or not is_blank(cells).all()]
     names, repeats = _distinct([given[i] or f"Column {n}" for n, i in enumerate(kept, 1)])
-    frame = pd.DataFrame(dict(zip(names, (columns[i] for i in kept), strict=True)), copy=False)
+    arrays = {name: columns[i].array for name, i in zip(names, kept, strict=True)}
+    frame = pd.DataFrame(arrays, copy=False)
     empty = np.arange(0 if info else len(frame))
     for _, cells in frame.items():
         if len(empty):

@@ -12,7 +12,7 @@ MISSING_AMONG_WORDS = frozenset(
     | {".", "..", "?", "-", "--", "---", "–", "—", "missing", "(blank)"}
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 )
-MISSING_AMONG_NUMBERS = MISSING_AMONG_WORDS | {"unknown", "not known", "not available"}
+MISSING_AMONG_NUMBERS = MISSING_AMONG_WORDS | {"-nan", "unknown", "not known", "not available"}
 WORD_CODES = frozenset(
     {"unk", "asku", "nask", "navu", "nav", "msk", "inv", "ni", "np", "(.)", "dk", "nk", "n/k"}
 )

@@ -48,6 +48,9 @@ class ColumnOptions(Request):
     merge_spellings: bool | None = None
 
 
+_UNSET = ColumnOptions()
+
+
 class ReadOptions(Request):
     """How to read a file. Whatever is left unset is worked out from the file, or asked about.
 
@@ -86,7 +89,9 @@ class ReadOptions(Request):
 
     def of(self, column: str) -> ColumnOptions:
         """A column's own options, with the file's where it has none."""
-        own = self.columns.get(column, ColumnOptions())
+        own = self.columns.get(column, _UNSET)
+        if not (self.decimal or self.date_order):
+            return own
         return own.replace(
             decimal=own.decimal or self.decimal, date_order=own.date_order or self.date_order
         )

@@ -7,14 +7,17 @@ cells, so every choice about a column can be changed after the file itself has g
 import gzip
 import io
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
 
 from epidash.core.errors import InputError
+from epidash.core.notices import Notice
 from epidash.core.progress import tracked
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import ColumnInfo, Dataset, as_text
@@ -35,6 +38,8 @@ File = str | Path | bytes | IO[bytes]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TEXT_FILES = (".csv", ".tsv", ".tab", ".txt", ".dat")
 SUFFIXES = (*TEXT_FILES, *WORKBOOKS, *statistical.PACKAGES, ".parquet", ".zip", ".gz")
+_NO_INFO = ColumnInfo()
+_LONG, _MOST_THREADS = 50_000, 4
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -146,32 +151,45 @@ def _interpreted(cells: Dataset, options: ReadOptions) -> Dataset:
     blocked = {notice.column for notice in found if notice.level == "question"}
     point_is_usual = all(notice.code != OPEN_DECIMAL_MARK for notice in cells.notices)
     convention = Convention(cache(partial(_decimal_marks, frame)), point_is_usual, is_declared)
-    columns, info = dict(frame.items()), {}
-    for name, values in tracked(columns.items(), "Reading column"):
-        about = cells.info.get(name, ColumnInfo())
+
+    def typed(name: str, values: pd.Series) -> tuple[pd.Series, list[Notice], ColumnInfo | None]:
+        about = cells.info.get(name, _NO_INFO)
         column = ColumnRecord(name, about, options.of(name))
-        if name not in blocked:
-            columns[name] = read_column(column, values, convention)
-        notices += column.notices
+        read = values if name in blocked else read_column(column, values, convention)
         # Parquet's levels are their own codes.
         is_coded = any(code != label for code, label in about.value_labels)
         labels = tuple(column.labels.items()) if is_coded else ()
-        midnight = "no_time" if _lacks_some_times(values, columns[name]) else None
-        if about.label or column.unit or labels or midnight:
-            found_out = {"unit": column.unit, "value_labels": labels, "midnight": midnight}
-            info[name] = about.model_copy(update=found_out)
-    typed = pd.DataFrame(columns, copy=False)
-    return replace(cells, frame=typed, info=info, notices=tuple(notices))
+        midnight = "no_time" if _lacks_some_times(values, read) else None
+        found_out = {"unit": column.unit, "value_labels": labels, "midnight": midnight}
+        is_described = about.label or any(found_out.values())
+        return read, column.notices, about.model_copy(update=found_out) if is_described else None
+
+    columns = {}
+    info: dict[str, ColumnInfo] = {}
+    pool = ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS))
+    # Arrow and NumPy let other threads run, but in a short column most of the time is Python's.
+    each = pool.map if len(frame) > _LONG else map
+    try:
+        results = each(typed, frame.columns, [values for _, values in frame.items()])
+        for name in tracked(frame.columns, "Reading column"):
+            read, remarks, about = next(results)
+            columns[name] = read.array
+            notices += remarks
+            info |= {name: about} if about else {}
+    finally:
+        pool.shutdown(cancel_futures=True)
+    frame = pd.DataFrame(columns, copy=False)
+    return replace(cells, frame=frame, info=info, notices=tuple(notices))
 
 
 def _lacks_some_times(cells: pd.Series, read: pd.Series) -> bool:
     """Whether some dates have times, and every one at midnight was written without."""
     if read.dtype.kind != "M" or not isinstance(cells.dtype, pd.StringDtype):
         return False
-    days = read.dt.normalize()
-    at_midnight = read == days
-    is_mixed = at_midnight.any() and (read > days).any()
-    return bool(is_mixed and not cells[at_midnight].str.contains(":", regex=False).any())
+    dates = read.to_numpy()
+    days = dates.astype("M8[D]").astype(dates.dtype)
+    is_mixed = (dates > days).any() and (dates == days).any()
+    return bool(is_mixed and not cells[dates == days].str.contains(":", regex=False).any())
 
 
 def _decimal_marks(frame: pd.DataFrame) -> dict[DecimalMark, str]:

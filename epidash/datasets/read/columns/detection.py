@@ -12,10 +12,10 @@ from epidash.core.notices import OpenQuestion
 from epidash.core.wording import listed
 from epidash.datasets.columns import as_levels, level_text
 from epidash.datasets.dataset import as_text
-from epidash.datasets.read.columns import date_columns, number_columns, number_text
+from epidash.datasets.read.columns import date_columns, number_columns, shortcuts
 from epidash.datasets.read.columns.category_columns import as_categories
 from epidash.datasets.read.columns.distinct import Distinct
-from epidash.datasets.read.columns.number_columns import Convention
+from epidash.datasets.read.columns.number_columns import Convention, could_be_dates
 from epidash.datasets.read.columns.number_text import matches
 from epidash.datasets.read.columns.period_labels import as_periods
 from epidash.datasets.read.columns.record import ColumnRecord
@@ -49,22 +49,18 @@ def _typed(column: ColumnRecord, cells: pd.Series, convention: Convention) -> Ty
     if cells.dtype.kind == "f" and not np.isinf(cells).any():
         if kind == "category" or (kind is None and column.labels and _are_codes(column, cells)):
             return as_categories(column, _as_texts(cells))
-        if kind != "date" and (kind or column.labels or not _could_be_dates(cells.to_numpy())):
+        if kind != "date" and (kind or column.labels or not could_be_dates(cells.to_numpy())):
             return _numbers(column, cells.to_numpy())
     if not isinstance(cells.dtype, pd.StringDtype):
         column.options = options.replace(decimal=".")
         return _from_text(column, _as_texts(cells), convention._replace(text_is_declared=False))
     texts = as_text(cells)
-    untouched = not (options.missing or options.real or options.period or column.labels)
-    quick = untouched and (kind == "number" or (kind is None and not convention.text_is_declared))
-    if quick and (found := number_text.plain_numbers(column.name, texts)):
-        numbers, top = found
-        if kind or not _could_be_dates(numbers):
-            if "," in top.marks:
-                number_columns.decimal_mark(column, top, convention)
-            absent = Distinct.of(texts.filter(np.isnan(numbers)))
-            column.note_missing(absent, np.ones(len(absent.texts), bool))
+    if not (options.missing or options.real or options.period or column.labels):
+        may_be_numbers = kind == "number" or (kind is None and not convention.text_is_declared)
+        if may_be_numbers and (numbers := shortcuts.numbers(column, texts, convention)) is not None:
             return _numbers(column, numbers)
+        if kind in (None, "date") and (times := shortcuts.times(column, texts)) is not None:
+            return date_columns.without_placeholders(column, times)
     return _from_text(column, Distinct.of(texts), convention)
 
 
@@ -74,13 +70,6 @@ def _as_texts(cells: pd.Series) -> Distinct:
         return Distinct(pa.array(levels.categories, pa.string()), levels.codes)
     codes, found = pd.factorize(cells)
     return Distinct(pa.array(map(cell_text, found), pa.string()), codes)
-
-
-def _could_be_dates(numbers: Floats) -> bool:
-    """Like 202301 or 20230115, going by the first values."""
-    top = numbers[~np.isnan(numbers)][: date_columns.TESTED_VALUES]
-    years = np.where(top > 1e6, top // 10_000, top // 100)
-    return len(top) > 0 and bool(((years >= 1900) & (years < 2100) & (top % 1 == 0)).mean() >= 0.5)
 
 
 def _are_codes(column: ColumnRecord, cells: pd.Series) -> bool:
@@ -121,7 +110,7 @@ def _from_text(column: ColumnRecord, values: Distinct, convention: Convention) -
     numbers: Floats | None = None
     if is_whole := kind != "date" and matches(present.texts, _PLAIN_WHOLE).all():
         numbers = present.texts.cast(pa.float64()).to_numpy()
-        maybe_dates = _could_be_dates(numbers)
+        maybe_dates = could_be_dates(numbers)
     else:
         # A run of words or small numbers spares a column the tests for dates.
         first = present.texts[: date_columns.TESTED_VALUES].to_pylist()

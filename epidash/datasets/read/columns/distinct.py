@@ -46,7 +46,7 @@ class Distinct:
 
     def spread(self, by_text: np.ndarray, missing: object) -> np.ndarray:
         """One value for each row, from one for each text."""
-        return np.append(by_text, np.array([missing], by_text.dtype))[self.codes]
+        return np.append(by_text, np.array([missing], by_text.dtype)).take(self.codes)
 
     def only(self, kept: Flags) -> Self:
         if kept.all():
@@ -66,8 +66,11 @@ class Distinct:
 
     def could_share_levels(self) -> bool:
         """False if there are many texts and none differ only in case, as with identifiers."""
-        folded = pc.utf8_rtrim(pc.utf8_lower(self.texts), ".")
-        return len(self.texts) < 20 or len(folded.unique()) < len(self.texts)
+        if len(self.texts) < 20:
+            return True
+        if not pc.any(pc.match_substring_regex(self.texts, r"[^ -`]|\.$")).as_py():
+            return False
+        return len(pc.utf8_rtrim(pc.utf8_lower(self.texts), ".").unique()) < len(self.texts)
 
     def listing(self, which: Flags, most: int) -> list[str]:
         return list(self.texts.filter(which)[:most].to_pylist())
@@ -86,4 +89,8 @@ class Distinct:
             wanted = dict.fromkeys([*first, *in_natural_order(rest)])
             order = np.array([places[text] for text in wanted if text in places], int)
         levels = pd.Index(self.texts.take(order).to_numpy(zero_copy_only=False), dtype=object)
-        return pd.Categorical.from_codes(self.spread(np.argsort(order), -1), levels, validate=False)
+        # Once it knows that they are sorted, pandas does not hash them to see that they differ.
+        _ = levels.is_monotonic_increasing
+        ranks = np.empty(len(order), np.min_scalar_type(-len(order) - 1))
+        ranks[order] = np.arange(len(order))
+        return pd.Categorical.from_codes(self.spread(ranks, -1), levels, validate=False)

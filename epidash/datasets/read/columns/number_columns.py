@@ -13,6 +13,7 @@ from epidash.core.wording import listed, quoted
 from epidash.datasets.read.columns import number_text
 from epidash.datasets.read.columns.category_columns import NUMBER, check_codes
 from epidash.datasets.read.columns.category_text import ANSWERS
+from epidash.datasets.read.columns.date_columns import TESTED_VALUES
 from epidash.datasets.read.columns.distinct import Distinct
 from epidash.datasets.read.columns.number_text import NumberText, matches
 from epidash.datasets.read.columns.record import ColumnRecord
@@ -37,6 +38,15 @@ class Convention(NamedTuple):
     """The decimal marks that some column uses unambiguously. Found only when needed."""
     point_is_usual: bool
     text_is_declared: bool
+
+
+def could_be_dates(numbers: Floats) -> bool:
+    """Like 202301 or 20230115, going by the first values."""
+    start = numbers[: 10 * TESTED_VALUES]
+    start = start if np.isfinite(start).sum() >= TESTED_VALUES else numbers
+    top = start[~np.isnan(start)][:TESTED_VALUES]
+    years = np.where(top > 1e6, top // 10_000, top // 100)
+    return len(top) > 0 and bool(((years >= 1900) & (years < 2100) & (top % 1 == 0)).mean() >= 0.5)
 
 
 def from_text(column: ColumnRecord, values: Distinct, convention: Convention) -> Floats | None:

@@ -11,8 +11,7 @@ from epidash.datasets.read.options import DecimalMark
 
 CODE_NAME = re.compile(r"icd|code|diag|(?<![a-z])(dx|id)(?![a-z])", re.IGNORECASE)
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
-_LEADING_ZERO = r"^0\d"
-_LONGEST_AMOUNT = 15
+LONGEST_AMOUNT = 15
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
@@ -53,7 +52,7 @@ class NumberText:
 
 def code_sign(name: str, texts: pa.Array, numbers: Floats, twins: list[str]) -> str | None:
     """A value which shows that these are codes or identifiers, and not amounts."""
-    pattern = rf"{_LEADING_ZERO}|^\d{{{_LONGEST_AMOUNT + 1},}}$"
+    pattern = rf"^0\d|^\d{{{LONGEST_AMOUNT + 1},}}$"
     if (found := matches(texts, pattern) & np.isfinite(numbers)).any():
         return str(texts[int(found.argmax())].as_py())
     if twins and (
@@ -73,33 +72,3 @@ def twin_spellings(texts: pa.Array, numbers: Floats) -> list[str]:
     same = np.flatnonzero(np.diff(numbers[rows]) == 0)
     pairs = np.sort(np.stack([rows[same], rows[same + 1]], axis=1), axis=1)
     return list(texts.take(pairs.ravel()).to_pylist())
-
-
-def plain_numbers(name: str, texts: pa.Array) -> tuple[Floats, NumberText] | None:
-    """The quick way through a long column of mostly different values, if they are all plain.
-
-    The numbers come with the reading of the first values, which shows the decimal mark.
-    """
-    top = texts[:2_000].unique() if len(texts) > 5_000 else texts[:0]
-    if len(top) < 1_000 or (CODE_NAME.search(name) and matches(top, r"\.").any()):
-        return None
-    sample = NumberText(top)
-    if sample.readable.mean() < 0.99 or len(sample.marks) > 1:
-        return None
-    # The bytes are searched for another mark or a leading zero, since Arrow goes cell by cell.
-    starts = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset :][: len(texts) + 1]
-    written = texts.buffers()[2].to_pybytes() + b" "
-    if any(mark.encode() in written for mark in _MARKS - sample.marks.keys()):
-        return None
-    letters = np.frombuffer(written, np.uint8)
-    zeros = starts[:-1][(letters[starts[:-1]] == ord("0")) & (np.diff(starts) > 1)]
-    if (letters[zeros + 1] >= ord("0")).any():
-        return None
-    if "," in sample.marks:
-        texts = pc.replace_substring(texts, ",", ".")
-    absent = pc.is_in(texts, pa.array(["", "NA"]))
-    try:
-        numbers = pc.if_else(absent, None, texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None
-    return None if (np.abs(numbers) >= 10.0**_LONGEST_AMOUNT).any() else (numbers, sample)

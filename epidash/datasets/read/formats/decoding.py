@@ -34,13 +34,15 @@ GUESSED_ENCODING = "encoding"
 _AUTOMATIC = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text in UTF-8, and the encoding that it was in."""
     if encoding is not None:
         try:
-            return content.decode(encoding), encoding
+            return content.decode(encoding).encode(), encoding
         except (LookupError, UnicodeError):
             raise InputError(f"The file is not {quoted(encoding)} text.") from None
+    if content.isascii():
+        return content, "utf_8"
     # No sample is judged as prose, since a column of "≥65" would then count against UTF-8.
     found = charset_normalizer.from_bytes(
         content, steps=1, chunk_size=0, cp_isolation=_AUTOMATIC, preemptive_behaviour=False
@@ -50,15 +52,16 @@ def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
             "The file is not a table of text in Unicode or a Western European encoding. If it is "
             "text, choose its encoding."
         )
-    return str(found), found.encoding
+    return content if found.encoding == "utf_8" else str(found).encode(), found.encoding
 
 
-def encoding_notices(text: str, encoding: str) -> list[Notice]:
+def encoding_notices(utf8: bytes, encoding: str) -> list[Notice]:
     """For a guessed encoding. Only the user can tell whether its letters are right."""
-    if encoding.startswith("utf") or not (letter := re.search(r"[^\x00-\x7f]", text)):
+    if encoding.startswith("utf") or not (letter := re.search(rb"[^\x00-\x7f]", utf8)):
         return []
-    before = re.split(r"[\s,;|\"]", text[max(0, letter.start() - 20) : letter.start()])[-1]
-    after = re.split(r"[\r\n\t ,;|\"]", text[letter.start() : letter.start() + 20])[0]
+    at = letter.start()
+    before = re.split(r"[\s,;|\"]", utf8[max(0, at - 20) : at].decode())[-1]
+    after = re.split(r"[\r\n\t ,;|\"]", utf8[at : at + 80].decode(errors="ignore")[:20])[0]
     message = (
         f"The file does not state its encoding. Read as {ENCODINGS[encoding]} text, it holds "
         f"{some([before + after])}. If that looks wrong, choose its encoding."

@@ -20,7 +20,7 @@ from epidash.datasets.columns import level_text
 from epidash.datasets.dataset import ColumnInfo, Dataset
 from epidash.datasets.read import layout
 from epidash.datasets.read.formats.declared_times import Cells, as_declared
-from epidash.datasets.read.formats.decoding import decoded, encoding_notices
+from epidash.datasets.read.formats.decoding import as_utf8, encoding_notices
 from epidash.datasets.read.formats.isolation import in_worker
 from epidash.datasets.read.limits import MOST_ROWS, check_room, check_shape, check_text
 from epidash.datasets.read.options import ReadOptions
@@ -170,7 +170,7 @@ def _read_transport(content: bytes, options: ReadOptions) -> Dataset:
     words = (text for values in texts for text in values.unique().to_pylist())
     written = "\n".join(map(str, [*about.column_labels, *frame, *words]))
     if options.encoding is None and not written.isascii():
-        text, encoding = decoded(written.encode("latin-1"), None)
+        text, encoding = as_utf8(written.encode("latin-1"), None)
         frame, about = _read(content, ".xpt", encoding)
         notices += encoding_notices(text, encoding)
     if len(names) > 1 and options.sheet is None:

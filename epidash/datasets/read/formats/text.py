@@ -1,13 +1,12 @@
 """The cells of a CSV, TSV or other text file."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,13 @@ from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.read import layout
-from epidash.datasets.read.formats.decoding import ENCODINGS, decoded, encoding_notices
+from epidash.datasets.read.formats.decoding import ENCODINGS, as_utf8, encoding_notices
+from epidash.datasets.read.formats.quoting import (
+    check_quotes,
+    huge_cell,
+    is_well_quoted,
+    row_reader,
+)
 from epidash.datasets.read.layout import Grid, filled_cells
 from epidash.datasets.read.limits import MOST_CELLS, check_cells, check_room, check_shape
 from epidash.datasets.read.options import ReadOptions
@@ -37,28 +42,17 @@ _BLOCK = 4 * 2**20
 
 def read_text(content: bytes, options: ReadOptions) -> Dataset:
     check_room(text=len(content))
-    text, encoding = decoded(content, options.encoding)
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    _refuse_other_formats(text[:200])
-    declared = re.match(r'"?sep=([\t !#-~])"?[,;]*\r?\n', text)
-    text = text[declared.end() :] if declared else text
+    text, encoding = as_utf8(content, options.encoding)
+    text, separator = _tidied(text, options)
     quotes = options.quotes is not False
-    separator = options.separator or (declared[1] if declared else _separator(text, quotes))
-    if separator == " ":
-        text = re.sub(r"(?m)^ | (?=\r?$)", "", re.sub(r"[ \t]+", " ", text))
-    elif quotes and f'{separator} "' in text[:_BLOCK]:
-        text = re.sub(rf'("[^"]*")|(?<={re.escape(separator)}) +(?=")', r"\1", text)
-
-    top, ends = _top(text, separator, quotes)
+    top, ends = _top(_first_lines(text), separator, quotes)
     header, start, notices = layout.find_header(top, options.header_row)
-    encoded, skipped = text.encode(), len(text[: ends[start]].encode())
-    body = memoryview(encoded)[skipped:]
+    body = memoryview(text)[ends[start] :]
     widths = Counter(len(row) for row in top[start:] if filled_cells(row) > 1)
     named = len(header) if header else max(widths, default=1)
     width = max(named, widths.most_common(1)[0][0] if widths else 0)
-    feeds, returns = encoded.count(b"\n", skipped), encoded.count(b"\r", skipped)
-    lines = feeds or returns
-    lines += not text.endswith(("\n", "\r"))
+    feeds, returns = _count(body, "\n"), _count(body, "\r") if b"\r" in text else 0
+    lines = (feeds or returns) + (not text.endswith((b"\n", b"\r")))
     most_lines = max(lines, returns)
     check_shape(most_lines, named)
     # Short lines under a wide header would be padded to far more than the file holds.
@@ -68,13 +62,14 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
         raise InputError(layout.NO_ROWS)
 
     try:
-        table, odd = _parsed(body, width, separator, quotes)
+        table, odd = _parsed(body, lines, width, separator, quotes)
     except pa.ArrowInvalid:
         # Arrow does not say which row was too long for its block.
-        _check_quotes(text, separator, width)
+        check_quotes(text, separator, width)
         raise
-    if options.quotes is None and len(table) + len(odd) < lines:
-        _check_quotes(text, separator, width)
+    spans_lines = options.quotes is None and len(table) + len(odd) < lines
+    if spans_lines and (odd or not is_well_quoted(body, separator, width)):
+        check_quotes(text, separator, width)
     table, short = _with_odd_rows(table, odd, named, start)
     how = f"Read as {ENCODINGS.get(encoding, encoding)} text"
     if named > 1:
@@ -86,6 +81,31 @@ def read_text(content: bytes, options: ReadOptions) -> Dataset:
         notices += _unsplit(top)
     columns = [layout.text_cells(column) for column in table.columns[:named]]
     return layout.as_table(header, columns, [read, *notices, *short])
+
+
+def _tidied(text: bytes, options: ReadOptions) -> tuple[bytes, str]:
+    """Without the marks and the spaces that belong to no cell; and the separator."""
+    while text.startswith(codecs.BOM_UTF8):
+        text = text[3:]
+    text = text.rstrip(b"\x1a")
+    _refuse_other_formats(text[:800].decode(errors="ignore")[:200])
+    quotes, separator = options.quotes is not False, options.separator
+    if declared := re.match(rb'"?sep=([\t !#-~])"?[,;]*\r?\n', text):
+        text, separator = text[declared.end() :], separator or declared[1].decode()
+    separator = separator or _separator(text, quotes)
+    mark = separator.encode()
+    if separator == " ":
+        text = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]+", b" ", text))
+    elif quotes and b'"' in text and text.find(mark + b' "', 0, _BLOCK) >= 0:
+        text = re.sub(rb'("[^"]*")|(?<=%b) +(?=")' % re.escape(mark), rb"\1", text)
+    return text, separator
+
+
+def _count(body: memoryview, letter: str) -> int:
+    """Four times as quick as `bytes.count`."""
+    letters = np.frombuffer(body, np.uint8)
+    parts = np.array_split(letters, 1 + len(letters) // 2**18)
+    return int(sum(np.count_nonzero(part == ord(letter)) for part in parts))
 
 
 def _refuse_other_formats(start: str) -> None:
@@ -108,43 +128,38 @@ def _unsplit(top: Grid) -> list[Notice]:
     return []
 
 
-def _reader(lines: Iterator[str], separator: str, quotes: bool, strict: bool = False) -> Any:
-    return csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=separator == " ",
-        strict=strict,
-    )
+def _first_lines(text: bytes) -> list[str]:
+    stream = io.TextIOWrapper(io.BytesIO(text[:_BLOCK]), "utf-8", "ignore", newline="")
+    return list(islice(stream, 3 * layout.TOP_ROWS))
 
 
-def _top(text: str, separator: str, quotes: bool) -> tuple[Grid, list[int]]:
-    """The first rows, and where in the text each of them and the next one begins."""
-    lines = list(islice(io.StringIO(text[:_BLOCK], newline=""), 3 * layout.TOP_ROWS))
-    offsets = np.cumsum([0, *map(len, lines)])
-    reader, top, ends = _reader(iter(lines), separator, quotes), [], [0]
+def _top(lines: list[str], separator: str, quotes: bool) -> tuple[Grid, list[int]]:
+    """The first rows, and the byte at which each of them and the next one begins."""
+    offsets = np.cumsum([0, *(len(line.encode()) for line in lines)])
+    reader, top, starts = row_reader(lines, separator, quotes), [], [0]
     try:
         for row in islice(reader, layout.TOP_ROWS):
             top.append(row or [""])
-            ends.append(int(offsets[reader.line_num]))
+            starts.append(reader.line_num)
     except csv.Error:
-        raise _huge_cell(int(np.searchsorted(offsets, ends[-1])) + 1) from None
+        raise huge_cell(starts[-1] + 1) from None
     # R's write.table starts each row with its quoted number, and gives that column no name.
     if len(top) > 1 and all(
-        len(row) == len(top[0]) + 1 and row[-1] and re.match(r'"\d+"', text[end : end + 12])
-        for row, end in zip(top[1:], ends[1:], strict=False)
+        len(row) == len(top[0]) + 1 and row[-1] and re.match(r'"\d+"', lines[start][:12])
+        for row, start in zip(top[1:], starts[1:], strict=False)
     ):
         top[0] = ["", *top[0]]
-    return top, ends
+    return top, offsets[starts].tolist()
 
 
-def _separator(text: str, quotes: bool) -> str:
+def _separator(text: bytes, quotes: bool) -> str:
     """The one that splits most rows as it splits the header. A tab, if there is one column."""
+    lines = _first_lines(text)
 
     def fit(separator: str) -> float:
         top = []
         with suppress(InputError):  # With the wrong separator, a very wide row is one huge cell.
-            top = list(filter(filled_cells, _top(text, separator, quotes)[0]))
+            top = list(filter(filled_cells, _top(lines, separator, quotes)[0]))
         if not top:
             return 0
         start = layout.table_start(top)
@@ -160,7 +175,7 @@ def _separator(text: str, quotes: bool) -> str:
         fitting = [len(row) > 1 and not "".join(row[len(header) :]).strip() for row in body]
         return (1 + sum(fitting)) / len(top)
 
-    present = [separator for separator in SEPARATORS if separator in text[:_BLOCK]]
+    present = [separator for separator in SEPARATORS if text.find(ord(separator), 0, _BLOCK) >= 0]
     fits = {separator: fit(separator) for separator in present if separator != " "}
     if " " in present and max(fits.values(), default=0) < 0.01:
         fits[" "] = fit(" ")
@@ -169,7 +184,7 @@ def _separator(text: str, quotes: bool) -> str:
 
 
 def _parsed(
-    body: memoryview, width: int, separator: str, quotes: bool
+    body: memoryview, lines: int, width: int, separator: str, quotes: bool
 ) -> tuple[pa.Table, dict[int, list[str]]]:
     """The rows that have `width` cells, and the others by their position."""
     odd: dict[int, str] = {}
@@ -179,23 +194,29 @@ def _parsed(
         return "skip"
 
     names = [str(position) for position in range(width)]
-    table = arrow_csv.read_csv(
-        pa.BufferReader(body),
-        # Only a single thread knows the numbers of the rows.
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK),
-        arrow_csv.ParseOptions(
-            delimiter=separator,
-            quote_char='"' if quotes else False,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-        ),
-    )
+    types = dict.fromkeys(names, pa.large_string())
+
+    def parse(use_threads: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=_BLOCK),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if quotes else False,
+                newlines_in_values=not use_threads,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if use_threads else set_aside,
+            ),
+            arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
+        )
+
+    # Threads help only if each line is a full row, and they do not know the numbers of the rows.
+    with suppress(pa.ArrowInvalid):
+        if len(body) > _BLOCK and len(table := parse(use_threads=True)) == lines:
+            return table, {}
+    table = parse(use_threads=False)
     cells: dict[int, list[str]] = {
-        position: next(_reader(iter([text[: csv.field_size_limit()]]), separator, quotes), [])
+        position: next(row_reader([text[: csv.field_size_limit()]], separator, quotes), [])
         for position, text in odd.items()
     }
     # In a line of notes, a space follows each comma. In the table's own rows none does.
@@ -235,35 +256,8 @@ def _with_odd_rows(
     return table, [Notice(code="short_rows", message=message)] if short else []
 
 
-def _huge_cell(line: int) -> InputError:
-    return InputError(
-        f"Line {line:,} has a cell of over {csv.field_size_limit():,} characters. Shorten it, or "
-        "close the quotation mark that opens it."
-    )
-
-
 def _too_long(line: int, named: int) -> InputError:
     return InputError(
         f"Line {line:,} has more cells than the {named:,} names in the header. A value there may "
         "hold the separator: put it in double quotes, or choose another separator or header row."
     )
-
-
-def _check_quotes(text: str, separator: str, width: int) -> None:
-    """A cell may span lines, but a stray quotation mark must not swallow rows."""
-    lines = io.StringIO(text, newline="").readlines()
-    reader = _reader(iter(lines), separator, quotes=True, strict=True)
-    while (first := reader.line_num) < len(lines):
-        try:
-            next(reader)
-            spanned = lines[first : reader.line_num]
-            stray = len(spanned) > 1 and all(s.count(separator) == width - 1 for s in spanned)
-        except csv.Error as error:
-            stray = reader.line_num > first + 1
-            if "field limit" in str(error) and not stray:
-                raise _huge_cell(first + 1) from None
-        if stray:
-            raise InputError(
-                f"A quotation mark on line {first + 1:,} is not closed on that line, which would "
-                "merge rows. Correct it, or say how quotation marks are to be read."
-            )
