@@ -10,6 +10,7 @@ from epidash.ui import state, widgets
 from epidash.ui.display import show
 from epidash.ui.example_fallback import example_instead
 from epidash.ui.rates.form import rate_form
+from epidash.ui.rates.questions import ask_about_rates
 from epidash.ui.rates.script_tab import script_tab
 
 EXAMPLE = "infant-deaths"
@@ -22,7 +23,7 @@ if spec is not None:
     state.update(state.project().replace(rates=spec))
     boundaries = state.project().boundaries
     with answer:
-        if show(main_topic(spec, boundaries)):
+        if not ask_about_rates(spec) and show(main_topic(spec, boundaries)):
             topics = further_topics(spec, boundaries)
             tabs = {name: partial(show, topic) for name, topic in topics.items()}
             widgets.lazy_tabs("rates-tab", {**tabs, "R script": partial(script_tab, spec)})

@@ -33,8 +33,8 @@ def test_a_line_list_and_a_census_need_no_choices():
 def test_doubts_are_asked_where_they_arise_and_the_answers_stay():
     app = opened(line_list().assign(area=[1, 1, 9, 2]), pd.concat([census(), census().head(1)]))
     assert "more than once" in app.text
-    assert "no “area” of “9”" in app.set("Rows that repeat a population", "once").text
-    app.set("Cases with no population", "leave_out").set("Rates per", 1_000).set("To age", 64)
+    assert "no “area” of “9”" in app.click("They are the same people: count once").text
+    app.click("Leave them out").set("Rates per", 1_000).set("To age", 64)
     assert "ages 0–64" in app.text
     assert App("rates", app.project).project.rates == app.project.rates
 
@@ -72,3 +72,22 @@ def test_a_pin_follows_its_population():
     assert changed.briefing.pins[0].is_stale(changed.workbench())
     assert refresh_pins(changed)[0].briefing.pins[0].finding.figures[0].detail == "of 2 places"
     assert with_table_in_use(with_table_name(people, "ONS"), cases).rates.table == "ONS"
+
+
+def weekly_file():
+    """Weeks with no case have no row, and the last year stops at week 20."""
+    weeks = [(year, week) for year in (2019, 2020, 2021) for week in range(1, 53)][:124]
+    rows = [
+        (y, w, area, 1 + w % 4) for y, w in weeks for area in ("01", "02") if (w + int(area)) % 3
+    ]
+    return pd.DataFrame(rows, columns=["year", "week", "area", "cases"])
+
+
+def test_counts_by_year_and_week_are_not_taken_for_a_line_list_or_for_whole_years():
+    app = App().upload("weekly.csv", weekly_file().to_csv(index=False).encode())
+    app = App("rates", with_table(app.project, census().query("area != '03'"), "census"))
+    app.set("Cases", None).click("Yes, “cases” is the number of cases")
+    assert "The cases end in May 2021" in app.text
+    years = 11_940 + 12_000 + 12_060 * 143 / 365  # Week 20 ends on 23 May.
+    app.click("It is not in the data")
+    assert f"in {years:,.0f} person-years" in app.text and app.project.rates.cases == "cases"

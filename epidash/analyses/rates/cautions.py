@@ -14,9 +14,10 @@ from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.describe.guess import guess_rows, named, repeated_ids
-from epidash.datasets.describe.rows import CountRows
+from epidash.datasets.describe.guess import named, repeated_ids
 from epidash.datasets.wording import counted, remark, some
+from epidash.models.focus import Focus
+from epidash.models.question.open_questions import row_questions
 
 
 def group_names(groups: pd.DataFrame) -> list[str]:
@@ -72,10 +73,9 @@ def about_the_tables(
     if year is None:
         yield from _several_years(data)
     if people is not data:
-        if spec.cases is None and isinstance(rows := guess_rows(data), CountRows):
-            name = quoted(data.label(str(rows.cases or rows.people)))
-            message = f"Each row is counted as one case. If {name} counts them, choose it."
-            yield Notice(code="rows_as_cases", message=message)
+        if spec.cases is None:
+            asked = row_questions(data, Focus(), counts_cases=True)
+            yield from (question for question in asked if question.code != "related_rows")
         if year is not None and matched[year] is None and len(years) > 1:
             yield remark("one_population", "The same population is used for every year.")
     elif spec.cases is None:

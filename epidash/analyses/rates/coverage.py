@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.dating import dates_within_years, part_column
 from epidash.analyses.rates.keys import Key
 from epidash.analyses.rates.levels import counterpart, levels_of, match_levels, year_columns
 from epidash.analyses.rates.population import Residents
@@ -14,7 +15,6 @@ from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.describe.calendar import part_of_year, year_dates
 from epidash.datasets.describe.hints import hints_of
 from epidash.datasets.level_order import means_unknown
 from epidash.datasets.periods import as_dates
@@ -108,27 +108,28 @@ def _shared_groups(
 
 def with_part_years(data: Dataset, key: Key, spec: RateSpec) -> tuple[Key, list[Notice]]:
     """A stretch with no dates is a sign only if it is far longer than the usual gap."""
-    if column_kind(data.frame[key.column]) == "date":
-        dates = as_dates(data, key.column)
-    elif part_of_year(data, key.column):
-        dates = year_dates(data, key.column)
-    else:
+    is_dated = column_kind(data.frame[key.column]) == "date"
+    if spec.part_years == "whole" or not (is_dated or part_column(data, key.column)):
         return key, []
+    dates = (as_dates if is_dated else dates_within_years)(data, key.column)
     days = pd.DatetimeIndex(dates.dropna().unique()).normalize().unique().sort_values()
     gaps = np.diff(days.to_numpy()) / np.timedelta64(1, "D")
-    if len(gaps) < 2 or np.median(gaps) > 300 or spec.part_years == "whole":
+    if len(gaps) < 2 or np.median(gaps) > 300:
         return key, []
     is_regular = gaps.max() <= 1.2 * gaps.min()
     longest = max(_DAYS_UNNOTICED, (1 if is_regular else 6) * gaps.mean() + 3)
-    first, last, shares, short = days[0], days[-1], np.ones(len(key.labels)), []
-    if str(first.year) in key.labels and first.dayofyear > longest:
-        shares[key.labels.index(str(first.year))] -= (first.dayofyear - 1) / _days_in(first)
-        short.append(f"start in {first:%B %Y}")
-    if str(last.year) in key.labels and 365 - last.dayofyear > longest:
-        # A regular date stands for the week or month that it begins.
-        end = last.dayofyear - 1 + (gaps.mean() if is_regular else 1)
-        shares[key.labels.index(str(last.year))] -= 1 - end / _days_in(last)
-        short.append(f"end in {last:%B %Y}")
+    # A date may stand for the week or month that it begins.
+    step = gaps.mean() if is_regular else 1 if (gaps % 7).any() else 7
+    first, last = (pd.Period(year, "Y") for year in levels_of(data, key.column).categories[[0, -1]])
+    ends = [
+        (first, (days[0] - first.start_time).days, f"start in {days[0]:%B %Y}"),
+        (last, (last.end_time - days[-1]).days + 1 - step, f"end in {days[-1]:%B %Y}"),
+    ]
+    shares, short = np.ones(len(key.labels)), []
+    for year, lacking, words in ends:
+        if str(year) in key.labels and lacking + step > longest + 1:
+            shares[key.labels.index(str(year))] -= lacking / year.end_time.dayofyear
+            short.append(words)
     if not short:
         return key, []
     if spec.part_years is None:
@@ -139,10 +140,6 @@ def with_part_years(data: Dataset, key: Key, spec: RateSpec) -> tuple[Key, list[
         "its rate is not comparable with a whole year's."
     )
     return replace(key, shares=shares), [remark("covered_part", message)]
-
-
-def _days_in(day: pd.Timestamp) -> int:
-    return 366 if day.is_leap_year else 365
 
 
 def whole_period(data: Dataset) -> str:

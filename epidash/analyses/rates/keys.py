@@ -29,6 +29,7 @@ from epidash.datasets.wording import remark
 UNKNOWN, UNMATCHED, NOT_ASKED = -1, -2, -3
 """In place of a level: it is blank, the population lacks it, or it is outside the stated range."""
 _WIDE_BAND = 20
+_OR_SHARED = ", or that each of its levels has everyone, as a cause or a disease does"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ def population_columns(
         if other is None and column != year and (column == spec.age or column not in spec.matches):
             raise InputError(
                 f"The population table has no column called {quoted(data.label(column))}. Say "
-                "which of its columns matches it.",
+                f"which of its columns matches it{_OR_SHARED if column in spec.by else ''}.",
                 code="no_match",
                 column=column,
             )

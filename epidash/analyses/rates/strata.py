@@ -113,6 +113,13 @@ def population_table(data: Dataset, spec: RateSpec, tables: Tables | None) -> Da
     return as_dataset((tables or {})[spec.table])
 
 
+def rates_as_described(data: Dataset, spec: RateSpec) -> RateSpec:
+    """Counted rows bring their own cases."""
+    if isinstance(data.rows, CountRows) and spec.cases is None:
+        return spec.replace(cases=data.rows.cases or data.rows.people)
+    return spec
+
+
 def build_strata(data: Dataset, spec: RateSpec, people: Dataset) -> Strata:
     return strata_and_keys(data, spec, people)[0]
 
@@ -121,8 +128,7 @@ def strata_and_keys(
     data: Dataset, spec: RateSpec, people: Dataset
 ) -> tuple[Strata, dict[str, Key]]:
     """Cases are added up and then joined to the population, so an empty stratum counts as zero."""
-    if isinstance(data.rows, CountRows) and spec.cases is None:
-        spec = spec.replace(cases=data.rows.cases or data.rows.people)
+    spec = rates_as_described(data, spec)
     counts = _case_counts(data, spec, people)
     year = year_column(data, people, spec)
     if any(spec.years) and year is None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.dating import dates_within_years, part_column, week_column
 from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends.breakdown import DatedRows, broken_down
 from epidash.analyses.trends.coverage import complete_groups, short_dates
@@ -26,7 +27,7 @@ from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import as_numbers, column_kind, numbered, require_workable
 from epidash.datasets.dataset import Dataset, Week
-from epidash.datasets.describe.calendar import holds_years, part_of_year, year_dates
+from epidash.datasets.describe.calendar import holds_years, year_dates
 from epidash.datasets.describe.running_totals import new_counts
 from epidash.datasets.periods import WEEK_FREQUENCIES
 from epidash.models.focus import Focus
@@ -41,7 +42,13 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
     if len(set(spec.columns)) < len(spec.columns):
         raise InputError("A column is used twice. Give each one role.", code="two_roles")
     refuse_survey(data)
-    dates = _dates(data, spec.time)
+    dates, part = _dates(data, spec.time), part_column(data, spec.time)
+    # Where each month or week has one row, only whole years leave anything to add up.
+    if part and spec.period is None and spec.repeats and dates.dropna().is_unique:
+        spec = spec.replace(period="year")
+    if spec.period == "year" and week_column(data, spec.time):
+        # A year's weeks are its own, though they start and end a few days away from it.
+        dates, part = year_dates(data, spec.time).reset_index(drop=True), None
     asked = row_questions(data, Focus(), counts_cases=True)
     notices: list[Notice] = [q for q in asked if spec.outcome is None or q.code == "survey"]
     if spec.outcome and spec.kind == "count" and not (spec.population or data.rows or notices):
@@ -91,11 +98,8 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
     period = spec.period or _natural_period(days, is_line_list=spec.outcome is None)
     if spec.age and not (spec.period or spec.outcome) and days.dt.year.nunique() > _ENOUGH_YEARS:
         period = "year"  # A month has too few cases in each age band.
-    if part := part_of_year(data, spec.time):
-        # Where each month has one row, only whole years leave anything to add up.
-        is_summed = spec.repeats is not None and len(days) == dates.count()
-        period = spec.period or ("year" if is_summed else period)
-        both = " and ".join(quoted(data.label(column)) for column in (spec.time, part[0]))
+    if part:
+        both = " and ".join(quoted(data.label(column)) for column in (spec.time, part))
         notices.append(Notice(code="year_part", level="info", message=f"Rows are dated by {both}."))
     periods = pd.PeriodIndex(days, freq=_frequency(period, days, data.week))
     if (periods.max() - periods.min()).n >= MOST_PERIODS:
@@ -159,7 +163,7 @@ def date_spacing(data: Dataset, column: str) -> Period:
 def _dates(data: Dataset, column: str) -> pd.Series:
     values = data.column(column).reset_index(drop=True)
     if holds_years(values):
-        values = year_dates(data, column)
+        values = dates_within_years(data, column).reset_index(drop=True)
     if column_kind(values) != "date" or values.isna().all():
         raise InputError(
             f"{quoted(data.label(column))} holds no dates or calendar years.", column=column

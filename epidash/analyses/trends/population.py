@@ -11,24 +11,16 @@ from epidash.analyses.rates.levels import match_levels
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import AgeWeights
 from epidash.analyses.rates.strata import Strata, Tables, population_table, strata_and_keys
-from epidash.analyses.trends.questions import SeriesQuestion
+from epidash.analyses.trends.questions import SeriesQuestion, field_about_population
 from epidash.analyses.trends.series import TrendSpec
 from epidash.core.arrays import Flags, Floats
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.questions import Question
 
-_FIELDS = {
-    "repeats": "population_repeats",
-    "open_ended": "open_ended",
-    "no_population": "unmatched",
-    "no_year_population": "nearest_year",
-    "without_cases": "without_cases",
-}
-"""The field of a TrendSpec that answers each doubt about the join."""
 _SHARED = ("table", "matches", "age", "standard", "open_ended", "nearest_year", "without_cases")
-_ASKED_ALREADY = ("repeated_ids", "rows_as_cases")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +79,8 @@ def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> 
     try:
         strata, keys = strata_and_keys(data, rates, population_table(data, rates, tables))
     except InputError as error:
-        if error.code in _FIELDS:
-            raise SeriesQuestion(str(error), code=_FIELDS[error.code]) from None
+        if field := field_about_population(error.code):
+            raise SeriesQuestion(str(error), code=field) from None
         raise
     notices = list(_notices(spec, strata))
     left_out, ages = np.zeros(len(data.frame), bool), None
@@ -104,12 +96,13 @@ def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> 
 
 def _notices(spec: TrendSpec, strata: Strata) -> Iterator[Notice]:
     for notice in strata.notices:
-        if notice.level == "question":
-            raise SeriesQuestion(notice.message, code=_FIELDS[notice.code])
+        if isinstance(notice, Question) or notice.code == "repeated_ids":
+            continue  # The series asks about its own rows.
+        if notice.level == "question" and (field := field_about_population(notice.code)):
+            raise SeriesQuestion(notice.message, code=field)
         if notice.code == "summed_periods":
             raise InputError(
                 f"The table {quoted(spec.table)} has a population for periods shorter than a year. "
                 "Merge it with this table on the Data page, or keep one row for each year."
             )
-        if notice.code not in _ASKED_ALREADY:
-            yield notice.model_copy(update={"code": "population"})
+        yield notice.model_copy(update={"code": "population"})

@@ -32,8 +32,6 @@ class Scale(NamedTuple):
         base = next((base for base in _BASES if rate * base < 2_000), 1)
         is_time = "person_time" in hints_of(spec.population)
         each = "" if is_time or series.spacing == series.period else f" a {series.spacing}"
-        if spec.table:
-            each = f" a {series.period}"
         return cls(spec, noun, base, f"per {base:,}{each}")
 
     @property

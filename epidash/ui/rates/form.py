@@ -10,6 +10,7 @@ from epidash.analyses.rates.findings.topic import strata_for
 from epidash.analyses.rates.keys import year_column
 from epidash.analyses.rates.levels import year_columns
 from epidash.analyses.rates.spec import RateSpec
+from epidash.analyses.rates.strata import rates_as_described
 from epidash.analyses.rates.suggest import first_choices
 from epidash.core.errors import InputError
 from epidash.datasets.dataset import Dataset
@@ -29,7 +30,9 @@ def rate_form(
     data: Dataset, others: Mapping[str, Dataset], current: RateSpec | None
 ) -> RateSpec | None:
     """None until there is a population."""
-    was: dict[str, Any] = dict(current) if current else first_choices(data, others)
+    was: dict[str, Any] = (
+        dict(rates_as_described(data, current)) if current else first_choices(data, others)
+    )
     free = list(data.frame.columns)
 
     def column(label: str, role: str, among: list[str], **extra: Any) -> str | None:

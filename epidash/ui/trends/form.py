@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from epidash.analyses.rates.dating import week_column
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import STANDARD_NAMES
 from epidash.analyses.trends.questions import ANSWERS
@@ -110,7 +111,7 @@ def _aim(data: Dataset, fields: dict[str, Any], was: Aim) -> Aim:
     )
     if was == "trend" and not (is_long and fields["kind"] == "count"):
         return was
-    is_dated = times.dtype.kind == "M" or was == "alerts"
+    is_dated = times.dtype.kind == "M" or was == "alerts" or bool(week_column(data, fields["time"]))
     chosen: Aim = st.segmented_control(
         "Question",
         [aim for aim in _AIMS if is_dated or aim != "alerts"],

@@ -2,40 +2,22 @@
 
 from typing import Any
 
-import streamlit as st
-
-from epidash.analyses.trends.questions import SeriesQuestion, possible_answers
+from epidash.analyses.trends.questions import POPULATION_DOUBTS, SeriesQuestion, possible_answers
 from epidash.analyses.trends.series import TrendSpec
 from epidash.ui import state, widgets
-from epidash.ui.display import paragraph
+from epidash.ui.rates.question_card import question_card
 
 _LABELS = {
     "repeats": "Rows in the same period",
     "uneven": "Dates with fewer rows",
     "gaps": "Periods with no rows",
-    "open_ended": "The highest age",
-    "population_repeats": "Rows that repeat a population",
-    "unmatched": "Cases with no population",
-    "nearest_year": "Years with no population",
-    "without_cases": "Groups with no case",
+    **{field: doubt.label for field, doubt in POPULATION_DOUBTS.items()},
 }
 
 
 def ask_about_series(question: SeriesQuestion, spec: TrendSpec) -> None:
-    field = question.code
-    with st.container(key=f"question-{field}", border=True, gap="xsmall"):
-        paragraph(str(question), "sentence")
-        with st.container(horizontal=True):
-            for value, words in possible_answers(field, spec.kind == "count").items():
-                st.button(
-                    words, state.widget_key(field, value), on_click=_answer, args=(field, value)
-                )
-
-
-def _answer(field: str, value: str | bool) -> None:
-    if (spec := state.project().trend) is not None:
-        changed = state.project().replace(trend=spec.replace(**{field: value}))
-        state.update(changed, reset_widgets=True)
+    replies = possible_answers(question.code, spec.kind == "count")
+    question_card(str(question), "trend", question.code, replies)
 
 
 def given_answers(was: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import epidash as ed
+from epidash.analyses.trends.counting import build_series
 from epidash.analyses.trends.farrington import baselines, farrington
 from tests.support import as_in_r, as_printed, codes, reference
 
@@ -115,3 +116,14 @@ def test_false_alarms_are_rare_and_outbreaks_are_found(mean, dispersion):
     print(f"false alarms {np.mean(false):.4f}, outbreaks found {np.mean(found):.3f}")
     # The method takes the baseline's estimates as known, so it exceeds its nominal 1%.
     assert 0.003 < np.mean(false) < 0.03 and np.mean(found) > 0.95
+
+
+def test_a_year_and_a_week_number_date_the_rows():
+    dated = ed.load_example("salmonella").frame.groupby("week", as_index=False).cases.sum()
+    parts = dated.week.dt.isocalendar()[["year", "week"]].assign(cases=dated.cases)
+    numbered = ed.read_table(parts.to_csv(index=False).encode(), name="weeks.csv")
+    spec = ed.TrendSpec(time="week", outcome="cases")
+    found = ed.weekly_alerts(numbered, spec.replace(time="year"))
+    pd.testing.assert_frame_equal(found.weeks, ed.weekly_alerts(dated, spec).weeks)
+    yearly = build_series(numbered, spec.replace(time="year", repeats="sum", uneven="zero"))
+    assert yearly.values.outcome.tolist() == parts.groupby("year").cases.sum().tolist()

@@ -3,6 +3,7 @@
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.strata import Strata, build_strata, population_table
 from epidash.core.errors import InputError
+from epidash.datasets.describe.questions import require_answered
 from epidash.present.finding import Topic
 from epidash.present.workbench import Workbench
 
@@ -23,6 +24,7 @@ def strata_for(bench: Workbench, spec: RateSpec) -> Strata:
     people = population_table(bench.data, spec, bench.tables)
     joined = spec.replace(reference=(), per=1, confidence=0.95)
     strata = bench.cached(("strata", joined), lambda: build_strata(bench.data, joined, people))
+    require_answered(strata.notices)
     for notice in strata.notices:
         if notice.level == "question":
             raise InputError(notice.message, code=notice.code, column=notice.column)
