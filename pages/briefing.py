@@ -6,21 +6,22 @@ from epidash.report.formats.pictures import warm_up
 from epidash.ui import widgets
 from epidash.ui.briefing import panels
 from epidash.ui.briefing.pins import pins_panel
-from epidash.ui.briefing.preview import preview
-from epidash.ui.display import explained
+from epidash.ui.briefing.preview import headline_first, preview
+from epidash.ui.display import explained, meanwhile
 
 warm_up()
 form, paper = st.columns([3, 8], gap="medium")
-with form, st.container(key="controls"):
-    panels.audience_choice()
-    panels.subject_choice()
-    tabs = {
-        "Your text": panels.text_panel,
-        "Pinned": pins_panel,
-        "Layout": panels.layout_panel,
-        "Publish": panels.share_panel,
-    }
-    widgets.lazy_tabs("briefing-tab", tabs)
+with meanwhile(headline_first, paper):
+    with form, st.container(key="controls"):
+        panels.audience_choice()
+        panels.subject_choice()
+        tabs = {
+            "Your text": panels.text_panel,
+            "Pinned": pins_panel,
+            "Layout": panels.layout_panel,
+            "Publish": panels.share_panel,
+        }
+        widgets.lazy_tabs("briefing-tab", tabs)
 
-with paper, explained(), st.spinner("Drafting…"):
-    preview()
+    with paper, explained(), st.spinner("Drafting…"):
+        preview()

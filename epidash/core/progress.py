@@ -3,6 +3,7 @@
 A watcher stops the work by raising from a checkpoint, so keep no half-made state across one.
 """
 
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -38,6 +39,14 @@ def checkpoint() -> None:
     if watching := _watching.get():
         watcher, loops = watching
         watcher(loops[0] if loops else None)
+
+
+def pause(seconds: float) -> None:
+    """Wait, unless the watcher stops the work first."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        checkpoint()
+        time.sleep(0.02)
 
 
 def tracked(items: Collection[T], what: str) -> Iterator[T]:

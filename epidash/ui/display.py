@@ -137,12 +137,12 @@ def show(topic: Topic) -> Finding | None:
 
 
 @contextmanager
-def meanwhile(draw: Callable[[], object]) -> Iterator[None]:
+def meanwhile(draw: Callable[[], object], place: Any = st) -> Iterator[None]:
     """On large data, draw something that stands only until the work inside is done."""
     if not state.bench().is_large:
         yield
         return
-    slot = st.empty()
+    slot = place.empty()
     try:
         with slot.container():
             draw()

@@ -9,7 +9,7 @@ import streamlit as st
 
 from epidash.core.progress import Loop, watched
 
-_SECONDS_BETWEEN_UPDATES = 0.25
+_SECONDS_BETWEEN_UPDATES = 0.1
 
 
 @contextmanager

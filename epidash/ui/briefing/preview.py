@@ -1,9 +1,11 @@
 """The briefing as its audience will get it, its downloads, and what the author should know."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
+from epidash.core.errors import InputError
 from epidash.present.numbers import several
 from epidash.project.briefing import (
     OUTDATED_HEADLINE,
@@ -19,14 +21,19 @@ from epidash.ui import state
 from epidash.ui.briefing.editing import current, set_fields
 from epidash.ui.briefing.pins import stale_pins
 from epidash.ui.briefing.words import ask_for_words
-from epidash.ui.display import literal, meanwhile, message, paragraph
+from epidash.ui.display import literal, message, paragraph
 from epidash.ui.downloads import download_button
+
+
+def headline_first() -> None:
+    with suppress(InputError):  # The preview says why there is none.
+        if headline := headline_so_far(state.project(), state.bench()):
+            paragraph(headline, "sentence")
 
 
 def preview() -> None:
     project, bench = state.project(), state.bench()
-    with meanwhile(lambda: paragraph(headline_so_far(project, bench), "sentence")):
-        document = briefing_document(project, bench)
+    document = briefing_document(project, bench)
     with st.container(horizontal=True, horizontal_alignment="right"):
         for ending, name in FORMATS.items():
             download_button(

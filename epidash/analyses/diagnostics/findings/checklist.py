@@ -47,6 +47,10 @@ def diagnosis_of(bench: Workbench, spec: ModelSpec) -> Checks:
     return bench.cached(("diagnosis", spec), lambda: run_checks(Residuals(bench.model(spec))))
 
 
+def is_diagnosed(bench: Workbench, spec: ModelSpec) -> bool:
+    return bench.has(("diagnosis", spec))
+
+
 def open_problems(bench: Workbench, spec: ModelSpec) -> tuple[Notice, ...]:
     """One notice for each check that found a problem. None states a count of people."""
     return tuple(
