@@ -20,7 +20,7 @@ from epidash.models.postestimation.effects import effects_table
 from epidash.models.postestimation.fit_statistics import FitStatistics, fit_statistics
 from epidash.models.postestimation.inference import Inference
 from epidash.models.question.described import clusters_are_people, has_spells
-from epidash.models.question.open_questions import model_questions, unweighted_remark
+from epidash.models.question.open_questions import design_remarks, model_questions
 from epidash.models.sample.cells import compared_counts
 from epidash.models.sample.outcomes import EVENT_KINDS
 from epidash.models.sample.record import RowCount, Sample
@@ -72,7 +72,7 @@ class FittedModel(Solution):
         """Any open questions about the rows, and then the remarks."""
         return (
             *model_questions(self.data, self.spec),
-            *unweighted_remark(self.data),
+            *design_remarks(self.data),
             *self.remarks,
         )
 

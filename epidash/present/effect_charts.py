@@ -24,8 +24,9 @@ def forest_plot(
         title = f"{title} (first {_MOST_FOREST_ROWS} of {len(rows)})"
     rows = rows.head(_MOST_FOREST_ROWS).assign(series=lambda frame: frame.get("series", ""))
     limits = rows[ESTIMATE_COLUMNS].astype(float)
-    write = write or rows_format(measure, limits, numbers.brief)
-    texts = [numbers.interval(e, low, high, write) for e, low, high in limits.to_numpy()]
+    texts = interval_texts(measure, limits, numbers.brief)
+    if write is not None:
+        texts = [numbers.interval(e, low, high, write) for e, low, high in limits.to_numpy()]
     drawn = limits.where(
         np.isfinite(limits).all(axis=1) & ((limits > 0).all(axis=1) | (not measure.is_ratio))
     )
@@ -128,3 +129,14 @@ def rows_format(
         return effect_format(measure, *limits.to_numpy().ravel())
     nearest = (limits - 1).abs().max(axis=1).to_numpy().argmin()
     return effect_format(measure, *limits.iloc[nearest])
+
+
+def interval_texts(
+    measure: Measure, rows: pd.DataFrame, amounts: numbers.Format = numbers.number
+) -> list[str]:
+    """Ratios are written row by row, or one near 1 would lengthen all the others."""
+    shared = None if measure.is_ratio else rows_format(measure, rows, amounts)
+    return [
+        numbers.interval(e, low, high, shared or numbers.ratio_format(e, low, high))
+        for e, low, high in rows[ESTIMATE_COLUMNS].to_numpy(float)
+    ]

@@ -16,6 +16,7 @@ from epidash.datasets.columns import (
     is_zero_one,
 )
 from epidash.datasets.dataset import Dataset, cached_per_dataset
+from epidash.datasets.describe.endings import other_levels
 from epidash.datasets.describe.rows import VisitRows
 from epidash.datasets.level_order import means_unknown
 from epidash.models.design.variables import Category
@@ -187,7 +188,10 @@ def row_name(model: FittedModel) -> str:
 
 
 def question_phrase(data: Dataset, spec: ModelSpec) -> str:
-    outcome = capitalised(noun(data, spec.outcome))
+    # Where follow-up ends in several ways, the column's name does not say which is studied.
+    is_timed = spec.time is not None and spec.outcome in data.frame
+    event = spec.event if is_timed and other_levels(data, spec.outcome, spec.event) else None
+    outcome = capitalised(event_phrase(data, spec.outcome, event))
     labels = [noun(data, column) for column in spec.covariates]
     if spec.exposure is None:
         return f"{outcome}, predicted from {listed(labels, 4)}" if labels else outcome

@@ -11,7 +11,7 @@ _COUNT_NOBODY = frozenset(
     | {"no_excess", "non_collapsible", "odds_only", "other_modifiers", "overdispersed"}
     | {"randomised", "reduces_to_poisson", "redundant", "risks_as_counts", "selected"}
     | {"several_non_events", "shared_product", "averaged_over_time", "unweighted"}
-    | {"imputed", "nothing_competes", "failed_replicates"}
+    | {"imputed", "nothing_competes", "failed_replicates", "no_psus", "follow_up_unused"}
     | {"autocorrelation", "before_peak", "early_reports", "equal_noise", "few_to_standardise"}
     | {"autocorrelated", "gaps", "later_cases", "line_list", "most_joinpoints", "never_any"}
     | {"no_baseline", "no_control", "no_group", "no_rt", "no_trend", "not_converged"}

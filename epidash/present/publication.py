@@ -53,8 +53,10 @@ def published(finding: Finding) -> Publication:
             omissions.append(f"the table {quoted(table.title)}")
             continue
         if hidden:
-            names = listed([table.columns[0].text[row] for row in hidden])
-            omissions.append(f"{names} in the table {quoted(table.title)}")
+            names = [table.columns[0].text[row] for row in hidden]
+            headings = [name for name in names if name == name.lstrip()]
+            named = listed(headings or list(map(str.strip, names)))
+            omissions.append(f"{named} in the table {quoted(table.title)}")
         tables.append(_as_text(table, hidden, style.policy))
     if not (finding.sentence or finding.figures or charts or tables):
         return Publication(reason=small)

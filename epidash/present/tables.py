@@ -10,7 +10,7 @@ import pandas as pd
 from epidash.core.records import Record
 from epidash.models.measures import Measure
 from epidash.present import numbers
-from epidash.present.effect_charts import rows_format
+from epidash.present.effect_charts import interval_texts
 from epidash.present.text import printable
 
 
@@ -108,7 +108,8 @@ def effect_column(
     name: str, estimates: pd.DataFrame, confidence: float, measure: Measure
 ) -> Column:
     """An `interval_column` of ratios or differences, in the project's format for that measure."""
-    return interval_column(name, estimates, confidence, rows_format(measure, estimates))
+    texts = interval_texts(measure, estimates)
+    return interval_column(name, estimates, confidence).overwritten(dict(enumerate(texts)))
 
 
 def against_reference(

@@ -7,22 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from epidash.analyses.outbreak.findings.situation import SituationReport
+from epidash.analyses.paper.findings.flow import FlowDiagram
 from epidash.analyses.rates.findings.selection import main_topic
 from epidash.analyses.trends.findings.answer import TrendAnswer
 from epidash.analyses.trends.findings.details import PlaceboDates
 from epidash.core.errors import InputError
 from epidash.core.notices import OpenQuestion
-from epidash.core.wording import listed, quoted
-from epidash.datasets.dataset import Dataset
-from epidash.datasets.describe.kinds import names_people
+from epidash.core.wording import quoted
 from epidash.datasets.describe.questions import require_answered
-from epidash.datasets.steps.choosing import Filter
 from epidash.models.question.described import as_described
 from epidash.models.spec import ModelSpec
 from epidash.present import policy
 from epidash.present.policy import Policy, Style
 from epidash.present.public_notices import publishable
 from epidash.present.workbench import Workbench
+from epidash.project.flow import described_steps, flow_diagram
 from epidash.project.record import Project
 from epidash.project.settings import disclosure_numbers
 from epidash.report.audience import Release
@@ -100,10 +99,18 @@ def refresh_pins(project: Project, bench: Workbench | None = None) -> tuple[Proj
         for place, pin in enumerate(briefing.pins):
             try:
                 if pin.is_stale(bench) and pin.is_own:
-                    briefing = briefing.with_pin(place, pin.refreshed(bench))
+                    briefing = briefing.with_pin(place, _refreshed(pin, project, bench))
             except InputError as error:
                 problems.append(f"{quoted(pin.heading)} could not be refreshed. {error}")
     return project.replace(briefing=briefing), problems
+
+
+def _refreshed(pin: Pin, project: Project, bench: Workbench) -> Pin:
+    """A flow diagram's request holds the counts at each step, so those are taken afresh too."""
+    if pin.kind != FlowDiagram.kind:
+        return pin.refreshed(bench)
+    spec = FlowDiagram.model_validate_json(pin.request).spec
+    return pin_of(flow_diagram(project, bench, spec), bench, pin.title)
 
 
 def disclosure_policy() -> Policy:
@@ -244,33 +251,6 @@ def _appendix(project: Project, question: ModelSpec | None, release: Release) ->
                 project.data, [f"{n}. {text}" for n, text in enumerate(described_steps(project), 1)]
             )
     return [*blocks, versions()]
-
-
-def described_steps(project: Project) -> Iterator[str]:
-    """Under a policy, without any value that could name somebody."""
-    data, preparation = project.data, project.preparation
-    if preparation.origin and (rule := preparation.origin.extract.where):
-        # A column that was left in the source cannot be checked for being an identifier.
-        tested = dict.fromkeys(quoted(each.column) for each in rule.leaves())
-        vague = f"Leave out some rows by {listed(list(tested))}."
-        said = vague if policy.in_force() else Filter(where=rule).describe(quoted)
-        yield f"In the extract from a larger table: {said}"
-    for place, text in enumerate(preparation.descriptions(data)):
-        step = preparation.steps[place]
-        if policy.in_force() and isinstance(step, Filter) and _may_name_people(step, data):
-            names = listed([quoted(data.label(column)) for column in step.columns])
-            text = f"Leave out some rows by {names}."
-        yield text
-
-
-def _may_name_people(step: Filter, data: Dataset) -> bool:
-    """As a filter can that leaves out particular values, or that tests an identifier."""
-    # Within a group of conditions, "is" may also be turned into leaving out.
-    excluding = ("is_not",) if step.where is None else ("is", "is_not", "contains", "starts_with")
-    return any(
-        each.test in excluding or (each.column in data.frame and names_people(data, each.column))
-        for each in step.rule.leaves()
-    )
 
 
 def _warnings(project: Project, bench: Workbench) -> Iterator[str]:

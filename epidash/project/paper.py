@@ -1,21 +1,17 @@
 """A project's paper: the author's choices, and the Word file that follows from them."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from epidash.analyses.paper.findings.flow import FlowDiagram, RowChange
 from epidash.analyses.paper.plan import Paper
 from epidash.core.errors import InputError
-from epidash.core.progress import tracked
 from epidash.core.wording import quoted
 from epidash.datasets.describe.questions import require_answered
-from epidash.models.spec import ModelSpec
-from epidash.present import policy
-from epidash.present.policy import Policy, Style
+from epidash.present.policy import Style
 from epidash.present.workbench import Workbench
-from epidash.project.briefing import described_steps, disclosure_policy
+from epidash.project.briefing import disclosure_policy
+from epidash.project.flow import described_steps, flow_diagram
 from epidash.project.record import Project
 from epidash.report.audience import Release
 from epidash.report.paper.manuscript import Manuscript
@@ -80,38 +76,3 @@ def paper_of(project: Project) -> Paper:
 
 def with_paper(project: Project, paper: Paper) -> Project:
     return project.with_setting(_SETTING, paper.model_dump(mode="json", exclude_defaults=True))
-
-
-def flow_diagram(project: Project, bench: Workbench, spec: ModelSpec) -> FlowDiagram:
-    key = ("row changes", project.preparation.model_dump_json())
-    steps = bench.cached(key, lambda: _row_changes(project))
-    return FlowDiagram(spec=spec, steps=steps, rows=len(project.data.frame))
-
-
-def _row_changes(project: Project) -> tuple[RowChange, ...]:
-    """The steps are run again, since a dataset keeps only their reports in words."""
-    preparation, changes = project.preparation, []
-    if project.source is None or not preparation.steps:
-        return ()
-    with policy.writing(Style(policy=Policy())):
-        public = list(described_steps(project))
-    texts = zip(preparation.descriptions(project.data), public, strict=True)
-    data = preparation.replace(steps=(), rows=None).apply(project.source)
-    for step, (text, public_text) in zip(tracked(preparation.steps, "Step"), texts, strict=True):
-        before, data = len(data.frame), preparation.after_step(data, step, project.others)
-        if len(data.frame) != before:
-            changes.append(
-                RowChange(
-                    description=_as_reason(text),
-                    public_description=_as_reason(public_text),
-                    before=before,
-                    after=len(data.frame),
-                    effect=data.notices[-1].message,
-                )
-            )
-    return tuple(changes)
-
-
-def _as_reason(description: str) -> str:
-    """A filter says who stays, and a flow diagram's box is about those who left."""
-    return re.sub("^Keep rows where", "Did not meet the rule that", description)

@@ -30,6 +30,7 @@ out$nhanes <- list(everyone = share(~high, des), small = share(~high, subset(des
 
 d <- transform(input("weighting/schools"), w = pw * (1 + api00 %% 3), stratum = dnum %% 2, good = as.numeric(api00 > 650),
                poor = as.numeric(meals > 50), band = mobility %% 3, time = mobility + 1)
+d <- transform(d, entry = time * (api00 %% 4) / 4, end = factor(ifelse(good == 1, 1, ifelse(meals > 70, 2, 0))))
 mid_rank <- sapply(d$api00, function(y) sum(d$w[d$api00 < y]) + sum(d$w[d$api00 == y]) / 2)
 d$ranks <- mid_rank / sum(d$w)
 replicated <- function(factors, ...) svrepdesign(data = d, repweights = factors * d$w, weights = ~w, combined.weights = TRUE, ...)
@@ -42,6 +43,22 @@ designs <- list(
 z <- function(w) {
   V <- solve(cov.wt(d[c("api00", "meals", "ell")], w / sum(w))$cov)
   atanh(-V[1, 2] / sqrt(V[1, 1] * V[2, 2]))
+}
+# survfit's weighted estimates in the middle band at time 16, and each one's slope in every row's weight.
+fitted <- function(model, weight) { d$w <- weight; survfit(model, d[d$band == 1, ], weights = w, se.fit = FALSE) }
+on_curves <- function(w) {
+  plain <- fitted(Surv(time, good) ~ 1, w); at <- function(fit) findInterval(16, fit$time)
+  late <- fitted(Surv(entry, time, good) ~ 1, w); several <- fitted(Surv(time, end) ~ 1, w)
+  c(log(-log(plain$surv[at(plain)])), log(-log(late$surv[at(late)])),
+    sum(diff(c(0, pmin(plain$time, 16), 16)) * c(1, plain$surv)), log(several$pstate[at(several), 2]))
+}
+curve_slopes <- t(sapply(seq_len(nrow(d)), function(i) { step <- 1e-3 * (seq_len(nrow(d)) == i); (on_curves(d$w + step) - on_curves(d$w - step)) / 2e-3 }))
+scores <- residuals(coxph(Surv(time, good) ~ factor(band), d, weights = w, ties = "breslow", init = c(0, 0), iter.max = 0), "score", weighted = FALSE)
+curves <- function(design) {
+  value <- on_curves(d$w); error <- SE(svytotal(curve_slopes, design)); total <- svytotal(scores, design)
+  band <- function(k) limits(value[k], -error[k], design, function(x) exp(-exp(x)))
+  list(survival = band(1), late_entry = band(2), restricted_mean = limits(value[3], error[3], design),
+       incidence = pmin(limits(value[4], error[4], design, exp), 1), log_rank = wald(coef(total), vcov(total), design))
 }
 for (name in names(designs)) {
   des <- designs[[name]]; part <- subset(des, poor == 1)
@@ -62,6 +79,7 @@ for (name in names(designs)) {
     ratio = last(survey_glm(good ~ poor, des, quasipoisson()), des, exp), odds = last(survey_glm(good ~ poor, des, quasibinomial()), des, exp),
     difference = last(survey_glm(good ~ poor, des), des), rate = limits(log(coef(rate)), SE(rate) / coef(rate), part, exp),
     rate_ratio = last(survey_glm(good ~ poor + offset(log(time)), des, quasipoisson()), des, exp),
+    curves = curves(des),
     correlation = limits(z(d$w), sqrt(z_variance), des, tanh)
   )
 }

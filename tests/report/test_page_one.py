@@ -1,5 +1,7 @@
 """Page one gives the finding, the recommendation and how sure we are, in that order."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -201,3 +203,26 @@ def test_an_empty_cell_is_answered_by_its_exact_limit():
     document = briefing_document(with_briefing(study([20, 20, 0, 40]), audience="team"))
     assert document.page_one[0].text.endswith("the odds were at least 5 times as high.")
     assert "at least 5 times as high" in document.appendix[2].text
+
+
+def test_a_reversal_is_said_to_anyone_although_the_crude_figure_is_unclear():
+    project = ed.example_project("kidney-stones")
+    private = project.replace(data=replace(project.data, public=False))
+    assert "other way" in point(briefing_document(private), "Allowed for")
+
+
+@pytest.mark.parametrize(
+    ("exposed", "headline"),
+    [
+        ([200, 120, 80], "Travel differed between {}. The widest gap was in “Bus”: about 50 in"),
+        ([130, 150, 120], "The data do not show a clear difference in travel between {}."),
+    ],
+)
+def test_levels_with_no_order_lead_with_their_widest_gap(exposed, headline):
+    cells = pd.DataFrame(
+        {"town": np.repeat(["York", "Bath"], 3), "travel": ["Bus", "Car", "Foot"] * 2}
+    )
+    frame = cells.loc[cells.index.repeat([*exposed, 120, 160, 120])].reset_index(drop=True)
+    spec = SPEC.replace(family="multinomial", outcome="travel", exposure="town")
+    text = briefing_document(ed.Project(data=ed.Dataset(frame), question=spec)).page_one[0].text
+    assert text.startswith(headline.format("York and Bath")) and "ratio" not in text

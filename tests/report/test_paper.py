@@ -87,7 +87,7 @@ def test_a_raw_file_becomes_a_paper(tmp_path):
     assert ed.write_paper(project(), tmp_path / "paper.docx", ed.Paper(exact=True)) == []
     texts = texts_of(tmp_path / "paper.docx")
     captions = [text.split(".")[0] for text in texts if re.match(r"(Table|Figure) \d", text)]
-    assert captions == ["Table 1", "Table 2", "Figure 1", "Figure 2", "Figure 3"]
+    assert captions == ["Table 1", "Table 2", "Table 3", "Figure 1", "Figure 2", "Figure 3"]
     assert len(docx.Document(tmp_path / "paper.docx").inline_shapes) == 3
     assert (
         "{:.2f} ({:.2f} to {:.2f})".format(*reference("paper")["sensitivity"]["main"][0]) in texts
@@ -115,3 +115,17 @@ def test_a_paper_needs_a_question_and_a_word_file(tmp_path):
         ed.write_paper(project(), tmp_path / "paper.pdf")
     with pytest.raises(ed.InputError, match="State one first"):
         ed.write_paper(project(question=None), tmp_path / "paper.docx")
+
+
+def test_the_methods_state_the_design_once_and_the_paper_has_the_pages_own_answer(tmp_path):
+    ed.write_paper(ed.example_project("cholesterol-survey"), tmp_path / "survey.docx")
+    text = " ".join(texts_of(tmp_path / "survey.docx"))
+    assert text.count("The survey's design had") == 1 and "Prevalence ratio (95% CI)" in text
+
+
+def test_competing_events_are_named_cited_and_summed_up(tmp_path):
+    ed.write_paper(ed.example_project("gammopathy"), tmp_path / "cohort.docx")
+    title, *rest = texts_of(tmp_path / "cohort.docx")
+    text = " ".join(rest)
+    assert title.startswith("Progression by") and text.count("could be ruled out") == 1
+    assert "Aalen OO" in text and "Gray's test of the whole curves: p = " in text

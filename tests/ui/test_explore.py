@@ -5,7 +5,7 @@ import epidash as ed
 from epidash.datasets.dataset import as_dataset
 from epidash.project.examples import examples
 from epidash.project.record import Project, example_project
-from epidash.ui.explore.views import VIEWS
+from epidash.ui.explore.views import views_for
 from tests.support import reference
 from tests.ui.driver import App
 
@@ -17,7 +17,7 @@ def explore(project, view):
 @pytest.mark.parametrize("name", list(examples()))
 def test_every_view_answers_or_says_what_it_needs(name):
     app = App("explore", example_project(name))
-    for view in VIEWS:
+    for view in views_for(example_project(name).data):
         app.set("View", view)
         assert not app.test.error, (view, app.test.error[0].value)
         assert app.test.info or any('"sentence"' in e.proto.body for e in app.test.get("html"))

@@ -7,7 +7,7 @@ from epidash.analyses.confounding.balance import Balance
 from epidash.core.notices import Notice
 from epidash.core.wording import quoted
 from epidash.datasets.columns import is_yes
-from epidash.models.measures import risk_measures
+from epidash.models.measures import Measure, risk_measures
 from epidash.models.postestimation.events import split_levels
 from epidash.models.postestimation.exposure import Role, contrast_at, is_collapsible
 from epidash.models.result import FittedModel
@@ -63,14 +63,18 @@ def levels_method(model: FittedModel, contrast: int) -> str:
     return f" The event is {name}, among those with either."
 
 
+def is_next_to_one(measure: Measure, estimate: float) -> bool:
+    """Such a ratio has no direction, so crossing 1 from there, or to there, is no reversal."""
+    return measure.is_ratio and abs(estimate - 1) < _NO_DIRECTION
+
+
 def verdicts_of(result: Adjustment) -> list[str]:
-    """A ratio next to 1 has no direction, so crossing 1 from there, or to there, is no reversal."""
     verdicts = result.verdicts
     for place, row in enumerate(result.effects.itertuples()):
-        if verdicts[place] == "reversed" and result.measure.is_ratio:
-            if abs(row.crude_judged - 1) < _NO_DIRECTION:
+        if verdicts[place] == "reversed":
+            if is_next_to_one(result.measure, row.crude_judged):
                 verdicts[place] = "moved"
-            elif abs(row.adjusted_judged - 1) < _NO_DIRECTION:
+            elif is_next_to_one(result.measure, row.adjusted_judged):
                 verdicts[place] = "weakened"
     return verdicts
 

@@ -84,10 +84,10 @@ def _answer(model: FittedModel, absolute: Standardised | None) -> str:
     label = phrases.noun(model.data, exposure)
     effects = units_of(model).scaled(model.exposure_effects)
     if (headline := headline_row(model, effects)) is None:
-        return (
-            f"These data cannot give the {model.measure.name} of {outcome} for {label}. "
-            "The note below says why, and what to do."
-        )
+        advice = "The note below says why, and what to do."
+        if model.family.outcome == "survival":
+            advice += " The Survival view of Explore can compare the groups without a model."
+        return f"These data cannot give the {model.measure.name} of {outcome} for {label}. {advice}"
     others = _other_groups(model, effects, model.measure, unit=units_of(model).suffix)
     if model.family.outcome == "nominal" and not model.spec.modifiers(exposure):
         return _by_outcome_level(model, label, outcome) + others

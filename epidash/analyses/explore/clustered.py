@@ -120,6 +120,9 @@ class Clusters:
 
         Each step is taken by one of `rows` at time `when`. No array of rows by times is needed.
         """
+        if self.survey is not None:
+            paths = [self._running_totals(rows, when, step, size) for step in steps.T]
+            return np.array([[np.einsum("ut,ut->t", a, b) for b in paths] for a in paths])
         assert self.sample.cluster is not None
         codes = self.sample.cluster.codes
         order = np.lexsort([when, codes[rows]])
@@ -130,6 +133,23 @@ class Clusters:
         before = after - steps
         rises = after[:, None] * after - before[:, None] * before
         return np.apply_along_axis(lambda rise: np.cumsum(sum_by(when, rise, size)), 2, rises)
+
+    def _running_totals(self, rows: Integers, when: Integers, step: Floats, size: int) -> Floats:
+        """The design's deviations of the steps' running total: a column for each time."""
+        assert self.survey is not None
+        if self.survey.size * size > _MOST_CLUSTER_CELLS:
+            raise InputError(
+                f"Curves with {size - 1:,} event times are too large for a design of "
+                f"{self.survey.size:,} sampling units. Round the follow-up time, as to months.",
+                code="too_large",
+            )
+        positions, step = self.sample.positions[rows], step * self.sample.weight[rows]
+        if self.replicates is None:
+            deviations = self.survey.deviations(positions, ByGroup(step, when, size))
+        else:
+            again = [sum_by(when, step * each, size) for each in self.replicates.factors(positions)]
+            deviations = self.replicates.spread(np.array(again), sum_by(when, step, size))
+        return np.cumsum(deviations, axis=1, out=deviations)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Variances of survival curves by the infinitesimal jackknife, as survfit's with `cluster`."""
+"""Variances of survival curves by the infinitesimal jackknife, for clusters or a survey."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ import pandas as pd
 from epidash.analyses.explore.clustered import Clusters
 from epidash.analyses.explore.significance import score_test
 from epidash.core.arrays import Flags, Floats
+from epidash.core.estimates import Estimates
 from epidash.core.significance import Test
 from epidash.models.families.risk_sets import RiskSets
 from epidash.models.sample.record import Sample
@@ -69,7 +70,7 @@ def _running_variance(
     A row's martingale jumps by `at_exit`, and loses the rise in `expected` while it is at risk. So
     it is a constant, less `expected` if the row is at risk: both change only at entry and exit.
     """
-    if sample.cluster is None:
+    if not sample.is_grouped:
         # A count is so many independent people, whose squares add up.
         own = pd.Categorical.from_codes(np.arange(len(sample)), pd.RangeIndex(len(sample)))
         sample = replace(sample, cluster=own, count=np.sqrt(sample.count))
@@ -110,5 +111,9 @@ def robust_log_rank(
         scores[:, place] = members * plain - martingale_residuals(
             sample, sets, size / total, hazard
         )
-    covariance = Clusters(sample).sum_of_squares(scores)
-    return score_test("Log-rank test, by cluster", sample.count @ scores, covariance)
+    clusters = Clusters(sample)
+    covariance = clusters.sum_of_squares(scores)
+    if sample.survey is None:
+        return score_test("Log-rank test, by cluster", sample.count @ scores, covariance)
+    totals = Estimates(sample.weight @ scores, covariance, clusters.df, is_survey=True)
+    return replace(totals.wald_test(), method="Log-rank test, design-based")

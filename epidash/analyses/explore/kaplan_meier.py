@@ -93,20 +93,24 @@ def kaplan_meier(
     """
     cohort = follow_alone(data, focus, by, strata, landmark)
     sample, names, members, focus = cohort.sample, cohort.names, cohort.members, cohort.people.focus
-    sets, is_clustered = find_risk_sets(replace(sample, strata=None)), sample.cluster is not None
-    at_risk, failing = cohort.counts(sets)
-    notices = (*cohort.notices, *cohort.thin_start(sets.times, at_risk, failing))
+    sets, is_clustered = find_risk_sets(replace(sample, strata=None)), sample.is_grouped
+    (at_risk, failing), counted = cohort.weighted_counts(sets), cohort.counts(sets)
+    notices = (*cohort.notices, *cohort.thin_start(sets.times, *counted))
     curves, hazards = {}, {}
-    for name, own, size, events in zip(names, members, at_risk, failing, strict=True):
+    for name, own, size, events, people, cases in zip(
+        names, members, at_risk, failing, *counted, strict=True
+    ):
         variance = log_variance(sample, sets, own, size, events) if is_clustered else None
-        curves[name], hazards[name] = _curve(sets.times, size, events, focus.confidence, variance)
+        curve, hazards[name] = _curve(size, events, focus.confidence, variance, cohort.df)
+        steps = pd.DataFrame({"time": sets.times, "at_risk": people, "events": cases})
+        curves[name] = steps[events > 0].reset_index(drop=True).join(curve)
     horizon = cohort.horizon(horizon)
     areas, variances = np.transpose([_restricted_mean(c, horizon) for c in curves.values()])
     means = Estimates(areas, variances)
     if is_clustered:
         counts = zip(members, at_risk, failing, strict=True)
         rows = np.transpose([m * mean_influence(sample, sets, n, d, horizon) for m, n, d in counts])
-        means = Estimates(areas, Clusters(sample).sum_of_squares(rows))
+        means = Estimates(areas, Clusters(sample).sum_of_squares(rows), cohort.df)
     reference = names[0] if by is None else reference_level(cohort.people, by, names)
     gaps = means.contrast(np.eye(len(names)) - (cohort.groups.categories == reference))
     restricted, differences = (
@@ -114,7 +118,7 @@ def kaplan_meier(
     )
     if strata is not None:
         sets = find_risk_sets(sample)
-        at_risk, failing = cohort.counts(sets)
+        at_risk, failing = cohort.weighted_counts(sets)
     method = "Stratified log-rank test" if strata else "Log-rank test"
     test = within_sets_test(method, failing.T, at_risk.T)
     if is_clustered and len(names) > 1:
@@ -156,20 +160,19 @@ def follow_alone(
 
 
 def _curve(
-    times: Floats, at_risk: Floats, events: Floats, confidence: float, robust: Floats | None
+    at_risk: Floats, events: Floats, confidence: float, robust: Floats | None, df: float
 ) -> tuple[pd.DataFrame, Estimates]:
     """With log-log limits, undefined once it reaches zero. Greenwood's, unless `robust`."""
     robust = None if robust is None else robust[events > 0]
-    times, at_risk, events = (part[events > 0] for part in (times, at_risk, events))
+    at_risk, events = at_risk[events > 0], events[events > 0]
     estimate = np.cumprod(1 - events / at_risk)
     with np.errstate(divide="ignore"):
         variance = np.cumsum(events / (at_risk * (at_risk - events)))
         if robust is not None:
             variance = np.where(robust > 1e-14, robust, np.nan)
-        hazard = Estimates(-np.log(estimate), variance).to_scale("log")
+        hazard = Estimates(-np.log(estimate), variance, df).to_scale("log")
     high, low = np.exp(-hazard.table(confidence)[["conf_low", "conf_high"]].to_numpy().T)
-    counts = {"time": times, "at_risk": at_risk, "events": events}
-    return pd.DataFrame(counts | {"estimate": estimate, "conf_low": low, "conf_high": high}), hazard
+    return pd.DataFrame({"estimate": estimate, "conf_low": low, "conf_high": high}), hazard
 
 
 def _median(times: pd.Series, curve: pd.Series) -> float:

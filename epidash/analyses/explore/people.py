@@ -30,7 +30,7 @@ from epidash.models.question.described import (
     refuse_survey,
     spells_phrase,
 )
-from epidash.models.question.open_questions import row_questions, unweighted_remark
+from epidash.models.question.open_questions import design_remarks, row_questions
 from epidash.models.sample.counting import column_values, counted
 from epidash.models.sample.outcomes import code_outcome
 from epidash.models.sample.record import Sample, Values
@@ -64,7 +64,7 @@ class People:
         if focus.trials is not None:
             events = code_outcome(data, focus.as_spec(""), "binary")[0]
         every_row = Sample(np.arange(size), {}, events, np.ones(size), cluster=cluster)
-        self.notices: tuple[Notice, ...] = (*row_questions(data, focus), *unweighted_remark(data))
+        self.notices: tuple[Notice, ...] = (*row_questions(data, focus), *design_remarks(data))
         known = np.ones(size, bool)
         for column in filter(None, (focus.frequency, focus.trials, linked_by)):
             if (gap := data.column(column).isna().to_numpy()).any():

@@ -128,9 +128,9 @@ def level_name(data: Dataset, column: str, level: str) -> str:
     )
 
 
-def to_spread(spread: float, *values: float) -> list[str]:
-    """With as many decimals as show two figures of the spread."""
+def to_spread(spread: float, *values: float, most: float = math.inf) -> list[str]:
+    """With as many decimals as show two figures of the spread, up to `most`."""
     if not 1e-6 < spread < 1e9:
         return [numbers.number(value) for value in values]
     decimals = max(int(spread < 100), 1 - math.floor(math.log10(spread)))
-    return list(map(numbers.fixed(decimals), values))
+    return list(map(numbers.fixed(int(min(decimals, most))), values))

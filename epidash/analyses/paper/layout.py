@@ -9,7 +9,6 @@ import pandas as pd
 from epidash.analyses.paper.forest import INDENT
 from epidash.analyses.paper.lines import COUNTS, FIGURES, Line
 from epidash.analyses.paper.many import Failure
-from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
@@ -19,7 +18,6 @@ from epidash.models.question.described import has_spells
 from epidash.models.result import FittedModel
 from epidash.models.sample.cells import count_cells, is_categorical, is_rate_table
 from epidash.present import numbers, phrases, policy, tables
-from epidash.present.effect_charts import effect_format
 from epidash.present.public_notices import declared
 from epidash.present.setting_words import competing_names
 from epidash.present.tables import Column
@@ -65,14 +63,7 @@ def effect_column(model: FittedModel, name: str, rows: pd.DataFrame) -> Column:
     """With any `text` in the estimate's place. Downloads get the p-values too."""
     column = tables.effect_column(name, rows, model.spec.confidence, model.measure)
     values = column.values | {f"{name}, p": tuple(rows.p_value)}
-
-    def written(text: object, limits: list[float]) -> str:
-        # Row by row, or one ratio near 1 would lengthen all the others.
-        estimate, low, high = limits
-        write = effect_format(model.measure, *limits)
-        return text if isinstance(text, str) else numbers.interval(estimate, low, high, write)
-
-    texts = dict(enumerate(map(written, rows.text, rows[ESTIMATE_COLUMNS].to_numpy().tolist())))
+    texts = {at: text for at, text in enumerate(rows.text) if isinstance(text, str)}
     return column.overwritten(texts).model_copy(update={"values": values})
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 
 from epidash.analyses.effect.methods import model_method
+from epidash.analyses.explore.findings.cumulative_incidence import CumulativeIncidence
 from epidash.analyses.explore.findings.kaplan_meier import SurvivalCurves
 from epidash.analyses.paper.findings.attributable import AttributableCases
 from epidash.analyses.paper.findings.many import ManyAssociations
@@ -13,6 +14,7 @@ from epidash.analyses.paper.references import REFERENCES, model_sources
 from epidash.models.result import FittedModel
 from epidash.models.spec import StudyDesign
 from epidash.present.finding import Finding, Topic
+from epidash.present.setting_words import settings_method
 from epidash.present.workbench import Workbench
 
 _DESIGNS: dict[StudyDesign | None, str] = {
@@ -59,16 +61,19 @@ def methods_of(
         )
     methods.add(text, model_sources(model))
     for topic, finding in results:
-        if finding.method:
-            methods.add(finding.method, _sources(bench, topic))
+        # Each result states the design again, since a page shows it alone.
+        if own := finding.method.replace(settings_method(model), "").strip():
+            methods.add(own, _sources(bench, topic, own))
     methods.add(f"The analyses used epidash {version('epidash')}.")
     return methods
 
 
-def _sources(bench: Workbench, topic: Topic | None) -> list[str]:
+def _sources(bench: Workbench, topic: Topic | None, method: str) -> list[str]:
     match topic:
         case SurvivalCurves():
             return ["kaplan_meier"]
+        case CumulativeIncidence():
+            return ["aalen_johansen", "gray"] if "Gray" in method else ["aalen_johansen"]
         case ManyAssociations() if topic.correction != "none":
             return [topic.correction]
         case AttributableCases():

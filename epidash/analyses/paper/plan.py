@@ -15,6 +15,7 @@ from epidash.analyses.paper.side_by_side import why_not_every_term
 from epidash.analyses.paper.subgroups import MOST_MODIFIERS
 from epidash.core.records import Request
 from epidash.datasets.dataset import Dataset
+from epidash.models.postestimation.standardise import why_not_standardised
 from epidash.models.question.compatibility import why_unsupported
 from epidash.models.result import FittedModel
 from epidash.models.sample.cells import is_categorical
@@ -24,6 +25,7 @@ Part = Literal[
     "flow",
     "table_one",
     "models",
+    "absolute",
     "survival",
     "subgroups",
     "many",
@@ -35,6 +37,7 @@ PART_NAMES: dict[Part, str] = {
     "flow": "Flow diagram",
     "table_one": "Table 1",
     "models": "Models side by side",
+    "absolute": "Absolute figures",
     "survival": "Survival curves",
     "subgroups": "Subgroups",
     "many": "Many at once",
@@ -49,8 +52,9 @@ class Paper(Request):
 
     Parameters
     ----------
-    parts : what goes in, in order: "flow", "table_one", "models", "survival", "subgroups", "many",
-        "sensitivity", "attributable" and "pins". By default, those of the first five that apply.
+    parts : what goes in, in order: "flow", "table_one", "models", "absolute", "survival",
+        "subgroups", "many", "sensitivity", "attributable" and "pins". By default, those of the
+        first six that apply.
     title, exact, grey : the document's title; counts that are not rounded; figures without colour
     adjustments : the covariates of further models, beside the crude one and the question's
     every_term, p_values : whether that table has the covariates' rows, and p-values
@@ -123,7 +127,9 @@ class Paper(Request):
             return ("flow", "table_one")
         usual: list[Part] = ["flow", "table_one", "models"]
         has_groups = is_categorical(model.sample, [model.spec.exposure])
-        if model.family.outcome == "survival" and has_groups and model.sample.survey is None:
+        if has_groups and not why_not_standardised(model):
+            usual.append("absolute")
+        if model.family.outcome == "survival" and has_groups:
             usual.append("survival")
         has_subgroups = model.family.one_effect and self.subgroup_plot(model).columns
         if has_subgroups and not why_unsupported(model, "interaction"):

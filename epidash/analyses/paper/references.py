@@ -89,6 +89,19 @@ REFERENCES = {
         "Nonparametric estimation from incomplete observations",
         "J Am Stat Assoc {};53:457–481",
     ),
+    "aalen_johansen": Reference(
+        "Aalen OO, Johansen S",
+        1978,
+        "An empirical transition matrix for non-homogeneous Markov chains based on censored "
+        "observations",
+        "Scand J Stat {};5:141–150",
+    ),
+    "gray": Reference(
+        "Gray RJ",
+        1988,
+        "A class of K-sample tests for comparing the cumulative incidence of a competing risk",
+        "Ann Stat {};16:1141–1154",
+    ),
     "holm": Reference(
         "Holm S",
         1979,

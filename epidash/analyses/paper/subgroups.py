@@ -142,10 +142,13 @@ def _split(
     levels = [str(level) for level in groups.strata]
     rows = _rows(groups.model, [line._replace(group={modifier: v}) for v in levels], levels)
     value, usable = line.comparison.value, groups.usable[groups.places]
+    compared = groups.model.sample
     if isinstance(value, str):
         usable = usable[:, [0, list(groups.exposures).index(value)]]
+        exposures = pd.Categorical(compared.predictors[line.column])
+        compared = compared.take(exposures.isin([value, line.comparison.baseline]))
     rows.loc[~usable.all(axis=1) | (is_wild(rows) & model.measure.is_ratio), FIGURES] = np.nan
-    behind = fewest(compared_counts(groups.model.sample, groups.model.spec))
+    behind = fewest(compared_counts(compared, groups.model.spec))
     split = Split(column, rows, product_test(groups).p_value, behind, is_banded)
     return replace(split, loses_rows=groups.model.rows.used < model.rows.used)
 

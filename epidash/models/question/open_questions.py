@@ -167,12 +167,12 @@ def _with_and_without(data: Dataset, cases: str, others: str) -> Answer:
 
 
 @cached_per_dataset
-def unweighted_remark(data: Dataset) -> tuple[Notice, ...]:
-    """Where the user chose to do without a survey's weights, each result says so."""
+def design_remarks(data: Dataset) -> tuple[Notice, ...]:
+    """Where a survey's weights or its PSUs go unused, each result says so."""
     if data.rows is None and not any(about.ordinary for about in data.info.values()):
         return ()
     if isinstance(data.rows, SurveyRows):
-        return ()
+        return () if data.rows.psu or data.rows.replicates else (_no_psus(data.rows),)
     if (design := guess.survey(replace(data, info={}))) is None:
         return ()
     message = (
@@ -180,6 +180,16 @@ def unweighted_remark(data: Dataset) -> tuple[Notice, ...]:
         "people in the file and not a population."
     )
     return (Notice(code="unweighted", level="info", message=message, column=design.weight),)
+
+
+def _no_psus(rows: SurveyRows) -> Notice:
+    """Whoever has named the strata has seen that PSUs can be named too."""
+    message = (
+        "The design names no primary sampling units, so people are taken as sampled one by one. If "
+        "the survey sampled clusters, such as areas or schools, the intervals are too narrow. The "
+        "Data page states the design, under “One row is”."
+    )
+    return Notice(code="no_psus", level="info" if rows.strata else "warning", message=message)
 
 
 def counted_phrase(data: Dataset, rows: CountRows) -> str:

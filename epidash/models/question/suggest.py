@@ -1,6 +1,7 @@
 """Suggest a model from the outcome and the design, and say why."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from epidash.datasets.columns import (
 )
 from epidash.datasets.dataset import Dataset, cached_per_dataset
 from epidash.datasets.describe.guess import count_table
+from epidash.datasets.steps.cohorts import CENSORED, FollowUp
+from epidash.datasets.steps.step import Step
 from epidash.models.families.registry import FAMILIES
 from epidash.models.sample.outcomes import OutcomeKind
 from epidash.models.spec import StudyDesign
@@ -37,8 +40,10 @@ def outcome_kinds(data: Dataset, outcome: str) -> tuple[OutcomeKind, ...]:
     table = count_table(data) if data.rows is None else None
     is_counted = outcome in (table.counts if table else [getattr(data.rows, "cases", None)])
     if column_kind(values) != "number":
-        if len(as_levels(values).categories) <= 2:
+        if len(levels := as_levels(values).categories) <= 2:
             return ("binary",)
+        if CENSORED.casefold() in map(str.casefold, levels):
+            return ("binary", "nominal")
         is_ordered = recognised_order(values) is not None
         return ("ordinal", "nominal", "binary") if is_ordered else ("nominal", "ordinal", "binary")
     numbers = as_numbers(data, outcome)
@@ -108,3 +113,9 @@ def suggest_family(
         and (has_competing or not other.subdistribution)
     ]
     return Suggestion(family, reason, tuple(dict.fromkeys([family, *others])))
+
+
+def followed_time(data: Dataset, steps: Iterable[Step], outcome: str) -> str | None:
+    """The follow-up time that a step made together with this outcome."""
+    times = (s.time for s in steps if isinstance(s, FollowUp) and s.outcome == outcome)
+    return next((time for time in times if time in data.frame), None)

@@ -6,6 +6,7 @@ import pandas as pd
 from epidash.core.arrays import sum_by
 from epidash.core.notices import Notice
 from epidash.core.wording import quoted
+from epidash.datasets.describe import guess
 from epidash.models.families.matched import set_totals
 from epidash.models.sample.cells import level_counts
 from epidash.models.sample.record import RowCount
@@ -23,6 +24,7 @@ _SELECTED = Notice(
 
 def fit_warnings(solution: Solution, rows: RowCount) -> list[Notice]:
     notices = [*_few_events(solution), *_many_missing(solution, rows), *_risks_as_counts(solution)]
+    notices += _follow_up_unused(solution)
     if solution.family.subdistribution and not solution.spec.competing:
         message = "No event competes with this one, so these are a Cox model's hazard ratios."
         notices.append(Notice(code="nothing_competes", level="info", message=message))
@@ -77,6 +79,28 @@ def _risks_as_counts(solution: Solution) -> list[Notice]:
         "same ratio with the right interval."
     )
     return [Notice(code="risks_as_counts", column=spec.outcome, message=message)]
+
+
+def _follow_up_unused(solution: Solution) -> list[Notice]:
+    """The signs are times that vary widely among those with no event, and end sooner with one."""
+    spec, sample, data = solution.spec, solution.sample, solution.data
+    if solution.family.outcome != "binary" or spec.design not in ("cohort", "trial"):
+        return []
+    if spec.trials or spec.cluster or spec.strata:
+        return []
+    for column in guess.named(data, "follow_up"):
+        if column in spec.columns or (values := guess.numbers_in(data, column)) is None:
+            continue
+        times = pd.Series(values[sample.positions])
+        had, spared = times[sample.outcome > 0], times[sample.outcome == 0]
+        if spared.quantile(0.1) < spared.quantile(0.9) / 2 and had.mean() < spared.mean():
+            message = (
+                f"{quoted(data.label(column))} suggests that people were followed for very "
+                "different times, but this model takes them all to be the same. If so, choose it "
+                "as the follow-up time."
+            )
+            return [Notice(code="follow_up_unused", column=column, message=message)]
+    return []
 
 
 def _many_missing(solution: Solution, rows: RowCount) -> list[Notice]:

@@ -58,7 +58,7 @@ def _block(block: Block, for_phones: bool) -> str:
         case Point():
             style = "point key" if block.is_key else "point"
             lines = "".join(_tag("p", line) for line in block.lines)
-            return f'<section class="{style}">{_tag("h3", block.label)}<div>{lines}</div></section>'
+            return f'<section class="{style}">{_tag("h2", block.label)}<div>{lines}</div></section>'
         case KeyFigures():
             return f'<div class="key-figures">{"".join(map(_figure, block.figures))}</div>'
         case Pictures():

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from epidash.analyses.diagnostics.findings.checklist import diagnosis_of, summary_sentence
+from epidash.analyses.effect.findings.answer import AbsoluteFigures
 from epidash.analyses.explore.findings.cumulative_incidence import CumulativeIncidence
 from epidash.analyses.explore.findings.kaplan_meier import SurvivalCurves
 from epidash.analyses.paper.findings.attributable import AttributableCases
@@ -90,6 +91,8 @@ class Manuscript:
         match part:
             case "models":
                 return paper.models_table(spec)
+            case "absolute":
+                return AbsoluteFigures(spec=spec)
             case "subgroups":
                 return paper.subgroup_plot(self.model)
             case "many":
@@ -134,7 +137,10 @@ class Manuscript:
         self.results.append((topic, finding))
         is_figure = part in _AS_FIGURES and bool(finding.charts)
         note = finding.tables[0].note if part == "subgroups" and finding.tables else ""
-        self.figures += [(chart, note) for chart in finding.charts]
+        for place, chart in enumerate(() if part == "absolute" else finding.charts):
+            # The first curves are of the question's own event, which the sentence sums up.
+            is_summed_up = part == "survival" and not place
+            self.figures.append((chart, finding.sentence if is_summed_up else note))
         if not is_figure:
             self.tables += [each for table in finding.tables for each in page_wide(table)]
         if not (finding.tables or finding.charts):

@@ -73,13 +73,15 @@ def plain_scale(
         decimals = max(0, -math.floor(math.log10(step * scale.factor or 1)))
         unit = scale.suffix.strip()
         return PlainScale(scale.factor, unit, "", "rate" if is_rate else "mean", decimals)
+    return risk_scale(pair, scale.period or f" {period.strip()}".rstrip(), is_clear)
 
+
+def risk_scale(pair: list[float], period: str, is_clear: bool) -> PlainScale:
     def shows(base: int) -> bool:
         low, high = sorted(round(risk * base) for risk in pair)
         return low >= _FEWEST_IN_A_BASE and (high - low >= _FEWEST_IN_A_BASE or not is_clear)
 
     base = next(filter(shows, _BASES), _BASES[-1])
-    period = scale.period or f" {period.strip()}".rstrip()
     return PlainScale(base, f"in {base:,}", period, "risk")
 
 

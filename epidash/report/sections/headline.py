@@ -47,6 +47,7 @@ from epidash.report.sections.everyday_words import (
     quantity_word,
 )
 from epidash.report.sections.other_models import other_models
+from epidash.report.sections.outcome_levels import widest_gap_words
 
 _TALLEST_CHART = 340
 _MOST_DOTS = 1_000
@@ -80,6 +81,10 @@ def headline(bench: Workbench, spec: ModelSpec, period: str) -> Headline:
     shown = (bench, spec) if table is None else (table.bench, table.spec)
     if not why_not_standardised(model) and (found := _absolute(exact, lead, *shown, period)):
         return found
+    has_shares = model.family.outcome == "nominal" and not why_not_absolute(model)
+    has_shares &= not (needs_words(bench, spec) or spec.modifiers(spec.exposure))
+    if has_shares and (words := widest_gap_words(model, shown[0].model(shown[1]), lead)):
+        return Headline(words[0], _own_chart(bench, spec), words[1])
     return _in_parts(bench, spec) if lead.within else _relative(exact, lead, *shown)
 
 

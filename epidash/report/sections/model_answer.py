@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from epidash.analyses.confounding.findings.adjustment import hidden_modifiers
 from epidash.analyses.confounding.findings.propensity import PropensityWeights
+from epidash.analyses.confounding.wording import is_next_to_one
 from epidash.analyses.diagnostics.findings.checklist import open_problems
 from epidash.analyses.effect.findings.answer import crude_of
 from epidash.analyses.effect.findings.imputation import monte_carlo_notice
@@ -186,14 +187,9 @@ def _adjustment(bench: Workbench, model: FittedModel) -> str:
         text += f" The groups were weighted to resemble {_RESEMBLING[model.spec.propensity]}."
     if (lead := headline_row(model, model.exposure_effects)) is None:
         return text
-    crude = conclusion_of(model.measure, crude_of(bench, model.spec).effects.loc[lead.Index])
-    # The direction of an unclear crude figure would say more of the exact counts than may be said.
-    is_sayable = crude.is_clear or not policy.in_force()
-    if (
-        is_sayable
-        and crude.direction
-        and crude.direction == -conclusion_of(model.measure, lead).direction
-    ):
+    both = crude_of(bench, model.spec).effects.loc[lead.Index], lead
+    before, after = (conclusion_of(model.measure, row).direction for row in both)
+    if before * after < 0 and not any(is_next_to_one(model.measure, row.estimate) for row in both):
         return f"{text} Without that allowance, the comparison would point the other way."
     return text
 

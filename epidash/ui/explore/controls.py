@@ -11,7 +11,7 @@ from epidash.datasets.describe.kinds import are_codes
 from epidash.datasets.describe.rows import CountRows, SurveyRows
 from epidash.models.focus import Focus
 from epidash.models.question.described import focus_as_described
-from epidash.models.question.suggest import outcome_kinds, suggest_family
+from epidash.models.question.suggest import followed_time, outcome_kinds, suggest_family
 from epidash.present.phrases import DESIGN_NAMES
 from epidash.ui import state, widgets
 from epidash.ui.binding import setting
@@ -87,7 +87,8 @@ def focus_form() -> Focus:
     if outcome != was.outcome:
         # Without its events, a row of trials still stands for that many people.
         was = was.replace(event=None, event_is_good=False, outcome_is_count=False)
-        was = was.replace(outcome=outcome, time=None, entry=None)
+        time = followed_time(data, state.project().preparation.steps, outcome) if outcome else None
+        was = was.replace(outcome=outcome, time=time, entry=None)
         was = was.replace(frequency=was.frequency or was.trials, trials=None)
     was = focus_as_described(data, was) if outcome else was
     focus = was.replace(design=design, **({} if outcome is None else _outcome_fields(outcome, was)))

@@ -6,6 +6,7 @@ from epidash.analyses.explore.findings.parametric_curves import FittedCurves, Sh
 from epidash.analyses.explore.people import MOST_GROUPS
 from epidash.analyses.explore.survival.parametric import DISTRIBUTIONS
 from epidash.datasets.describe.late_exposure import changing_twin
+from epidash.datasets.describe.rows import SurveyRows
 from epidash.models.families.registry import family_named
 from epidash.models.focus import Focus
 from epidash.models.question.described import focus_as_described
@@ -34,7 +35,7 @@ def survival_topic(focus: Focus) -> Topic:
     if focus.entry:
         key = keyed("landmark", focus.time)
         landmark = typed_amount("Landmark", None, float, placeholder="None", help=_LANDMARK, **key)
-    if not focus.competing:
+    if not (focus.competing or isinstance(state.project().data.rows, SurveyRows)):
         shown = widgets.choose_optional("Fitted curves", _CURVES, None, **keyed("fitted curves"))
         if shown:
             until = _time("Carry the curves to", "extrapolate", focus)

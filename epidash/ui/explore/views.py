@@ -21,6 +21,7 @@ from epidash.analyses.explore.people import MOST_GROUPS
 from epidash.analyses.explore.population import share_levels
 from epidash.analyses.explore.table_one import MOST_LEVELS, Average
 from epidash.analyses.explore.unexposed import answers_in, likely_exposures
+from epidash.analyses.outbreak.situation.guess import guess_line_list
 from epidash.core.errors import InputError
 from epidash.core.notices import OpenQuestion
 from epidash.core.wording import listed
@@ -199,7 +200,8 @@ def epidemic_curve(focus: Focus) -> Topic:
             "can set a column's type, or join a date and a time.",
             code="unsupported",
         )
-    date = controls.needed_column("curve", "Date", dates)
+    line_list = guess_line_list(data)
+    date = controls.needed_column("curve", "Date", dates, line_list.onset if line_list else None)
     period: CurvePeriod | None = None
     if date in usable(focus, "date"):
         period = widgets.choose_optional(
@@ -250,10 +252,12 @@ VIEWS = {
 
 
 def views_for(data: Dataset) -> dict[str, View]:
-    """A survey has one more, after Table 1."""
-    views = list(VIEWS.items())
-    if isinstance(data.rows, SurveyRows):
-        views.insert(list(VIEWS).index("Table 1") + 1, ("Population", View(population)))
+    """A survey gains one after Table 1, and loses those that cannot allow for its design."""
+    if not isinstance(data.rows, SurveyRows):
+        return VIEWS
+    unsuited = ("Attack rates", "Epidemic curve", "Log-linear")
+    views = [(name, view) for name, view in VIEWS.items() if name not in unsuited]
+    views.insert(list(VIEWS).index("Table 1") + 1, ("Population", View(population)))
     return dict(views)
 
 

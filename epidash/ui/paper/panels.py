@@ -17,7 +17,7 @@ from epidash.datasets.describe.kinds import kind_of
 from epidash.models.postestimation.attributable import why_no_fraction
 from epidash.models.question.compatibility import require_supported
 from epidash.models.result import FittedModel
-from epidash.project.paper import flow_diagram
+from epidash.project.flow import flow_diagram
 from epidash.ui import state, widgets
 from epidash.ui.display import literal, show
 from epidash.ui.fit.term_form import typed_numbers

@@ -4,6 +4,7 @@ import streamlit as st
 
 from epidash.analyses.paper.plan import PART_NAMES, Part
 from epidash.models.postestimation.attributable import why_no_fraction
+from epidash.models.postestimation.standardise import why_not_standardised
 from epidash.models.result import FittedModel
 from epidash.project.paper import manuscript_of
 from epidash.ui import state
@@ -70,6 +71,7 @@ def _offered(model: FittedModel) -> list[Part]:
     has_exposure = model.spec.exposure is not None
     applies: dict[Part, bool] = {
         "models": has_exposure,
+        "absolute": not why_not_standardised(model),
         "survival": has_exposure and model.family.outcome == "survival",
         "subgroups": has_exposure,
         "many": bool(chosen(model.spec).many),

@@ -96,7 +96,7 @@ def test_every_view_answers_or_names_the_design(name):
     for view in views_for(DESIGNS[name]):
         app.set("View", view)
         assert not app.test.error, (view, app.test.error[0].value)
-        is_refused = view in ("Attack rates", "Epidemic curve", "Survival", "Log-linear")
+        is_refused = view == "Survival"  # The question has no follow-up time.
         assert (
             'class="sentence"' in str([e.proto.body for e in app.test.get("html")])
         ) != is_refused, view

@@ -19,6 +19,8 @@ ROWS = SCHOOLS.assign(
     poor=1 * (SCHOOLS.meals > 50),
     band=SCHOOLS.mobility % 3,
     time=SCHOOLS.mobility + 1,
+    entry=(SCHOOLS.mobility + 1) * (SCHOOLS.api00 % 4) / 4,
+    end=np.where(SCHOOLS.api00 > 650, "good", np.where(SCHOOLS.meals > 70, "other", "censored")),
 )
 GOOD = ed.Focus(design="cross_sectional", outcome="good")
 
@@ -175,12 +177,28 @@ def test_the_scale_of_the_weights_and_rows_without_weight_change_nothing(seed):
     assert found[1] == as_in_r(found[0])
 
 
+@each_design
+def test_survival_curves_and_cumulative_incidence(data, expected):
+    focus, expected = ed.Focus(outcome="good", time="time"), expected["curves"]
+    for name, entry in (("survival", None), ("late_entry", "entry")):
+        curve = ed.kaplan_meier(data, focus.replace(entry=entry), "band").curves["1"]
+        assert limits(curve[curve.time <= 16].iloc[-1]) == as_in_r(expected[name])
+    found = ed.kaplan_meier(data, focus, "band", horizon=16)
+    assert found.curves["1"].events.sum() == ROWS.good[ROWS.band == 1].sum()
+    assert limits(found.restricted_means.loc["1"]) == as_in_r(expected["restricted_mean"])
+    assert found.test.p_value == as_in_r(expected["log_rank"])
+    focus = focus.replace(outcome="end", event="good", competing=["other"])
+    risks = ed.cumulative_incidence(data, focus, "band", times=[16])
+    assert limits(risks.iloc[1]) == as_in_r(expected["incidence"])
+
+
 def test_what_cannot_honour_the_design_refuses():
     data = DESIGNS["linearised"]
     attempts = [
         lambda: ed.attack_rates(data, ["poor"], GOOD),
         lambda: ed.log_linear(data, ["poor", "good"]),
         lambda: ed.epidemic_curve(data, "mobility"),
+        lambda: ed.parametric_curves(data, ed.Focus(outcome="good", time="time")),
     ]
     for attempt in attempts:
         with pytest.raises(ed.InputError, match="survey's design"):

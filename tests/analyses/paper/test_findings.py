@@ -18,10 +18,11 @@ from epidash.datasets.dataset import as_dataset
 from epidash.present import policy
 from epidash.present.publication import publish
 from epidash.present.workbench import Workbench
-from epidash.project.briefing import briefing_html
+from epidash.project.briefing import briefing_html, refresh_pins
 from epidash.project.examples import examples
-from epidash.project.paper import flow_diagram
+from epidash.project.flow import flow_diagram
 from tests.analyses.paper.rotterdam import SPEC, bench, figures, project
+from tests.report.studies import with_pins
 from tests.support import codes
 from tests.ui.awkward import QUESTIONS, opened, study
 from tests.ui.touring import GAP, LEAK
@@ -147,3 +148,22 @@ def test_the_fraction_goes_on_page_one_with_its_assumption():
         for wanted in (False, True)
     )
     assert "one of cause and effect" in chosen and "one of cause and effect" not in plain
+
+
+def test_a_refreshed_flow_starts_at_the_rows_read():
+    pinned = project(ADULTS)
+    pinned = with_pins(pinned, flow_diagram(pinned, pinned.workbench(), SPEC))
+    older = project(ed.Filter(column="age", test=">=", values=["50"]))
+    (pin,) = refresh_pins(older.replace(briefing=pinned.briefing))[0].briefing.pins
+    left = (bench().data.frame.age >= 50).sum()
+    assert pin.finding.sentence == f"Of 2,982 rows read, the analysis used {left:,} people."
+
+
+def test_a_small_group_that_is_not_compared_costs_no_subgroup():
+    frame = bench().data.frame
+    arm = np.where(np.arange(2_982) % 200, np.where(frame.hormon, "B", "A"), "C")
+    spec = SPEC.replace(exposure="arm", lead={"arm": "B"})
+    own = Workbench(as_dataset(frame.assign(arm=arm)))
+    with policy.writing(ROUNDED):
+        rows = publish(SubgroupPlot(spec=spec, columns=["grade"]), own).finding.tables[0].rows()
+    assert "withheld" not in str(rows[1:])

@@ -105,10 +105,11 @@ class Strata(ContrastTopic):
             pooled = pooled.model_copy(update={"note": note})
         drawn = units.scaled(pd.concat(rows, ignore_index=True))
         title = units.heading(f"{capitalised(measure.name)} by {by}")
+        totals = result.strata.sum(numeric_only=True).to_frame().T
         each = _strata_table(model, result, units.scaled(effects), measure)
         return Finding(
             title=f"Stratified by {by}",
-            rests_on=_counts(model, result),
+            rests_on=(*model.counts, *_counts(model, totals)),
             sentence=_sentence(model, result, place, units, _within(model, contrast)),
             charts=(forest_plot(title, drawn, measure),),
             tables=(pooled, each),
@@ -132,18 +133,18 @@ def _pooled_name(model: FittedModel) -> str:
     return "Weighted average" if model.family.outcome == "continuous" else "Mantel-Haenszel"
 
 
-def _counts(model: FittedModel, result: Stratified) -> tuple[float, ...]:
-    """The pooled figures rest on each group's totals."""
-    kind, counts = table_kind(model), list(model.counts)
+def _counts(model: FittedModel, strata: pd.DataFrame) -> list[float]:
+    """Each group's people, and those with and without the event, in each of these rows."""
+    kind, counts = table_kind(model), []
     for group in ("exposed", "unexposed"):
-        people, events = result.strata[[f"{group}_people", f"{group}_events"]].sum()
+        people, events = strata[f"{group}_people"], strata[f"{group}_events"]
         if kind != "count":
-            counts.append(people)
+            counts += list(people)
         if kind != "continuous":
-            counts.append(events)
+            counts += list(events)
         if kind in ("binary", "survival"):
-            counts.append(people - events)
-    return tuple(counts)
+            counts += list(people - events)
+    return counts
 
 
 def _sentence(model: FittedModel, result: Stratified, place: int, units: Units, within: str) -> str:
@@ -227,6 +228,9 @@ def _strata_table(
         else:
             who = "rows" if kind == "count" else "people"
             columns.append(tables.count_column(f"{label}: {who}", people))
+    is_telling = policy.exposes_others(_counts(model, result.strata))
+    if is_telling:
+        del columns[1:]
     name, effects = units_of(model, measure).heading(measure.symbol), effects.head(_MOST_LISTED)
     if policy.in_force():
         words = (conclusion_of(measure, row) for row in effects.itertuples())
@@ -236,6 +240,8 @@ def _strata_table(
     sizes = strata[["exposed_people", "unexposed_people"]].to_numpy()
     behind = tuple(map(policy.fewest, sizes)) if kind in ("continuous", "survival") else ()
     note = "A stratum with an empty cell may have no estimate of its own, but it is still pooled."
+    if is_telling:
+        note += " The counts are left out, since together they could give a small one away."
     if len(result.strata) > _MOST_LISTED:
         note += f" The first {_MOST_LISTED} of {len(result.strata):,} strata are listed."
     return Table(title="Each stratum", columns=tuple(columns), note=note, rests_on=behind)

@@ -90,15 +90,11 @@ def worded(model: FittedModel, crude: Crude, absolute: Standardised | None) -> W
     effects = units_of(model).scaled(effects)
     effects[["level", "base"]] = pd.DataFrame(pairs, effects.index, dtype=object)
     hidden = {text: is_hidden(text) for text in compared}
-    if cells is not None and model.n_events is not None:
-        are_people, confidence = model.family.outcome != "count", model.spec.confidence
-        telling = [
-            level
-            for pair in levels.values()
-            if not may_show_counts(cells.loc[list(pair)], measure, confidence, are_people)
-            for level in pair
-        ]
-        cells = cells.drop(list(set(telling)))
+    if cells is not None and model.n_events is not None and levels:
+        compared_with, bases = zip(*levels.values(), strict=True)
+        groups, are_people = cells.loc[[*compared_with, bases[0]]], model.family.outcome != "count"
+        if not may_show_counts(groups, measure, model.spec.confidence, are_people):
+            cells = cells.head(0)
     return Worded(model, measure, effects.assign(in_words=effects.comparison.map(hidden)), cells)
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from epidash.analyses.explore.findings.occurrence import OccurrenceTopic, Scale
-from epidash.analyses.explore.findings.shown_counts import comparison, telling_groups
+from epidash.analyses.explore.findings.shown_counts import comparison, counts_are_telling
 from epidash.analyses.explore.occurrence import Basis, Occurrence
 from epidash.analyses.explore.two_by_two import AttackRates, attack_rates
 from epidash.core.estimates import ESTIMATE_COLUMNS
@@ -101,7 +101,7 @@ class AttackRateTable(OccurrenceTopic):
             # The counts alone cannot give an interval that allows for clusters or matching.
             if shown.words is not None or self.focus.linked_by:
                 unknown = dict.fromkeys([*ESTIMATE_COLUMNS, "share_of_cases"], math.nan)
-                is_telling = bool(telling_groups(found, self.focus, measure))
+                is_telling = counts_are_telling(found, self.focus, measure)
                 return unknown | {"words": conclusion, "rank": rank, "is_telling": is_telling}
             cases = policy.rounded(row.events) + policy.rounded(row.base_events)
             is_pair = (rows.column == row.column).sum() == 1

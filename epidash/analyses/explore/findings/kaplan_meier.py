@@ -7,6 +7,7 @@ from epidash.analyses.explore.kaplan_meier import Survival, kaplan_meier
 from epidash.analyses.explore.survival.wording import CurveTopic, shown_at_risk
 from epidash.analyses.explore.wording import p_words, tests_table
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.rows import SurveyRows
 from epidash.present import numbers, tables
 from epidash.present.finding import Finding
 from epidash.present.tables import Table
@@ -36,16 +37,15 @@ class SurvivalCurves(CurveTopic):
         )
         if len(names) > 1:
             sentence += f" (log-rank test of the whole curves: {p_words(found.test)})"
+        is_plain = not (self.is_clustered(data) or isinstance(data.rows, SurveyRows))
+        variance = "Greenwood's variance" if is_plain else "the infinitesimal jackknife"
         method = (
-            "Kaplan-Meier estimates, with nothing adjusted for. Bands use Greenwood's variance on "
-            "the log-log scale, and the median's limits are where the band crosses one half. The "
+            f"Kaplan-Meier estimates, with nothing adjusted for. Bands use {variance} on the "
+            "log-log scale, and the median's limits are where the band crosses one half. The "
             "restricted mean is the area under the curve up to the stated time."
         )
         if self.is_clustered(data):
-            method += (
-                " The variances and the test allow for the clusters, by the infinitesimal "
-                "jackknife and the robust score test."
-            )
+            method += " The variances and the robust score test allow for the clusters."
         y_title = "Still free of the event"
         return Finding(
             title=title,

@@ -14,9 +14,9 @@ from epidash.analyses.explore.findings.reliability import (
 )
 from epidash.analyses.explore.findings.shown_counts import (
     comparison,
+    counts_are_telling,
     has_small_count,
     shown_counts,
-    telling_groups,
 )
 from epidash.analyses.explore.occurrence import Basis, Occurrence, occurrence
 from epidash.analyses.explore.wording import (
@@ -125,8 +125,9 @@ class OccurrenceTopic(FocusTopic):
                 design = design[1:]  # A rate has no design effect.
             blanks = dict.fromkeys(hidden, numbers.WITHHELD)
             columns += [each.overwritten(blanks) for each in (column, *design)]
-        telling = np.flatnonzero(levels.isin(telling_groups(found, self.focus, scale.ratio)))
-        blanks = dict.fromkeys(telling.tolist(), numbers.WITHHELD)
+        if not counts_are_telling(found, self.focus, scale.ratio):
+            return columns
+        blanks = dict.fromkeys(range(len(levels)), numbers.WITHHELD)
         return [columns[0], *(column.overwritten(blanks) for column in columns[1:])]
 
     def notices_of(self, found: Occurrence, levels: pd.Index) -> tuple[Notice, ...]:
@@ -137,8 +138,8 @@ class OccurrenceTopic(FocusTopic):
 
     def shown_estimates(self, data: Dataset, found: Occurrence) -> pd.DataFrame:
         """The risks or rates of the groups that have no small count."""
-        telling = telling_groups(found, self.focus, self.scale_for(data, found).ratio)
-        is_hidden = has_small_count(found.groups, self.focus) | found.groups.index.isin(telling)
+        is_telling = counts_are_telling(found, self.focus, self.scale_for(data, found).ratio)
+        is_hidden = has_small_count(found.groups, self.focus) | is_telling
         return shown_counts(found, self.focus).estimates[~is_hidden]
 
 

@@ -54,15 +54,8 @@ def comparison(found: Occurrence, level: str | None, focus: Focus, measure: Meas
     return Comparison(table, exact, None if agrees else conclusion)
 
 
-def telling_groups(found: Occurrence, focus: Focus, measure: Measure) -> set[str]:
-    """The groups whose counts, even rounded, would narrow a small one down."""
-    if policy.in_force() is None:
-        return set()
-    pairs = ([level, found.reference] for level in found.groups.index.drop(found.reference))
-    are_people = not focus.outcome_is_count
-    return {
-        level
-        for pair in pairs
-        if not may_show_counts(found.groups.loc[pair], measure, focus.confidence, are_people)
-        for level in pair
-    }
+def counts_are_telling(found: Occurrence, focus: Focus, measure: Measure) -> bool:
+    """Whether the groups' counts, even rounded, would narrow a small one down."""
+    order = [*found.groups.index.drop(found.reference), found.reference]
+    groups = found.groups.loc[order].rename(columns={"at_risk": "person_time"})
+    return not may_show_counts(groups, measure, focus.confidence, not focus.outcome_is_count)

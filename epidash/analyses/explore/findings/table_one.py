@@ -34,6 +34,7 @@ from epidash.models.sample.survey_reading import counts_population
 from epidash.models.spec import ModelSpec
 from epidash.present import numbers, phrases, policy, tables
 from epidash.present.finding import Finding
+from epidash.present.narrowing import may_show_parts
 from epidash.present.tables import Column, Table
 from epidash.present.text import with_detail
 from epidash.present.workbench import Workbench
@@ -111,7 +112,8 @@ class TableOne(FocusTopic):
             is_hidden = np.r_[policy.any_small(result.sizes), policy.is_small(result.sizes[1:])]
             cells = [_HIDDEN if hide else cell for cell, hide in zip(cells, is_hidden, strict=True)]
             lines.append(_Line("Population they stand for", cells))
-        lines += [line for row in result.rows for line in _lines(data, row)]
+        is_weighted = result.population is not None
+        lines += [line for row in result.rows for line in _lines(data, row, is_weighted)]
         title = "Characteristics" + ("" if by is None else f" by {phrases.noun(data, by)}")
         names = ["Everyone", *(level_name(data, by or "", group) for group in result.groups)]
         shown = [tables.text_column("Characteristic", (line.label for line in lines))]
@@ -223,13 +225,37 @@ def _has_small_count(row: Characteristic) -> bool:
     return bool(_rests_on_few(row).any())
 
 
+def _is_telling(row: Characteristic) -> bool:
+    """Whether the other levels' counts, with a total, would narrow a small one down."""
+    groups = np.column_stack([row.summary, row.missing])
+    return policy.exposes_others(row.summary.to_numpy().ravel()) or not all(
+        map(may_show_parts, groups)
+    )
+
+
 def _rests_on_few(row: Characteristic) -> pd.Series:
     """For each group: it is small, or its mean would give back a small total, as of events."""
-    n, mean, lowest = row.summary.n, row.summary["mean"], row.summary.lowest
-    return policy.is_small(n) | (policy.is_small(n * (mean - lowest)) & (lowest % 1 == 0))
+    n, ends = row.summary.n, row.summary[["lowest", "highest"]]
+    beyond = ends.sub(row.summary["mean"], axis=0).mul(n, axis=0)
+    return policy.is_small(n) | (policy.is_small(beyond) & (ends % 1 == 0)).any(axis=1)
 
 
-def _lines(data: Dataset, row: Characteristic) -> Iterator[_Line]:
+def _means(row: Characteristic, is_weighted: bool) -> pd.DataFrame:
+    """Under a policy, so that no mean says more of a group's size than its rounded count does."""
+    means = row.summary[["mean", "sd"]].copy()
+    if (rule := policy.in_force()) is None or is_weighted:
+        return means
+    sizes = policy.rounded(row.summary.n)
+    if sizes[1:].any():
+        # Everyone's exact mean, beside the groups', would give the ratio of their sizes.
+        means.loc[0, "mean"] = (means["mean"] * sizes)[1:].sum() / sizes[1:].sum()
+    # A mean of n whole numbers is a multiple of 1/n, which more decimals would single out.
+    is_whole = (row.summary[["lowest", "highest"]] % 1 == 0).all(axis=1)
+    fewest = np.maximum(sizes - rule.step, 1)
+    return means.assign(decimals=np.floor(np.log10(fewest)).where(is_whole, np.inf))
+
+
+def _lines(data: Dataset, row: Characteristic, is_weighted: bool) -> Iterator[_Line]:
     name = phrases.axis_title(data, row.column)
     if row.shown_as == "levels":
         known = row.summary.sum(axis=1)
@@ -242,7 +268,7 @@ def _lines(data: Dataset, row: Characteristic) -> Iterator[_Line]:
             level: _level_cells(counts, known, None if shares is None else shares[level])
             for level, counts in row.summary.items()
         }
-        if policy.exposes_others(row.summary.to_numpy().ravel()):
+        if _is_telling(row):
             cells = {level: [_HIDDEN] * len(each) for level, each in cells.items()}
         if len(cells) == 2 and is_yes_no(list(cells)):
             yield _Line(label, cells[next(filter(is_yes, cells))], row)
@@ -251,7 +277,7 @@ def _lines(data: Dataset, row: Characteristic) -> Iterator[_Line]:
             yield from (_Line(_INDENT + level, counts) for level, counts in cells.items())
     else:
         is_mean = row.shown_as == "mean"
-        summary = row.summary[["mean", "sd"] if is_mean else ["median", "q1", "q3"]]
+        summary = _means(row, is_weighted) if is_mean else row.summary[["median", "q1", "q3"]]
         averages = [
             _HIDDEN if is_hidden or (place == 0 and _has_small_count(row)) else cell
             for place, (cell, is_hidden) in enumerate(
@@ -281,9 +307,13 @@ def _text(cell: dict[str, float]) -> str:
     if cell is _HIDDEN:
         return numbers.WITHHELD
     if "population" in cell:
-        return numbers.count(cell["population"])
+        # To the last digit, a sum of weights could single out the people in it.
+        size = cell["population"]
+        return numbers.count(float(f"{size:.3g}") if policy.in_force() else size)
     if "mean" in cell:
-        mean, sd = to_spread(cell["sd"], cell["mean"], cell["sd"])
+        mean, sd = to_spread(
+            cell["sd"], cell["mean"], cell["sd"], most=cell.get("decimals", math.inf)
+        )
         return f"{mean} ({sd})"
     if "median" in cell:
         median, q1, q3 = to_spread(cell["q3"] - cell["q1"], *cell.values())

@@ -1,5 +1,6 @@
 """The people whom a survival curve follows, in their groups."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +14,6 @@ from epidash.core.arrays import Flags, Floats, sum_by
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.datasets.dataset import Dataset, as_dataset
-from epidash.datasets.describe.rows import SurveyRows
 from epidash.datasets.tally import one_group, round_steps
 from epidash.models.families.risk_sets import RiskSets
 from epidash.models.focus import Focus
@@ -92,9 +92,22 @@ class Cohort:
 
     def counts(self, sets: RiskSets) -> tuple[Floats, Floats]:
         """People at risk and events, by group and risk set."""
-        weights = [self.sample.count * rows for rows in self.members]
-        at_risk = np.array([sets.sum_at_risk(weight) for weight in weights])
-        return at_risk, np.array([sets.sum_failing(weight) for weight in weights])
+        return self._sums(sets, self.sample.count)
+
+    def weighted_counts(self, sets: RiskSets) -> tuple[Floats, Floats]:
+        """The same as they enter an estimate, which differs only in a survey."""
+        at_risk, failing = self._sums(sets, self.sample.weight)
+        return np.where(at_risk - failing < 0.5, failing, at_risk), failing
+
+    def _sums(self, sets: RiskSets, weight: Floats) -> tuple[Floats, Floats]:
+        weights = [weight * rows for rows in self.members]
+        at_risk = np.array([sets.sum_at_risk(each) for each in weights])
+        return at_risk, np.array([sets.sum_failing(each) for each in weights])
+
+    @cached_property
+    def df(self) -> float:
+        """For the intervals: a survey's own, and otherwise the normal distribution."""
+        return math.inf if self.sample.survey is None else Clusters(self.sample).df
 
     def horizon(self, wanted: float | None) -> float:
         """By default, the last round time with a tenth of every group still at risk."""
@@ -133,13 +146,7 @@ def follow(
 ) -> Cohort:
     """With a `landmark`, time runs from then, in the groups that people were then in."""
     data = as_dataset(data)
-    if isinstance(data.rows, SurveyRows):
-        raise InputError(
-            "Survival curves cannot allow for a survey's design, and without it they would be "
-            "wrong for the population. A Cox model on the Fit page allows for it.",
-            code="unsupported",
-        )
-    people = People(data, focus)
+    people = People(data, focus, weighted=True)
     focus = people.focus
     _require_own_times(focus)
     if by is not None:
@@ -159,6 +166,9 @@ def follow(
         sample, is_exit = as_people(data, sample)
     if sample.cluster is not None:
         Clusters(sample).require_enough()
+    if sample.sampling_weight is not None:
+        # No curve depends on the scale, and on this one a weight under 1 is only rounding error.
+        sample = replace(sample, sampling_weight=sample.weight / sample.weight.min())
     if sample.entry is not None and not sample.entry.any():
         sample = replace(sample, entry=None)
     groups = one_group(len(sample)) if by is None else pd.Categorical(sample.predictors[by])

@@ -125,25 +125,24 @@ def aalen_johansen(
     causes, confidence = _causes(cohort), cohort.people.focus.confidence
     any_event = replace(cohort.sample, outcome=cohort.has_ended.astype(float), strata=None)
     sets = find_risk_sets(any_event)
-    at_risk, failing = cohort.counts(sets)
+    (at_risk, failing), counted = cohort.weighted_counts(sets), cohort.counts(sets)
     curves: dict[str, dict[str, pd.DataFrame]] = {cause: {} for cause in causes}
     event_free = {}
-    for name, members, size, ended in zip(
-        cohort.names, cohort.members, at_risk, failing, strict=True
+    for name, members, size, ended, people, leaving in zip(
+        cohort.names, cohort.members, at_risk, failing, *counted, strict=True
     ):
         free = np.cumprod(1 - ended / np.maximum(size, 1))
         per_event = np.append(1, free[:-1]) / np.maximum(size, 1)
-        steps = {"time": sets.times, "at_risk": size, "events": ended, "estimate": free}
+        steps = {"time": sets.times, "at_risk": people, "events": leaving, "estimate": free}
         event_free[name] = pd.DataFrame(steps)[ended > 0].reset_index(drop=True)
         for cause, had in causes.items():
-            events = sets.sum_failing(any_event.count * (members & had))
+            events = sets.sum_failing(any_event.weight * (members & had))
             variance = incidence_variance(
                 any_event, sets, members, had, size, ended, events, per_event
             )
-            risks = Estimates(np.cumsum(events * per_event)[events > 0], variance[events > 0])
-            curves[cause][name] = _curve(
-                sets.times[events > 0], events[events > 0], risks, confidence
-            )
+            at, cases = events > 0, sets.sum_failing(any_event.count * (members & had))
+            risks = Estimates(np.cumsum(events * per_event)[at], variance[at], cohort.df)
+            curves[cause][name] = _curve(sets.times[at], cases[at], risks, confidence)
     tests, untested = _tests(cohort, causes)
     return Incidence(
         event=next(iter(causes)),
@@ -154,7 +153,7 @@ def aalen_johansen(
         at_risk=cohort.at_risk,
         censored=cohort.censored,
         tests=tests,
-        notices=(*cohort.notices, *cohort.thin_start(sets.times, at_risk, failing), *untested),
+        notices=(*cohort.notices, *cohort.thin_start(sets.times, *counted), *untested),
     )
 
 
@@ -180,7 +179,7 @@ def _tests(cohort: Cohort, causes: dict[str, Flags]) -> tuple[dict[str, Test], l
     sample = cohort.sample
     if len(cohort.names) < 2:
         return {}, []
-    if sample.entry is not None or sample.cluster is not None:
+    if sample.entry is not None or sample.is_grouped:
         message = (
             "Gray's test needs independent people who are all followed from time zero, so it is "
             "not given. A Cox model on the Fit page compares the groups."

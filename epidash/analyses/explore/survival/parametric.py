@@ -19,9 +19,10 @@ from epidash.core.notices import Notice
 from epidash.core.progress import tracked
 from epidash.core.results import Result
 from epidash.core.wording import listed, quoted
-from epidash.datasets.dataset import Dataset
+from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.datasets.tally import tally
 from epidash.models.focus import Focus
+from epidash.models.question.described import refuse_survey
 
 Distribution = Literal["Weibull", "Log-normal", "Log-logistic", "Spline"]
 DISTRIBUTIONS: tuple[Distribution, ...] = ("Weibull", "Log-normal", "Log-logistic", "Spline")
@@ -97,6 +98,7 @@ def parametric_curves(
     --------
     >>> ed.parametric_curves(data, ed.Focus(outcome="died", time="years"), "arm").at([5, 20])
     """
+    refuse_survey(as_dataset(data))
     cohort = follow_alone(data, focus, by, None, landmark)
     rows, failed = _distinct_rows(cohort), []
     fits: dict[tuple[str, str], _Fit] = {}

@@ -12,6 +12,7 @@ from epidash.analyses.explore.survival.steps import read_at
 from epidash.analyses.explore.wording import FocusTopic, level_name
 from epidash.core.arrays import Floats
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.rows import SurveyRows
 from epidash.models.question.spells import person_of_spells
 from epidash.present import numbers, phrases, policy, tables
 from epidash.present.charts import Chart
@@ -93,6 +94,11 @@ class CurveTopic(FocusTopic):
     def who_is_followed(self, data: Dataset) -> str:
         """For the method."""
         words = ""
+        if isinstance(data.rows, SurveyRows):
+            words += (
+                " The curves are weighted, and their variances and any test follow the survey's "
+                "design. Counts are of the people sampled."
+            )
         if person_of_spells(data, self.focus):
             words += " Each person's spells are joined, and counted as one person."
         elif self.focus.entry:

@@ -99,13 +99,7 @@ def test_no_risk_until_each_ending_is_settled():
 
 
 def test_what_cannot_be_estimated_is_refused_by_name():
-    survey = ed.Preparation(rows=ed.SurveyRows(weight="age")).apply(MGUS)
-    refused = {
-        "survey's design": (survey, PROGRESSION),
-        "Nobody had the competing event": (MGUS, PROGRESSION.replace(competing=["Emigration"])),
-    }
-    for reason, arguments in refused.items():
-        with pytest.raises(ed.InputError, match=reason):
-            ed.cumulative_incidence(*arguments)
+    with pytest.raises(ed.InputError, match="Nobody had the competing event"):
+        ed.cumulative_incidence(MGUS, PROGRESSION.replace(competing=["Emigration"]))
     with pytest.raises(ed.InputError, match="Use the cumulative incidence"):
         ed.kaplan_meier(MGUS, PROGRESSION)

@@ -1,0 +1,52 @@
+"""A question that leaves out part of the study's design says so."""
+
+import pandas as pd
+import pytest
+
+import epidash as ed
+from epidash.analyses.effect.findings.answer import EstimateTables
+from epidash.models.question.suggest import followed_time, outcome_kinds
+from epidash.present.workbench import Workbench
+from tests.models.weighting import surveyed
+from tests.support import codes
+
+SURVEY = ed.example_project("cholesterol-survey")
+
+
+@pytest.mark.parametrize(
+    ("design", "levels"),
+    [({}, ["warning"]), ({"strata": "stratum"}, ["info"]), ({"psu": "stratum"}, [])],
+)
+def test_a_design_with_no_psus_is_remarked_on(design, levels):
+    data = surveyed(SURVEY.data.frame, weight="weight", **design)
+    for result in (ed.fit(data, SURVEY.question), ed.table_one(data, ["sex"])):
+        assert [each.level for each in result.notices if each.code == "no_psus"] == levels
+
+
+def test_risks_that_ignore_a_follow_up_time_come_with_a_warning():
+    frame = ed.load_example("colon-cancer").frame.rename(columns={"years": "futime"})
+    spec = ed.ModelSpec(family="logistic", design="trial", outcome="died", exposure="treatment")
+    uneven = frame.assign(futime=frame.futime * (1 + frame.index % 4))
+    assert "follow_up_unused" in codes(ed.fit(uneven, spec))
+    assert "follow_up_unused" not in codes(
+        ed.fit(frame.assign(futime=frame.futime.clip(upper=3)), spec)
+    )
+    assert "follow_up_unused" not in codes(
+        ed.fit(uneven, spec.replace(family="cox", time="futime"))
+    )
+
+
+def test_an_outcome_with_censoring_is_an_event_and_knows_its_time():
+    step = ed.FollowUp(entry="in", events=["relapse", "death"], exits=["out"], time="years")
+    dates = {"in": 2000.5, "relapse": [2001.5, None, None], "death": [None, 2002.5, None]}
+    data = ed.Preparation(steps=[step]).apply(pd.DataFrame(dates | {"out": 2005.5}))
+    assert outcome_kinds(data, "outcome")[0] == "binary"
+    assert [followed_time(data, [step], name) for name in ("outcome", "in")] == ["years", None]
+
+
+def test_one_ratio_near_1_does_not_lengthen_the_others():
+    frame = ed.load_example("heart-disease").frame
+    spec = ed.ModelSpec(family="logistic", outcome="chd", covariates=["smoker", "cholesterol"])
+    bench = Workbench(ed.Dataset(frame.assign(cholesterol=frame.cholesterol * 100)))
+    smoker, cholesterol = EstimateTables(spec=spec).answer(bench).tables[0].columns[1].text
+    assert len(smoker.split()[0]) == 4 and cholesterol.startswith("1.0001")
