@@ -15,7 +15,6 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
-from streamlit.runtime import Runtime
 
 from epidash.core.errors import InputError
 from epidash.project.autosave import retry_all
@@ -23,11 +22,11 @@ from epidash.project.settings import hosting, local_url
 from epidash.project.store.database import database
 from epidash.project.store.links import Links
 from epidash.project.store.projects import Projects
-from epidash.server import downloads
+from epidash.server import downloads, memory
 from epidash.server.guard import LocalOnly, TeamOnly
 from epidash.server.headers import SafetyHeaders
 
-_TIDY_SECONDS = 60
+_TIDY_SECONDS = 30
 _BRIEFING_POLICY = (
     "sandbox allow-modals; default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
     "font-src data:; frame-ancestors 'none'"
@@ -77,19 +76,16 @@ async def _lifespan(key: str | None, _: object) -> AsyncIterator[None]:
         url = local_url(st.get_option("server.address"), st.get_option("server.port"))
         print(f"If epidash takes you for another account, open {url}/?key={key}", flush=True)
     gc.freeze()  # Collections then skip the libraries loaded so far.
-    tidying = asyncio.create_task(_free_closed_sessions())
+    tidying = asyncio.create_task(_tidy())
     yield
     tidying.cancel()
     retry_all()
     database().close()
 
 
-async def _free_closed_sessions() -> None:
-    """Streamlit drops a closed session, with its data, only when another one closes."""
-    manager: Any = Runtime.instance()._session_mgr
+async def _tidy() -> None:
     while True:
         await asyncio.sleep(_TIDY_SECONDS)
-        with manager._storage_lock:
-            manager._session_storage._cache.expire()
+        memory.forget_closed_sessions()
         downloads.forget_expired()
-        gc.collect()
+        memory.release_unused()

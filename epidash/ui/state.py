@@ -20,8 +20,11 @@ from epidash.project.settings import LOCAL_USER, hosting
 from epidash.project.store import audit
 from epidash.project.store.database import database
 from epidash.project.store.projects import Projects
+from epidash.server.memory import forget_uploads
 
 T = TypeVar("T")
+
+_HOLD_DATA = ("bench", "undo", "data-files", "latest results")
 
 
 def autosave() -> Autosave:
@@ -90,6 +93,7 @@ def open_saved(project_id: str) -> None:
     for each in failing(saving.projects):  # The store may not have this project's last changes yet.
         each.retry()
     saved, opened = saving.projects.open(project_id)
+    _close_project()
     example = example_name_of(opened.data) if opened.data.public else None
     _show(opened.replace(data=example_bench(example).data) if example else opened, False)
     saving.follow(saved)
@@ -98,7 +102,14 @@ def open_saved(project_id: str) -> None:
 def start(new: Project, name: str) -> None:
     """Open as a project of its own. The one that was open stays saved as it is."""
     saving = autosave()
+    _close_project()
     saving.start(_show(new), name)
+
+
+def _close_project() -> None:
+    for key in _HOLD_DATA:
+        st.session_state.pop(key, None)
+    forget_uploads()
 
 
 def replace_data(changed: Project) -> None:
