@@ -15,8 +15,9 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-validate: .venv/.test
-	$(BIN)/pytest -n 2 -m validation
+# ONLY narrows it to some files or folders, as in `make validate ONLY=tests/datasets`.
+validate: .venv/.test .venv/.validate
+	$(BIN)/pytest -n 2 --dist loadgroup -m validation $(ONLY)
 
 bench: .venv/.test .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -40,6 +41,6 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
 	touch $@
 
-.venv/.test .venv/.bench: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
+.venv/.test .venv/.bench .venv/.validate: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[$*]'
 	touch $@

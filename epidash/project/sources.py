@@ -74,9 +74,10 @@ def extracted(origin: Origin, user: str) -> NewFile:
 
 
 def project_from(origin: Origin, user: str) -> Project:
-    from epidash.datasets.sources.extraction import rows_of
+    from epidash.datasets.sources.extraction import reading_of, rows_of
 
-    preparation = Preparation(rows=rows_of(origin.extract), origin=origin)
+    recipe = origin.extract
+    preparation = Preparation(reading=reading_of(recipe), rows=rows_of(recipe), origin=origin)
     return Project(**preparation.replay(*extracted(origin, user))._asdict())
 
 

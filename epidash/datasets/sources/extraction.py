@@ -4,8 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import ibis
-import ibis.expr.operations as operations
 import pandas as pd
 import pyarrow as pa
 
@@ -14,13 +12,15 @@ from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.rows import CountRows
 from epidash.datasets.read import limits
-from epidash.datasets.read.table import read_table
-from epidash.datasets.sources.engine import Engine, opened
-from epidash.datasets.sources.query import chosen_rows, count_column, extract_query
+from epidash.datasets.read.missing_codes import NUMBER_CODES
+from epidash.datasets.read.options import ColumnOptions, ReadOptions
+from epidash.datasets.read.table import interpret, read_cells
+from epidash.datasets.sources.amounts import holds_amounts
+from epidash.datasets.sources.connection import opened
+from epidash.datasets.sources.query import Query
 from epidash.datasets.sources.recipe import Extract, Source
-from epidash.datasets.sources.results import as_parquet, as_read
-
-SAMPLE_ROWS = 2_000
+from epidash.datasets.sources.results import Answers, as_file, as_read, as_written, row_for_row
+from epidash.datasets.steps.deriving import Bin
 
 
 class Size(NamedTuple):
@@ -47,7 +47,9 @@ def extract(source: Source | str | Path, recipe: Extract) -> Dataset:
     """
     source = source if isinstance(source, Source) else Source(location=str(source))
     name = source.table or Path(source.location).name
-    return replace(read_table(extract_file(source, recipe), name=name), rows=rows_of(recipe))
+    options = reading_of(recipe)
+    data = interpret(read_cells(extract_file(source, recipe), name, options), options)
+    return replace(data, rows=rows_of(recipe))
 
 
 def rows_of(recipe: Extract) -> CountRows | None:
@@ -55,67 +57,72 @@ def rows_of(recipe: Extract) -> CountRows | None:
         return None
     if recipe.cases:
         return CountRows(cases=recipe.cases, person_time=recipe.person_time)
-    return CountRows(people=count_column(recipe))
+    return CountRows(people=recipe.count_column)
+
+
+def reading_of(recipe: Extract) -> ReadOptions:
+    """The recipe's answers hold for the columns that come as they are. A total of 999 is real."""
+    computed = [*recipe.sums, recipe.count_column] if recipe.counted else recipe.sums
+    number = ColumnOptions(kind="number", decimal=".", real=tuple(map(str, sorted(NUMBER_CODES))))
+    answers = {name: options for name, options in recipe.reading.items() if name in recipe.columns}
+    bands = {band.into: ColumnOptions(kind="category") for band in recipe.bands}
+    return row_for_row(answers | bands | dict.fromkeys(computed, number))
 
 
 def extract_file(source: Source, recipe: Extract) -> bytes:
-    """The extract as a Parquet file, which a project opens and replaces as it does any other."""
+    """The extract as a file, which a project opens and replaces as it does any other."""
     with opened(source) as engine:
-        rows = _rows(engine, recipe)
-        query = extract_query(rows, recipe)
-        table = engine.run(query.limit(_most_rows(query) + 1))
-        _check_size(engine, rows, query, recipe, len(table))
+        query = Query(engine, recipe)
+        table = engine.run(query.result.limit(_most_rows(query) + 1))
+        _check_size(query, len(table))
     if recipe.counted:
         # Engines return groups in any order, and a project notices a changed table by its digest.
         table = table.sort_by([(name, "ascending") for name in table.column_names])
     for band in recipe.bands:
         place = table.column_names.index(band.into)
-        values = pd.DataFrame({band.column: table[band.into].to_pandas().astype(float)})
-        named = band.replace(into=f"{band.column} band").apply(Dataset(values))[0].frame.iloc[:, -1]
-        table = table.set_column(place, band.into, pa.array(named))
-    return as_parquet(table)
+        table = table.set_column(place, band.into, _band_names(table[band.into], band))
+    return as_file(table, engine.is_text)
 
 
-def sample_of(source: Source) -> Dataset:
+def _band_names(values: pa.ChunkedArray, band: Bin) -> pa.Array:
+    numbers = pd.DataFrame({band.column: as_written(values).cast(pa.float64()).to_numpy()})
+    named, _ = band.replace(into=f"{band.column} band").apply(Dataset(numbers))
+    return pa.array(named.frame.iloc[:, -1])
+
+
+def sample_of(source: Source, answers: Answers) -> Dataset:
     """Its first rows."""
     with opened(source) as engine:
-        return as_read(engine.run(engine.table.limit(SAMPLE_ROWS)))
+        return as_read(engine.first_rows, engine.is_text, answers)
 
 
 def size_of(source: Source, recipe: Extract) -> Size:
     """Refuses as the extract would, but without fetching it."""
     with opened(source) as engine:
-        rows = _rows(engine, recipe)
-        query = extract_query(rows, recipe)
-        chosen = query[count_column(recipe)].sum() if recipe.counted else query.count()
-        found = engine.run(query.aggregate(chosen=chosen, returned=query.count())).to_pylist()[0]
-        _check_size(engine, rows, query, recipe, found["returned"])
+        query = Query(engine, recipe)
+        result = query.result
+        chosen = result[recipe.count_column].sum() if recipe.counted else result.count()
+        found = engine.run(result.aggregate(chosen=chosen, returned=result.count())).to_pylist()[0]
+        _check_size(query, found["returned"])
     return Size(int(found["chosen"]), found["returned"])
 
 
-def _rows(engine: Engine, recipe: Extract) -> ibis.Table:
-    return chosen_rows(
-        engine.table, recipe, engine.run, engine.backend.has_operation(operations.IsNan)
-    )
+def _most_rows(query: Query) -> int:
+    return min(limits.MOST_ROWS, limits.MOST_CELLS // len(query.result.columns))
 
 
-def _most_rows(query: ibis.Table) -> int:
-    return min(limits.MOST_ROWS, limits.MOST_CELLS // len(query.columns))
-
-
-def _check_size(
-    engine: Engine, rows: ibis.Table, query: ibis.Table, recipe: Extract, size: int
-) -> None:
+def _check_size(query: Query, size: int) -> None:
     if size == 0:
         raise InputError("No row of the source meets these conditions.", code="no_rows")
     if size <= _most_rows(query):
         return
+    engine, recipe, rows = query.engine, query.recipe, query.rows
     advice = "Count the rows that are alike, or add a condition."
     if recipe.counted and recipe.columns:
         variety = rows.aggregate(**{name: rows[name].approx_nunique() for name in recipe.columns})
         counts = engine.run(variety).to_pylist()[0]
         widest = max(counts, key=counts.__getitem__)
-        how = "Band it" if rows[widest].type().is_numeric() else "Leave it out"
+        how = "Band it" if holds_amounts(engine, widest, recipe.reading) else "Leave it out"
         advice = f"{quoted(widest)} has the most different values. {how}, or add a condition."
     raise InputError(
         f"The extract would have over {_most_rows(query):,} rows. {advice}", code="too_large"

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from epidash.core.records import Record, Request
 from epidash.core.wording import quoted
+from epidash.datasets.read.options import ColumnOptions
 from epidash.datasets.steps.choosing import Filter
 from epidash.datasets.steps.conditions import Rule
 from epidash.datasets.steps.deriving import Bin
@@ -14,8 +15,9 @@ class Source(Request):
 
     Parameters
     ----------
-    location : a Parquet or CSV file, or a folder of them; or with `table`, a database's URL
-    table : the name of a table or view in that database, perhaps as `schema.table`
+    location : a Parquet or CSV file, or a folder of them; or with `table`, the URL of a database
+        or of a Spark cluster
+    table : the name of a table or view there, perhaps as `schema.table`; for Spark, also a path
     """
 
     location: str = Field(repr=False)
@@ -32,6 +34,7 @@ class Extract(Request):
     bands : Bin steps with cut points, each of which makes a further column
     cases, person_time : columns to add up, for a table of rates
     counted : False takes the rows one by one, if there are few enough
+    reading : by column, answers to the questions of reading, such as `{"age": {"missing": [999]}}`
     """
 
     columns: tuple[str, ...] = Field(default=(), max_length=200)
@@ -40,6 +43,21 @@ class Extract(Request):
     cases: str | None = None
     person_time: str | None = None
     counted: bool = True
+    reading: dict[str, ColumnOptions] = Field(default_factory=dict)
+
+    @property
+    def sums(self) -> list[str]:
+        return [name for name in (self.cases, self.person_time) if name]
+
+    @property
+    def names(self) -> list[str]:
+        """The extract's columns, but for its count."""
+        return [*self.columns, *(band.into for band in self.bands), *self.sums]
+
+    @property
+    def count_column(self) -> str:
+        taken = {name.lower() for name in self.names}  # Most engines ignore case.
+        return next(n for n in ("people", "people counted", "number of rows") if n not in taken)
 
     def descriptions(self) -> list[str]:
         steps = [Filter(where=self.where), *self.bands] if self.where else self.bands

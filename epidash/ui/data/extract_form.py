@@ -1,14 +1,20 @@
 """Take an extract from a large file or a database, and refresh it."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from epidash.core.errors import InputError
+from epidash.core.notices import OpenQuestion
+from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.read.options import ReadOptions
+from epidash.datasets.read.questions import answers
 from epidash.datasets.sources.recipe import Extract, Origin
 from epidash.datasets.steps.deriving import Bin
+from epidash.datasets.wording import some
 from epidash.present import numbers
 from epidash.project import sources
 from epidash.project.settings import hosting
@@ -30,23 +36,41 @@ def has_sources() -> bool:
 
 
 def extract_form(cancel: Callable[[], None]) -> None:
-    from epidash.datasets.sources.extraction import sample_of, size_of  # Ibis is slow to import.
-
     with st.container(horizontal=True, vertical_alignment="center"):
         paragraph("Take what you need from a table that is too large to open.", "sentence")
         st.button("Cancel", on_click=cancel)
     name = _source_name()
+    key = state.widget_key("source answers", name)
+    given = st.session_state.get(key, ReadOptions())
+    try:
+        _choose_and_open(name, given)
+    except OpenQuestion as unsettled:
+        # The answer belongs to the recipe, and not to the project that is open.
+        with st.container(border=True, gap="xsmall"):
+            paragraph(unsettled.question.message, "sentence")
+            with st.container(horizontal=True):
+                for words, options in answers(unsettled.question, given).items():
+                    keep = partial(st.session_state.update, {key: options})
+                    st.button(literal(words), f"{key} {unsettled} {words}", on_click=keep)
+    if given.columns:
+        label = literal(f"Ask again about {some(list(given.columns))}")
+        st.button(label, type="tertiary", on_click=st.session_state.pop, args=(key, None))
+
+
+def _choose_and_open(name: str, given: ReadOptions) -> None:
+    from epidash.datasets.sources.extraction import sample_of, size_of  # Ibis is slow to import.
+
     source = sources.source_for(name, _user())
 
     def first_rows() -> Dataset:
-        sample = sample_of(source)
+        sample = sample_of(source, given.columns)
         sources.record_use(_user(), "viewed a source", name)
         return sample
 
     with st.spinner("Reading its first rows…"):
-        form = Form(state.bench().cached(("source", source), first_rows), -1, name)
+        form = Form(state.bench().cached(("source", source, given), first_rows), -1, name)
     st.dataframe(form.data.frame.head(100), height=180, hide_index=True)
-    recipe = _recipe(form)
+    recipe = _recipe(form).replace(reading=given.columns)
     with st.spinner("Counting…"):
         size = state.bench().cached(("extract", source, recipe), lambda: size_of(source, recipe))
     chosen, returned = (numbers.counted(count, "row") for count in size)
@@ -78,7 +102,7 @@ def _source_name() -> str:
 
 def _recipe(form: Form) -> Extract:
     columns = form.columns("columns", "Columns to take", form.names())
-    amounts = [column for column in form.names("number") if column in columns]
+    amounts = [column for column in columns if column_kind(form.data.column(column)) == "number"]
     banded = form.columns("bands", "Of those, cut into bands", amounts, 0) if amounts else []
     bands = []
     for column in banded:
@@ -93,7 +117,8 @@ def _recipe(form: Form) -> Extract:
     is_counted = form.flag("counted", "Count rows that are alike", True, help=tip)
     cases = time = None
     if is_counted and st.toggle("Add up events and person-time, for rates", key=form.key("rates")):
-        others = [column for column in form.names("number") if column not in columns]
+        numeric = [*form.names("number"), *filter(form.data.question_about, form.names())]
+        others = [column for column in form.names() if column in numeric and column not in columns]
         with st.container(horizontal=True):
             cases, time = (
                 form.pick("cases", "Events", others),

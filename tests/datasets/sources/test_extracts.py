@@ -1,92 +1,30 @@
 """An extract equals the same steps on the whole table, whichever engine makes it."""
 
+import sys
 import threading
 
 import ibis
-import numpy as np
 import pandas as pd
 import pytest
 import sqlalchemy as sa
+import sqlglot
 
 import epidash as ed
 from epidash import cli
 from epidash.core.progress import watched
 from epidash.datasets.read import limits
-from epidash.datasets.sources.engine import opened
+from epidash.datasets.sources.connection import opened
+from epidash.datasets.sources.engine import Engine
 from epidash.datasets.sources.extraction import size_of
-from epidash.datasets.sources.query import chosen_rows, extract_query
 from epidash.datasets.sources.recipe import Origin
 from epidash.project import sources
 from epidash.project.store import audit
 from epidash.project.store.database import database
+from tests.datasets.sources.claims import BANDS, CLAIMS, CODED, OLD, RATES, RECIPE, RULES
 from tests.server.parts import team_settings
 from tests.support import as_in_r
 from tests.support import limits as figures
 from tests.ui.driver import App
-
-RANDOM, ROWS = np.random.default_rng(3), 3_000
-CLAIMS = pd.DataFrame(
-    {
-        "ill": (RANDOM.random(ROWS) < 0.3).astype(int),
-        "smoker": RANDOM.choice(np.array(["Yes", "No", "yes ", None]), ROWS),
-        "age": np.where(RANDOM.random(ROWS) < 0.1, np.nan, RANDOM.integers(20, 90, ROWS)),
-        "bmi": RANDOM.normal(26, 4, ROWS).round(1),
-        "code": RANDOM.choice(["I21.0", "i22", "C50", "O'Neil; --"], ROWS),
-        "seen": pd.Timestamp("2020-01-01")
-        + pd.to_timedelta(RANDOM.integers(9_000, size=ROWS), "h"),
-        "years": np.where(RANDOM.random(ROWS) < 0.05, np.nan, RANDOM.uniform(1, 5, ROWS)),
-    }
-)
-BANDS = [
-    ed.Bin(column="age", cuts=[40.5, 65], into="band"),
-    ed.Bin(column="bmi", cuts=[25], into="size"),
-]
-OLD, HEART = (
-    ed.Condition(column="age", test=">=", values=[50]),
-    ed.Condition(column="code", test="starts_with", values=["I2"]),
-)
-RULES = {
-    "none": None,
-    "either": ed.Conditions(parts=[OLD, HEART], join="any"),
-    "neither": ed.Conditions(
-        parts=[OLD, ed.Condition(column="smoker", values=["Yes"])], join="none"
-    ),
-    "exclusion": ed.Condition(column="smoker", test="is_not", values=["No"]),
-    "missing": ed.Condition(column="smoker", test="missing"),
-    "quote": ed.Condition(column="code", values=["O'Neil; --"]),
-    "date": ed.Condition(column="seen", test="<=", values=["2020-06-30"]),
-}
-RECIPE = ed.Extract(columns=["ill", "smoker"], bands=BANDS)
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("claims [2020]")
-    CLAIMS.to_parquet(folder / "whole.parquet")
-    (folder / "parts").mkdir()
-    for name, part in CLAIMS.groupby(CLAIMS.index % 2):
-        part.to_csv(folder / "parts" / f"{name}.csv", index=False)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def in_postgres(new_postgres_database):
-    url = sa.make_url(new_postgres_database()).set(drivername="postgresql+psycopg")
-    engine = sa.create_engine(url)
-    CLAIMS.to_sql("claims", engine, index=False)
-    engine.dispose()
-    return ed.Source(
-        location=url.set(drivername="postgres").render_as_string(False), table="claims"
-    )
-
-
-@pytest.fixture(params=["Parquet", "CSV folder", "PostgreSQL"])
-def source(request, folder):
-    if request.param == "PostgreSQL":
-        return request.getfixturevalue("in_postgres")
-    return ed.Source(
-        location=str(folder / ("whole.parquet" if request.param == "Parquet" else "parts"))
-    )
 
 
 def tallied(frame, weights):
@@ -106,11 +44,10 @@ def test_counts_equal_the_steps_on_every_row(source, folder, rule):
 def test_counted_rows_give_the_same_models(source, folder):
     whole = ed.Preparation(steps=BANDS).apply(ed.read_table(folder / "whole.parquet"))
     spec = ed.ModelSpec(family="logistic", outcome="ill", exposure="smoker", covariates=["band"])
-    rates = ed.Extract(columns=["smoker"], bands=BANDS, cases="ill", person_time="years")
     for recipe, question in (
         (RECIPE, spec),
         (RECIPE.replace(counted=False), spec),
-        (rates, spec.replace(family="poisson", time="years", errors="model")),
+        (RATES, spec.replace(family="poisson", time="years", errors="model")),
     ):
         found, expected = (
             ed.fit(data, question).effects.iloc[0] for data in (ed.extract(source, recipe), whole)
@@ -118,23 +55,48 @@ def test_counted_rows_give_the_same_models(source, folder):
         assert figures(found) == as_in_r(figures(expected))
 
 
+def test_a_code_for_missing_is_asked_about_before_a_band_or_condition_can_hide_it(source):
+    long_stay = ed.Condition(column="stay", test=">", values=[20])
+    for recipe in (CODED.replace(reading={}), ed.Extract(columns=["ill"], where=long_stay)):
+        with pytest.raises(ed.InputError, match=r"“stay”.* 999"):
+            ed.extract(source, recipe)
+    found = ed.extract(source, CODED).frame
+    assert found.people[found.stay.isna()].sum() == (CLAIMS.stay == 999).sum()
+    assert found.people[found.glucose == "≥5.7"].sum() == (CLAIMS.glucose > 5.65).sum()
+    real = ed.extract(source, CODED.replace(reading={"stay": {"real": [999]}})).frame
+    assert real.people[real.stay == "≥7"].sum() == (CLAIMS.stay >= 7).sum()
+
+
 @pytest.mark.parametrize("dialect", ["mssql", "oracle", "snowflake", "databricks", "trino"])
-def test_the_query_compiles_for_other_engines(dialect):
-    table, values = ibis.table(ibis.memtable(CLAIMS).schema(), "claims"), ibis.memtable(CLAIMS)
-    rule = ed.Conditions(parts=[RULES["either"], RULES["date"]])
-    recipe = RECIPE.replace(where=rule)
-    rows = chosen_rows(
-        table, recipe, lambda _: values.select("code").distinct().to_pyarrow(), False
+def test_every_query_compiles_for_other_engines(dialect, folder, monkeypatch):
+    queries, fetch = [], Engine.fetch
+    monkeypatch.setattr(Engine, "fetch", lambda own, q: queries.append(q) or fetch(own, q))
+    # As each engine's own backend would answer, which cannot be imported without its driver.
+    compiler = getattr(ibis.backends.sql.compilers, dialect).compiler
+    knows_nan = compiler.visit_IsNan.__name__ != "visit_Undefined"
+    monkeypatch.setattr(ibis.backends.duckdb.Backend, "has_operation", lambda *_: knows_nan)
+    source = ed.Source(location=str(folder / "whole.parquet"))
+    size_of(source, CODED)
+    ed.extract(
+        source,
+        RATES.replace(where=ed.Conditions(parts=[*filter(None, RULES.values())], join="any")),
     )
-    assert "GROUP BY" in ibis.to_sql(extract_query(rows, recipe), dialect=dialect)
+    for query in queries:
+        assert sqlglot.parse_one(ibis.to_sql(query, dialect=dialect), compiler.dialect)
+
+
+def test_a_driver_that_is_not_installed_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark.sql", None)
+    with pytest.raises(ed.InputError, match=r"pip install '\.\[spark\]'"):
+        ed.extract(ed.Source(location="spark://", table="claims"), RECIPE)
 
 
 def test_too_many_rows_are_refused_beforehand_with_the_column_to_band(source, monkeypatch):
     assert size_of(source, ed.Extract(columns=["ill"], where=OLD)) == ((CLAIMS.age >= 50).sum(), 2)
-    monkeypatch.setattr(limits, "MOST_ROWS", 100)
+    monkeypatch.setattr(limits, "MOST_ROWS", 2_100)
     for attempt in (size_of, ed.extract):
         with pytest.raises(ed.InputError, match=r"“bmi” has the most different values\. Band it"):
-            attempt(source, ed.Extract(columns=["ill", "bmi"]))
+            attempt(source, ed.Extract(columns=["ill", "age", "bmi"]))
 
 
 def test_a_database_is_read_only_and_a_long_query_can_be_left(in_postgres):
@@ -191,6 +153,21 @@ def test_the_page_extracts_and_refreshes_and_the_command_reruns(tmp_path):
     (tmp_path / "study.epidash").write_bytes(ed.project_file(project))
     cli.report(str(tmp_path / "study.epidash"), tmp_path / "out.html", [], "")
     assert f"{CLAIMS.age.count():,}" in (tmp_path / "out.html").read_text("utf-8")
+
+
+def test_the_page_asks_about_a_code_and_keeps_the_answer_in_the_recipe(folder):
+    app = App().click("From a large file or a database")
+    app.set("Path of a Parquet or CSV file, or of a folder of them", str(folder / "parts"))
+    app.set("Columns to take", ["ill", "stay"]).click("A real value").click(
+        "Ask again about “stay”"
+    )
+    app.click("A code for missing").set("Of those, cut into bands", ["stay"]).set(
+        "Cut stay at", "7"
+    )
+    project = app.click("Open this extract").project
+    assert project.preparation.origin.extract.reading == CODED.reading
+    assert list(project.data.frame.stay.cat.categories) == ["<7", "≥7"]
+    assert project.data.frame.stay.isna().any()
 
 
 @pytest.mark.parametrize(("audience", "is_given"), [("team", True), ("anyone", False)])
