@@ -12,9 +12,8 @@ from epidash.core.arrays import Flags, Floats
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
-from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.describe.guess import named, repeated_ids
+from epidash.datasets.describe.guess import repeated_ids
 from epidash.datasets.wording import counted, remark, some
 from epidash.models.focus import Focus
 from epidash.models.question.open_questions import row_questions
@@ -91,24 +90,6 @@ def about_the_tables(
                 message=f"Rows of the population with no {quoted(people.label(other))} were left "
                 "out.",
             )
-
-
-def about_the_periods(people: Dataset, once: list[str], year: str | None) -> Iterator[Notice]:
-    """A population that changes from week to week is added up, as if it were person-time."""
-    dated = [
-        column for column in year_columns(people) if column_kind(people.frame[column]) == "date"
-    ]
-    numbered = [column for hint in ("week", "month", "quarter") for column in named(people, hint)]
-    for column in (c for c in (*dated, *numbered) if c not in once):
-        years = len(levels_of(people, column).categories) if column in dated else 1
-        if people.frame[column].nunique() > years:
-            yield Notice(
-                code="summed_periods",
-                message=f"The population was added up over each {quoted(people.label(column))}. "
-                "Unless it holds person-years, the rates are for one such period"
-                f"{' and not for a year' if year else ''}.",
-            )
-            return
 
 
 def _several_years(data: Dataset) -> Iterator[Notice]:

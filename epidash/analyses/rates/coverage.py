@@ -1,6 +1,6 @@
 """Make the population cover the same people and the same time as the cases."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,14 +15,15 @@ from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.guess import named
 from epidash.datasets.describe.hints import hints_of
+from epidash.datasets.describe.rows import CountRows
 from epidash.datasets.level_order import means_unknown
 from epidash.datasets.periods import as_dates
 from epidash.datasets.wording import question, remark, some
 
 _CASES_FOR_EACH_LEVEL = 10
-_MOST_CODES = 20
-"""A column of numbers with more values than this is not taken for groups, unless it is chosen."""
+_FEW_LEVELS = 20
 _DAYS_UNNOTICED = 14
 _FURTHEST_YEAR = 10
 
@@ -70,9 +71,9 @@ def at_risk(
             message = f"The cases' {name} includes {some(strays, 3)}, which the population lacks."
             notices.append(Notice(code="unshared_levels", message=message))
         # Among many places, some have no case by chance.
-        is_place = column == spec.place
-        enough = _CASES_FOR_EACH_LEVEL * (len(own) if is_place else len(theirs.categories))
-        if strays or len(unused) <= (len(own) if is_place else 0) or len(data.frame) < enough:
+        are_many = len(theirs.categories) > _FEW_LEVELS
+        enough = _CASES_FOR_EACH_LEVEL * (len(own) if are_many else len(theirs.categories))
+        if strays or len(unused) <= (len(own) if are_many else 0) or len(data.frame) < enough:
             continue
         nobody = f"No case has {some(list(theirs.categories[unused]), 3)} for {name}"
         if spec.without_cases is None:
@@ -93,17 +94,43 @@ def _shared_groups(
     year: str | None,
 ) -> Iterator[tuple[str, str]]:
     """The columns of both tables that name groups, whether or not the rates are split by them."""
+    stated = {**spec.matches, **matched}
     skipped = {year, spec.age, spec.cases, *year_columns(data)}
     for column in (c for c in data.frame if c not in skipped and "age" not in hints_of(c)):
-        other = matched[column] if column in matched else counterpart(data, column, people)
-        if other is None or other == spec.population:
+        other = stated[column] if column in stated else counterpart(data, column, people)
+        if other is None or other == spec.population or other not in people.frame:
             continue
         if data.question_about(column) or people.question_about(other):
             continue
         values = people.frame[other]
-        is_coded = "place" in hints_of(column) or column in matched
-        if is_coded or column_kind(values) == "category" or values.nunique() <= _MOST_CODES:
+        is_coded = "place" in hints_of(column) or column in stated
+        if is_coded or column_kind(values) == "category" or values.nunique() <= _FEW_LEVELS:
             yield column, other
+
+
+def over_periods(
+    people: Dataset, spec: RateSpec, keys: Collection[str], year: str | None, found: Residents
+) -> Residents:
+    """A population for each week or month is averaged over them, unless it is person-time."""
+    rows = people.rows
+    is_time = isinstance(rows, CountRows) and rows.person_time == spec.population
+    if is_time or "person_time" in hints_of(spec.population) or spec.periods == "sum":
+        return found
+    dated = [c for c in year_columns(people) if column_kind(people.frame[c]) == "date"]
+    parts = [c for hint in ("week", "month", "quarter") for c in named(people, hint)]
+    years = np.zeros(len(found.sizes)) if year is None else levels_of(people, year).codes
+    for column in (c for c in (*dated, *parts) if c not in found.repeated_over):
+        counts = people.frame[column].groupby(years).transform("nunique").to_numpy()
+        if (column in keys and column != year) or counts.max() < 2:
+            continue
+        if spec.periods == "mean":
+            return found._replace(sizes=found.sizes / counts.clip(1), is_averaged=True)
+        message = (
+            f"There is a population for each {quoted(people.label(column))}. Say whether it counts "
+            "the same people again, or adds up, as births and person-years do."
+        )
+        return found._replace(notices=[*found.notices, question("summed_periods", message, column)])
+    return found
 
 
 def with_part_years(data: Dataset, key: Key, spec: RateSpec) -> tuple[Key, list[Notice]]:

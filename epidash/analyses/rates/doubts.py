@@ -19,6 +19,12 @@ DOUBTS = {
         "Rows that repeat a population",
         {"once": "They are the same people: count once", "sum": "They add up"},
     ),
+    "periods": Doubt(
+        "summed_periods",
+        ("table", "population"),
+        "A population for each week or month",
+        {"mean": "The same people: take the average", "sum": "It adds up"},
+    ),
     "open_ended": Doubt(
         "open_ended",
         ("table", "age"),

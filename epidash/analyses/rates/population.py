@@ -26,6 +26,8 @@ class Residents(NamedTuple):
     repeated_over: list[str]
     """The columns whose levels all have the same people."""
     notices: list[Notice]
+    is_averaged: bool = False
+    """Over the weeks or months of each year."""
 
 
 def residents(

@@ -35,6 +35,8 @@ class RateSpec(Request):
         The levels of the first grouping column that, pooled, the others are compared with.
     repeats
         Where a population is given in several rows: "once" if they are the same people, or "sum".
+    periods
+        Where it is given for each week or month: "mean" for people, or "sum" for person-time.
     unmatched, blank_cases
         "leave_out" drops cases with no population; "zero" reads a blank count as no cases.
     nearest_year
@@ -66,6 +68,7 @@ class RateSpec(Request):
     standard: StandardName | dict[Level, float] | None = "who"
     reference: tuple[Level, ...] = ()
     repeats: Literal["once", "sum"] | None = None
+    periods: Literal["mean", "sum"] | None = None
     unmatched: Literal["refuse", "leave_out"] = "refuse"
     blank_cases: Literal["unknown", "zero"] = "unknown"
     nearest_year: bool | None = None

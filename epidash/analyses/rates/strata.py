@@ -155,13 +155,14 @@ def strata_and_keys(
     for column, other in matched.items():
         if other in found.repeated_over and column != year:
             matched[column] = None
+    found = coverage.over_periods(people, spec, theirs, their_year, found)
     if people is not data:
         found = coverage.at_risk(data, people, spec, matched, year, found)
     keys = {c: group_key(data, c, people, matched[c]) for c in spec.groups if c != year}
     if year is not None:
         keys[year] = year_key(data, year, people, their_year, spec)
         # A population on each dated row adds up to the time covered by itself.
-        if people is not data or found.repeated_over:
+        if people is not data or found.repeated_over or found.is_averaged:
             keys[year], more = coverage.with_part_years(data, keys[year], spec)
             remarks += more
     ages = None
@@ -189,7 +190,6 @@ def strata_and_keys(
         *found.notices,
         *remarks,
         *strata.notices,
-        *cautions.about_the_periods(people, found.repeated_over, year),
         *cautions.about_the_tables(data, people, spec, matched, strata.years, year),
         *cautions.about_the_groups(strata.groups, strata.cases, strata.population, strata.weights),
         *(ages.notices if ages else ()),

@@ -41,10 +41,7 @@ class Words:
 
     @property
     def cases(self) -> str:
-        """A column called `n` or `D` says less than the word does."""
-        label = self.data.label(self.spec.cases) if self.spec.cases else ""
-        is_vague = len(label) < 4 or label.casefold() in ("count", "counts", "number", "observed")
-        return "cases" if is_vague else mid_sentence(label)
+        return cases_noun(self.data, self.spec.cases)
 
     @property
     def is_standardised(self) -> bool:
@@ -68,6 +65,10 @@ class Words:
     def per(self) -> str:
         unit = "a year" if self.denominator == _PERSON_YEARS else self.denominator
         return f"per {self.spec.per:,} {unit}".strip()
+
+    @property
+    def short_per(self) -> str:
+        return self.per if self.denominator == _PERSON_YEARS else f"per {self.spec.per:,}"
 
     @property
     def axis(self) -> str:
@@ -145,7 +146,7 @@ class Words:
         row = self.main(rates.to_frame().T).astype(float).iloc[0]
         if np.isnan(row.estimate):
             return Figure(label=label, value=numbers.WITHHELD if rates.withheld else "–")
-        return estimate_figure(label, row, self.spec.confidence, unit=f"per {self.spec.per:,}")
+        return estimate_figure(label, row, self.spec.confidence, unit=self.short_per)
 
     def cases_figure(self, rates: pd.Series) -> Figure:
         size, unit = numbers.count(rates.population), self.denominator
@@ -194,3 +195,10 @@ def question_facts(data: Dataset, spec: RateSpec) -> list[str]:
         if stated := [f"{word} {end}" for word, end in bounds if end is not None]:
             facts.append(" ".join([name, *stated]))
     return facts
+
+
+def cases_noun(data: Dataset, column: str | None) -> str:
+    """A column called `n` or `D` says less than the word does."""
+    label = data.label(column) if column else ""
+    is_vague = len(label) < 4 or label.casefold() in ("count", "counts", "number", "observed")
+    return "cases" if is_vague else mid_sentence(label)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.trends import baseline
-from epidash.analyses.trends.counting import date_spacing
 from epidash.analyses.trends.farrington import HALF_WINDOW, baselines, farrington
 from epidash.analyses.trends.series import PERIODS_A_YEAR, TrendSpec
+from epidash.analyses.trends.spacing import date_spacing
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.progress import tracked
@@ -61,7 +61,9 @@ def weekly_alerts(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Alerts:
             code="unsupported",
         )
     # Alerts judge the counts themselves.
-    spec = spec.replace(period="week", table=None, population=spec.own_population)
+    spec = spec.replace(
+        period="week", table=None, population=spec.own_population, population_repeats="sum"
+    )
     spec, series = baseline.counted_series(dataset, spec)
     index, judged = series.values.index, baseline.judged_periods(spec, series)
     before = (judged[[0, -1]] - HALF_WINDOW) / _A_YEAR

@@ -87,7 +87,6 @@ def broken_down(
         is_blank = by_period(summed(rows.values.population.isna().to_numpy())) > 0
         filled = _filled(totals["population"], np.unique(rows.periods))
         totals["population"] = np.where(is_blank, np.nan, filled)
-        notices += _shared_population(filled[:, : len(names)])
     covariates = {name: mean(column.to_numpy()) for name, column in rows.covariates.items()}
     people = outside.of_groups(names, index) if outside else {}
 
@@ -140,17 +139,6 @@ def _question(data: Dataset, spec: TrendSpec, names: list[str], lacking: Floats)
         "known.",
         code="gaps",
     )
-
-
-def _shared_population(by_group: Floats) -> list[Notice]:
-    """Diseases or causes share one population, which adding up would count for each of them."""
-    if by_group.shape[1] < 2 or not np.allclose(by_group, by_group[:, :1]):
-        return []
-    message = (
-        "Every group has the same population. If they are the same people, each group's rate is "
-        "right, but that of all together is too low, since it adds their populations up."
-    )
-    return [Notice(code="shared_population", message=message)]
 
 
 def _filled(population: Floats, with_rows: Integers) -> Floats:

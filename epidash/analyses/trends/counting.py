@@ -6,30 +6,34 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from epidash.analyses.rates.dating import dates_within_years, part_column, week_column
+from epidash.analyses.rates.dating import part_column, week_column
 from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends.breakdown import DatedRows, broken_down
 from epidash.analyses.trends.coverage import complete_groups, short_dates
-from epidash.analyses.trends.population import joined_population
+from epidash.analyses.trends.population import (
+    SHARED_POPULATION,
+    copies_of_population,
+    joined_population,
+    shares_population,
+)
 from epidash.analyses.trends.questions import SeriesQuestion
 from epidash.analyses.trends.series import (
-    FREQUENCIES,
     MOST_PERIODS,
-    PERIODS_A_YEAR,
     Period,
     Series,
     TrendSpec,
     period_name,
 )
+from epidash.analyses.trends.spacing import frequency_of, natural_period, partly_covered, row_dates
 from epidash.core.arrays import Integers, sum_by
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
-from epidash.datasets.columns import as_numbers, column_kind, numbered, require_workable
-from epidash.datasets.dataset import Dataset, Week
-from epidash.datasets.describe.calendar import holds_years, year_dates
+from epidash.datasets.columns import as_numbers, numbered, require_workable
+from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.calendar import year_dates
 from epidash.datasets.describe.running_totals import new_counts
-from epidash.datasets.periods import WEEK_FREQUENCIES
+from epidash.datasets.wording import question
 from epidash.models.focus import Focus
 from epidash.models.question.described import refuse_survey
 from epidash.models.question.open_questions import row_questions, size_questions
@@ -42,44 +46,24 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
     if len(set(spec.columns)) < len(spec.columns):
         raise InputError("A column is used twice. Give each one role.", code="two_roles")
     refuse_survey(data)
-    dates, part = _dates(data, spec.time), part_column(data, spec.time)
-    # Where each month or week has one row, only whole years leave anything to add up.
-    if part and spec.period is None and spec.repeats and dates.dropna().is_unique:
-        spec = spec.replace(period="year")
-    if spec.period == "year" and week_column(data, spec.time):
-        # A year's weeks are its own, though they start and end a few days away from it.
-        dates, part = year_dates(data, spec.time).reset_index(drop=True), None
-    asked = row_questions(data, Focus(), counts_cases=True)
-    notices: list[Notice] = [q for q in asked if spec.outcome is None or q.code == "survey"]
-    if spec.outcome and spec.kind == "count" and not (spec.population or data.rows or notices):
-        notices += [*size_questions(data, Focus(outcome=spec.outcome))][:1]
-    roles = {"outcome": spec.outcome, "population": spec.own_population, "control": spec.control}
-    values = pd.DataFrame(
-        {role: _numbers(data, spec, c, role) for role, c in roles.items() if c}, dates.index
-    )
+    spec, dates, part = _dated(data, spec)
+    values, notices = _row_values(data, spec, dates)
     each_covariate = pd.DataFrame(
         {c: _numbers(data, spec, c, "covariate") for c in spec.lags}, dates.index
     )
-    for role in ("outcome", "control") if spec.kind == "count" else ():
-        if column := roles[role]:
-            values[role], remarks = new_counts(data, column, dates)
-            notices += remarks
-    if undated := int(dates.isna().sum()):
-        message = (
-            f"{undated:,} of the rows have no {quoted(data.label(spec.time))} and were left out."
-        )
-        notices.append(Notice(code="undated", column=spec.time, message=message))
-    if spec.outcome is None:
-        if spec.own_population or spec.control or spec.kind != "count":
-            raise InputError(
-                "A line list gives only a count of its rows. Choose an outcome column."
-            )
-        values["outcome"] = 1.0
     if outside := joined_population(data, spec, tables):
         values.loc[outside.left_out, "outcome"] = 0.0
         notices += outside.notices
     spec = _with_implied_repeats(data, spec, numbered(dates)[0])
     each_row = values.copy() if spec.group or spec.age else values
+    is_shared = shares_population(data, spec, dates)
+    if is_shared and spec.population_repeats is None:
+        notices.append(question("population_repeats", SHARED_POPULATION, spec.population))
+    if is_once := is_shared and spec.population_repeats == "once":
+        people = values.population.copy()
+        each_row["population"] = people / copies_of_population(data, spec, dates, spec.group)
+        values["population"] = people / copies_of_population(data, spec, dates)
+        together = each_row.assign(population=values.population)
     short = short_dates(dates) if spec.outcome and spec.repeats == "sum" else []
     if len(short):
         notices.append(_uneven_notice(data, spec, dates, short))
@@ -95,13 +79,13 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
             values.loc[dates.isin(short)] = np.nan
     places, distinct = numbered(dates)
     days = pd.Series(distinct)
-    period = spec.period or _natural_period(days, is_line_list=spec.outcome is None)
+    period = spec.period or natural_period(days, is_line_list=spec.outcome is None)
     if spec.age and not (spec.period or spec.outcome) and days.dt.year.nunique() > _ENOUGH_YEARS:
         period = "year"  # A month has too few cases in each age band.
     if part:
         both = " and ".join(quoted(data.label(column)) for column in (spec.time, part))
         notices.append(Notice(code="year_part", level="info", message=f"Rows are dated by {both}."))
-    periods = pd.PeriodIndex(days, freq=_frequency(period, days, data.week))
+    periods = pd.PeriodIndex(days, freq=frequency_of(period, days, data.week))
     if (periods.max() - periods.min()).n >= MOST_PERIODS:
         raise InputError(
             f"The dates run from {periods.min()} to {periods.max()}, more than {MOST_PERIODS:,} "
@@ -122,7 +106,7 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
             values.loc[empty, values.columns.difference(["population"])] = 0.0
             if spec.own_population:
                 values.loc[empty, "population"] = values.population.interpolate()
-    if (partial := _partly_covered(spec, days, period, periods.freqstr)) and spec.repeats != "mean":
+    if (partial := partly_covered(spec, days, period, periods.freqstr)) and spec.repeats != "mean":
         values.loc[partial] = np.nan
         if spec.gaps is None and values.outcome.isna().all():
             raise SeriesQuestion(
@@ -133,7 +117,7 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
         which = _some(partial)
         message = f"The dates cover only part of {which}, so those totals are left out."
         notices.append(Notice(code="partial", level="info", message=message))
-    spacing = period if outside else _natural_period(days, is_line_list=False)
+    spacing = period if outside else natural_period(days, is_line_list=False)
     averaged = float(sizes.min()) if spec.repeats == "mean" else 0
     series = Series(period, values, covariates, tuple(notices), spacing, averaged)
     if outside:
@@ -143,7 +127,54 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
     blank = [*(partial if spec.repeats != "mean" else ()), *(empty if spec.gaps != "zero" else ())]
     absent = spec.uneven if len(short) else spec.gaps
     dated = DatedRows(each_row, each_covariate, places, every.get_indexer(periods))
+    if is_once and spec.age and spec.group:
+        whole = dated._replace(values=together)
+        parts = broken_down(data, spec, series, dated, absent, blank, None)
+        series = broken_down(data, spec.replace(group=None), series, whole, absent, blank, None)
+        return replace(parts, values=series.values)
     return broken_down(data, spec, series, dated, absent, blank, outside)
+
+
+def _dated(data: Dataset, spec: TrendSpec) -> tuple[TrendSpec, pd.Series, str | None]:
+    """With each row's date, and any column that gives its part of the year."""
+    dates, part = row_dates(data, spec.time), part_column(data, spec.time)
+    # Where each month or week has one row, only whole years leave anything to add up.
+    if part and spec.period is None and spec.repeats and dates.dropna().is_unique:
+        spec = spec.replace(period="year")
+    if spec.period == "year" and week_column(data, spec.time):
+        # A year's weeks are its own, though they start and end a few days away from it.
+        dates, part = year_dates(data, spec.time).reset_index(drop=True), None
+    return spec, dates, part
+
+
+def _row_values(
+    data: Dataset, spec: TrendSpec, dates: pd.Series
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """Each row's outcome, and any population and control of its own."""
+    asked = row_questions(data, Focus(), counts_cases=True)
+    notices: list[Notice] = [q for q in asked if spec.outcome is None or q.code == "survey"]
+    if spec.outcome and spec.kind == "count" and not (spec.population or data.rows or notices):
+        notices += [*size_questions(data, Focus(outcome=spec.outcome))][:1]
+    roles = {"outcome": spec.outcome, "population": spec.own_population, "control": spec.control}
+    values = pd.DataFrame(
+        {role: _numbers(data, spec, c, role) for role, c in roles.items() if c}, dates.index
+    )
+    for role in ("outcome", "control") if spec.kind == "count" else ():
+        if column := roles[role]:
+            values[role], remarks = new_counts(data, column, dates)
+            notices += remarks
+    if undated := int(dates.isna().sum()):
+        message = (
+            f"{undated:,} of the rows have no {quoted(data.label(spec.time))} and were left out."
+        )
+        notices.append(Notice(code="undated", column=spec.time, message=message))
+    if spec.outcome is None:
+        if spec.own_population or spec.control or spec.kind != "count":
+            raise InputError(
+                "A line list gives only a count of its rows. Choose an outcome column."
+            )
+        values["outcome"] = 1.0
+    return values, notices
 
 
 def _with_implied_repeats(data: Dataset, spec: TrendSpec, places: Integers) -> TrendSpec:
@@ -156,21 +187,6 @@ def _with_implied_repeats(data: Dataset, spec: TrendSpec, places: Integers) -> T
     return spec.replace(repeats="sum" if spec.kind == "count" else "mean")
 
 
-def date_spacing(data: Dataset, column: str) -> Period:
-    return _natural_period(_dates(data, column).dropna().drop_duplicates(), is_line_list=False)
-
-
-def _dates(data: Dataset, column: str) -> pd.Series:
-    values = data.column(column).reset_index(drop=True)
-    if holds_years(values):
-        values = dates_within_years(data, column).reset_index(drop=True)
-    if column_kind(values) != "date" or values.isna().all():
-        raise InputError(
-            f"{quoted(data.label(column))} holds no dates or calendar years.", column=column
-        )
-    return values.dt.tz_localize(None).dt.normalize()
-
-
 def _numbers(data: Dataset, spec: TrendSpec, column: str, role: str) -> np.ndarray:
     values = require_workable(data, column, as_numbers(data, column))
     name = quoted(data.label(column))
@@ -181,26 +197,6 @@ def _numbers(data: Dataset, spec: TrendSpec, column: str, role: str) -> np.ndarr
     if role in ("outcome", "control") and spec.kind == "count":
         require_counts(data, column, values)
     return values
-
-
-def _natural_period(dates: pd.Series, is_line_list: bool) -> Period:
-    """The spacing of the dates; for a line list, a period that the span fills often enough."""
-    days = np.unique(dates.to_numpy().astype("datetime64[D]")).astype(int)
-    spacing = np.diff(days).min() if len(days) > 1 else 1
-    if is_line_list:
-        span = days[-1] - days[0]
-        spacing = max(spacing, 1 if span < 200 else 7 if span < 1_100 else 28)
-    least: dict[Period, int] = {"year": 360, "quarter": 88, "month": 28, "week": 7, "day": 0}
-    return next(period for period, fewest in least.items() if spacing >= fewest)
-
-
-def _frequency(period: Period, dates: pd.Series, week: Week) -> str:
-    """Weeks are of the data's kind, unless every date falls on one day of the week."""
-    if period != "week":
-        return FREQUENCIES[period]
-    if dates.dt.dayofweek.nunique() > 1:
-        return WEEK_FREQUENCIES[week]
-    return f"W-{(dates.min() - pd.Timedelta(days=1)).day_name()[:3].upper()}"
 
 
 def _totals(
@@ -234,34 +230,6 @@ def _combine(
         return sums / known
     # A total with a part missing is unknown, not smaller.
     return sums.mask(known.lt(sizes, axis=0))
-
-
-def _partly_covered(
-    spec: TrendSpec, dates: pd.Series, period: Period, frequency: str
-) -> list[pd.Period]:
-    """Periods whose totals are too small only because some of their dates are absent."""
-    spacing = _natural_period(dates, is_line_list=False)
-    if PERIODS_A_YEAR[spacing] <= PERIODS_A_YEAR[period]:
-        return []
-    if spacing == "week" and spec.outcome is not None and spec.repeats == "sum":
-        raise InputError(f"Weeks do not add up evenly to {period}s. Keep the weeks.")
-    parts = pd.PeriodIndex(dates, freq=FREQUENCIES[spacing])
-    beyond = pd.period_range(parts.min() - 1, parts.max() + 1)
-    # Within a line list, a day with no rows is a day with no cases.
-    absent = (
-        beyond[[0, -1]] if spec.outcome is None or spec.gaps == "zero" else beyond.difference(parts)
-    )
-    if spec.outcome is None and spacing == "day":
-        absent = absent[[not _is_by_chance(day, parts, frequency) for day in absent]]
-    return list(absent.asfreq(frequency).intersection(parts.asfreq(frequency)))
-
-
-def _is_by_chance(absent: pd.Period, days: pd.PeriodIndex, frequency: str) -> bool:
-    """A register need not have a case on 1 January: days with none are common within it too."""
-    period = absent.asfreq(frequency)
-    first, last = (period.asfreq("D", how) for how in ("start", "end"))
-    lacking = (days.min() - first if absent < days.min() else last - days.max()).n
-    return bool(lacking < np.diff(np.unique(days.asi8)).max() and lacking <= (last - first).n / 10)
 
 
 def _uneven_notice(

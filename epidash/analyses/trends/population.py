@@ -1,4 +1,4 @@
-"""A series' population from another table, joined as the Rates page joins it."""
+"""A series' population: joined from another table as for Rates, or repeated in its own rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,14 +13,26 @@ from epidash.analyses.rates.standards import AgeWeights
 from epidash.analyses.rates.strata import Strata, Tables, population_table, strata_and_keys
 from epidash.analyses.trends.questions import SeriesQuestion, field_about_population
 from epidash.analyses.trends.series import TrendSpec
-from epidash.core.arrays import Flags, Floats
+from epidash.core.arrays import Flags, Floats, Integers
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
-from epidash.core.wording import quoted
+from epidash.datasets.columns import numbered
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.questions import Question
 
-_SHARED = ("table", "matches", "age", "standard", "open_ended", "nearest_year", "without_cases")
+SHARED_POPULATION = (
+    "Rows of one date repeat the same population. Say whether they are the same people, as for "
+    "several diseases, or add up."
+)
+_AS_FOR_RATES = (
+    "table",
+    "matches",
+    "age",
+    "standard",
+    "open_ended",
+    "nearest_year",
+    "without_cases",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +83,11 @@ def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> 
         year=spec.time,
         by=tuple(filter(None, (spec.time, spec.group))),
         repeats=spec.population_repeats,
+        periods=spec.population_periods,
         unmatched=spec.unmatched or "refuse",
         blank_cases="zero",
         part_years="whole",
-        **spec.model_dump(include=set(_SHARED)),
+        **spec.model_dump(include=set(_AS_FOR_RATES)),
     )
     try:
         strata, keys = strata_and_keys(data, rates, population_table(data, rates, tables))
@@ -82,7 +95,7 @@ def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> 
         if field := field_about_population(error.code):
             raise SeriesQuestion(str(error), code=field) from None
         raise
-    notices = list(_notices(spec, strata))
+    notices = list(_notices(strata))
     left_out, ages = np.zeros(len(data.frame), bool), None
     for key in keys.values():
         left_out |= key.cases < 0 if key.column == spec.age else key.cases == UNMATCHED
@@ -94,15 +107,28 @@ def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> 
     return Population(strata, left_out, ages, tuple(notices))
 
 
-def _notices(spec: TrendSpec, strata: Strata) -> Iterator[Notice]:
+def _notices(strata: Strata) -> Iterator[Notice]:
     for notice in strata.notices:
         if isinstance(notice, Question) or notice.code == "repeated_ids":
             continue  # The series asks about its own rows.
         if notice.level == "question" and (field := field_about_population(notice.code)):
             raise SeriesQuestion(notice.message, code=field)
-        if notice.code == "summed_periods":
-            raise InputError(
-                f"The table {quoted(spec.table)} has a population for periods shorter than a year. "
-                "Merge it with this table on the Data page, or keep one row for each year."
-            )
         yield notice.model_copy(update={"code": "population"})
+
+
+def copies_of_population(
+    data: Dataset, spec: TrendSpec, dates: pd.Series, *within: str | None
+) -> Integers:
+    """For each row, how many rows of its date and age, and of the same `within`, give its people.
+
+    Causes or diseases share one population, which adding up would count for each of them.
+    """
+    columns = filter(None, (spec.population, spec.age, *within))
+    keys = [dates, *(numbered(data.frame[column])[0] for column in columns)]
+    return np.asarray(dates.groupby(keys, dropna=False).transform("size"))
+
+
+def shares_population(data: Dataset, spec: TrendSpec, dates: pd.Series) -> bool:
+    if not spec.own_population or spec.repeats != "sum" or spec.population_repeats == "sum":
+        return False
+    return bool((copies_of_population(data, spec, dates) > 1).mean() > 0.9)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.wording import cases_noun
 from epidash.analyses.trends.series import Series, TrendSpec
 from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.datasets.dataset import Dataset
@@ -25,7 +26,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset, spec: TrendSpec, series: Series) -> Self:
-        noun = phrases.noun(data, spec.outcome) if spec.outcome else "cases"
+        noun = series_noun(data, spec)
         if spec.population is None:
             return cls(spec, noun, unit=data.unit(spec.outcome or ""))
         rate = series.values.outcome.sum() / series.values.population.sum()
@@ -77,6 +78,11 @@ class Scale(NamedTuple):
             "conf_high": np.where(is_small, rule.small, np.nan),
         }
         return self.line(pd.DataFrame(shown), values)
+
+
+def series_noun(data: Dataset, spec: TrendSpec) -> str:
+    is_vague = spec.kind == "count" and cases_noun(data, spec.outcome) == "cases"
+    return "cases" if is_vague or spec.outcome is None else phrases.noun(data, spec.outcome)
 
 
 def modelled(value: float) -> str:

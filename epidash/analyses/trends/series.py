@@ -43,7 +43,8 @@ class TrendSpec(Request):
     time, outcome : the dates, and the series. With no outcome, rows are counted.
     kind, population : a count or a measurement; a population turns counts into rates.
     table, matches : the population's table, if it is another, and its names for columns.
-    population_repeats, unmatched, nearest_year, without_cases : as `RateSpec`'s, for that table.
+    population_repeats, population_periods : as `repeats` and `periods` in a RateSpec.
+    unmatched, nearest_year, without_cases : as in a RateSpec.
     period : by default, the spacing of the dates.
     gaps, repeats, uneven : how to treat periods with no rows, several, or fewer than the others.
     trend, season : the shape of the trend, and whether to allow for season.
@@ -68,6 +69,7 @@ class TrendSpec(Request):
     table: str | None = None
     matches: dict[str, str | None] = {}
     population_repeats: Literal["once", "sum"] | None = None
+    population_periods: Literal["mean", "sum"] | None = None
     unmatched: Literal["leave_out"] | None = None
     nearest_year: bool | None = None
     without_cases: Literal["leave_out", "keep"] | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from epidash.analyses.rates.dating import part_column
 from epidash.analyses.rates.standards import standard_name
 from epidash.analyses.trends.effects import TrendEffects
 from epidash.analyses.trends.interruption import Interruption
@@ -172,7 +173,8 @@ def method_text(trend: Trend) -> str:
 def trend_facts(data: Dataset, spec: TrendSpec) -> list[str]:
     """For the question bar: whatever changes the numbers."""
     series = data.label(spec.outcome) if spec.outcome else "Rows"
-    by = listed([mid_sentence(data.label(c)) for c in filter(None, (spec.time, spec.group))])
+    columns = (spec.time, part_column(data, spec.time), spec.group)
+    by = listed([mid_sentence(data.label(c)) for c in filter(None, columns)])
     facts = [f"{series} by {by}"]
     if spec.population and spec.aim != "alerts":
         people = f"{spec.population} in {spec.table}" if spec.table else data.label(spec.population)

@@ -61,7 +61,9 @@ def rate_form(
     if place is not None:
         map_form()
     age = column("Age", "age", undated, help="Ages in years, or bands such as 0-4 and 85+.")
-    standard = standard_form(was.get("standard", "who")) if age else was.get("standard", "who")
+    standard = was.get("standard", "who")
+    if age is not None:
+        standard = standard_form("rates", standard, may_be_none=True)
     by = widgets.choose_columns(
         "Rates by",
         free,

@@ -6,7 +6,6 @@ import streamlit as st
 
 from epidash.analyses.rates.dating import week_column
 from epidash.analyses.rates.spec import RateSpec
-from epidash.analyses.rates.standards import STANDARD_NAMES
 from epidash.analyses.trends.questions import ANSWERS
 from epidash.analyses.trends.series import Aim, TrendSpec, trend_as_described
 from epidash.datasets.dataset import Dataset
@@ -17,6 +16,7 @@ from epidash.models.question.suggest import outcome_kinds
 from epidash.project.record import Project
 from epidash.ui import state, widgets
 from epidash.ui.rates.population_form import choose_matches, choose_population, choose_table
+from epidash.ui.rates.standard_form import standard_form
 from epidash.ui.state import widget_key
 from epidash.ui.trends.questions import given_answers
 from epidash.ui.trends.terms_form import baseline_fields, trend_fields
@@ -80,7 +80,7 @@ def trend_form(project: Project, times: list[str]) -> TrendSpec:
     elif fields["population"] and (has_repeats or was.get("age") or not outcome) and aim == "trend":
         fields["age"] = column("Standardise for age", "age", "No: crude rates")
         if fields["age"]:
-            fields["standard"] = _standard(was.get("standard", "who"))
+            fields["standard"] = standard_form("trend", was.get("standard", "who"))
     if was.get("group") or (has_repeats and _others(data, fields)):
         fields["group"] = column("Split by", "group", "Nothing", "A place, a disease or a group.")
     if fields["table"] and fields["population"] and aim != "alerts":
@@ -140,14 +140,6 @@ def _others(data: Dataset, fields: dict[str, Any]) -> list[str]:
     return [column for column in columns if not names_people(data, column)]
 
 
-def _standard(was: Any) -> Any:
-    """A standard of the user's own, given in Python, stays until another is chosen."""
-    is_own = not isinstance(was, str)
-    names: dict[Any, str] = {**({None: "Your own"} if is_own else {}), **STANDARD_NAMES}
-    key = widget_key("standard")
-    return widgets.choose("Standard population", names, None if is_own else was, key) or was
-
-
 def _from_rates(rates: RateSpec | None) -> dict[str, Any]:
     """What was said on the Rates page need not be said again."""
     if rates is None or rates.table is None:
@@ -159,6 +151,7 @@ def _from_rates(rates: RateSpec | None) -> dict[str, Any]:
         "age": rates.age if rates.standard else None,
         "standard": rates.standard or "who",
         "population_repeats": rates.repeats,
+        "population_periods": rates.periods,
         "unmatched": None if rates.unmatched == "refuse" else rates.unmatched,
     }
 

@@ -219,3 +219,13 @@ def test_a_year_with_no_population_takes_the_nearest_or_is_left_out():
     assert refusal(None, people).code == "no_year_population"
     assert rates(None, people, by=["onset"], nearest_year=True).population.tolist() == [13_900] * 2
     assert rates(None, people, by=["onset"], nearest_year=False).cases.tolist() == [2]
+
+
+def test_a_population_for_each_month_is_averaged_or_added_up_as_the_user_says():
+    months = pd.date_range("2020-01-01", "2021-06-01", freq="MS")
+    rows = pd.DataFrame({"month": months, "deaths": 2, "people": 1_000 + np.arange(18)})
+    spec = COUNTED.replace(age=None, by=["month"])
+    assert [n.level for n in ed.rate_table(rows, spec).attrs["notices"]] == ["question"]
+    assert ed.rate_table(rows, spec.replace(periods="sum")).population.tolist() == [12_066, 6_087]
+    averaged = ed.rate_table(rows, spec.replace(periods="mean", part_years="covered"))
+    assert averaged.population.tolist() == pytest.approx([1_005.5, 1_014.5 / 2], rel=0.01)

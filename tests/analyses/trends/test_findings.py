@@ -16,7 +16,9 @@ from epidash.present.publication import publish
 from epidash.present.workbench import Workbench
 from tests.support import input_frame
 
-WEEKS = ed.TrendSpec(time="week", outcome="cases", population="people", group="place")
+WEEKS = ed.TrendSpec(
+    time="week", outcome="cases", population="people", group="place", population_repeats="sum"
+)
 SINGLE = WEEKS.replace(group=None, repeats="sum", intervention="2019-01-01")
 YEARS = WEEKS.replace(group=None, repeats="sum", period="year", time="year", uneven="zero")
 TOPICS = {

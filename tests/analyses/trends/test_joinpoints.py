@@ -107,4 +107,4 @@ def test_a_population_is_never_made_up_or_counted_twice_in_silence(testis):
     blank = ed.fit_trend(testis.assign(Y=testis.Y.mask(testis.index == 25)), TESTIS)
     assert len(blank.used) == 53
     causes = pd.concat([testis.assign(cause="a"), testis.assign(cause="b")])
-    assert "shared_population" in codes(ed.fit_trend(causes, TESTIS.replace(group="cause")))
+    assert "population_repeats" in codes(ed.fit_trend(causes, TESTIS.replace(group="cause")))

@@ -8,7 +8,9 @@ import pytest
 
 import epidash as ed
 from epidash.analyses.trends.counting import build_series
+from epidash.analyses.trends.findings.answer import TrendAnswer
 from epidash.analyses.trends.standardised import period_rates
+from epidash.present.workbench import Workbench
 
 APART = ed.TrendSpec(time="year", outcome="deaths", population="people", table="census")
 
@@ -87,3 +89,19 @@ def test_a_register_that_stops_in_the_autumn_loses_that_year_alone():
     deaths = ed.Dataset(register().query("died < '2015-10-01'"))
     series = build_series(deaths, ed.TrendSpec(time="died", period="year"))
     assert series.values.outcome.isna().tolist() == [False] * 15 + [True]
+
+
+@pytest.mark.parametrize("age", [None, "age"])
+@pytest.mark.parametrize("group", [None, "cause"])
+def test_causes_that_repeat_a_population_count_it_once(age, group):
+    causes = pd.concat([together().assign(cause="a"), together().assign(cause="b")])
+    spec = APART.replace(table=None, age=age, repeats="sum")
+    one = ed.fit_trend(together(), spec).series.values
+    spec = spec.replace(group=group)
+    with pytest.raises(ed.InputError, match="repeat the same population"):
+        TrendAnswer(trend=spec).answer(Workbench(ed.Dataset(causes)))
+    series = ed.fit_trend(causes, spec.replace(population_repeats="once")).series
+    np.testing.assert_allclose(series.values.population, one.population)
+    np.testing.assert_allclose(series.values.outcome, 2 * one.outcome)
+    for part in series.groups.values():
+        pd.testing.assert_frame_equal(part.values, one)

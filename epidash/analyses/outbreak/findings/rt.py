@@ -90,6 +90,8 @@ def rt_sentence(series: CaseCounts, rows: pd.DataFrame) -> str:
     if last.conf_high < 1:
         since = sound[(sound.conf_high < 1)[::-1].cummin()[::-1]].day.iloc[0]
         verdict = f"shrinking, clearly so from {words.day_text(series, since)}"
+        if (first := sound[sound.conf_high < 1].day.iloc[0]) < since:
+            verdict += f". It had first been clearly below 1 on {words.day_text(series, first)}"
     return (
         f"In the last reliable window, to {words.day_text(series, last.day)}, each case led to "
         f"about {numbers.ratio(last.estimate)} more ({words.range_text(last, numbers.ratio)}): the "

@@ -61,7 +61,7 @@ class RateAnswer(RateTopic):
         figures = [words.rate_figure(capitalised(words.rate), total), words.cases_figure(total)]
         if words.is_standardised and not np.isnan(total.crude):
             crude = estimates_of(total.to_frame().T, "crude").iloc[0]
-            unit = f"per {spec.per:,}"
+            unit = words.short_per
             figures.insert(1, estimate_figure("Crude rate", crude, spec.confidence, unit=unit))
         title = f"{capitalised(words.rate)} of {words.cases}"
         charts = list(_age_charts(answer.by_age, data, spec)) if answer.by_age else []

@@ -11,7 +11,7 @@ from epidash.analyses.trends.baseline import WHOLE
 from epidash.analyses.trends.charts import series_plot
 from epidash.analyses.trends.farrington import FEWEST_CASES, IN_WEEKS, RECENT_WEEKS
 from epidash.analyses.trends.findings.topic import no_such_group
-from epidash.analyses.trends.scale import Scale, expected_count
+from epidash.analyses.trends.scale import Scale, expected_count, series_noun
 from epidash.analyses.trends.series import TrendSpec, period_name
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
@@ -31,7 +31,7 @@ def alerts_finding(found: Alerts, data: Dataset, spec: TrendSpec, level: str | N
         latest = latest.sort_index().sort_values("alert", ascending=False, kind="stable")
     if (shown := weeks[weeks.series == (level or WHOLE)].set_index("week")).empty:
         raise no_such_group(str(level))
-    scale = Scale(spec, phrases.noun(data, spec.outcome) if spec.outcome else "cases")
+    scale = Scale(spec, series_noun(data, spec))
     by, week = phrases.noun(data, spec.group) if spec.group else "", shown.index[-1]
     when = f"In {period_name(week, alone=True)}"
     sentence = f"{when}, {_verdict(shown.iloc[-1], scale.noun)}"

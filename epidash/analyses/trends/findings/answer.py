@@ -17,9 +17,9 @@ from epidash.analyses.trends.findings.groups import groups_finding
 from epidash.analyses.trends.findings.topic import TrendTopic
 from epidash.analyses.trends.groups import GroupTrends, compare_trends
 from epidash.analyses.trends.interruption import counterfactual
+from epidash.analyses.trends.questions import require_answers
 from epidash.analyses.trends.series import trend_as_described
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.describe.questions import require_answered
 from epidash.present.finding import Finding
 from epidash.present.workbench import Workbench
 
@@ -46,7 +46,7 @@ class TrendAnswer(TrendTopic):
             found: Alerts | Excess = bench.cached(
                 ("baseline", spec), lambda: compare(bench.data, spec)
             )
-            require_answered(found.notices)
+            require_answers(found.notices)
             return found
         trend = self.fitted(bench)
         if trend.series.groups:

@@ -6,7 +6,7 @@ from epidash.analyses.trends import wording as words
 from epidash.analyses.trends.baseline import WHOLE
 from epidash.analyses.trends.charts import series_plot
 from epidash.analyses.trends.excess import Excess
-from epidash.analyses.trends.scale import Scale, expected_count, modelled
+from epidash.analyses.trends.scale import Scale, expected_count, modelled, series_noun
 from epidash.analyses.trends.series import (
     PERIODS_A_YEAR,
     TrendSpec,
@@ -24,7 +24,7 @@ _MOST_ROWS = 400
 
 
 def excess_finding(found: Excess, data: Dataset, spec: TrendSpec) -> Finding:
-    scale = Scale(spec, phrases.noun(data, spec.outcome) if spec.outcome else "cases")
+    scale = Scale(spec, series_noun(data, spec))
     periods, exact, totals = found.periods, found.totals.loc[WHOLE], _as_shown(found.totals)
     total, level = totals.loc[WHOLE], f"{100 * spec.confidence:g}%"
     length = f"{numbers.several(len(periods), found.period)} from {period_name(periods.index[0])}"

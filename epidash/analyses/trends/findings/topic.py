@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from epidash.analyses.trends.counting import build_series
+from epidash.analyses.trends.questions import require_answers
 from epidash.analyses.trends.regression import Trend, fit_series
 from epidash.analyses.trends.series import Series, TrendSpec, trend_as_described
 from epidash.core.errors import InputError
 from epidash.core.wording import quoted
-from epidash.datasets.describe.questions import require_answered
 from epidash.present.finding import Finding, Topic
 from epidash.present.public_notices import declared
 from epidash.present.workbench import Workbench
@@ -24,7 +24,7 @@ class TrendTopic(Topic):
 
     def series(self, bench: Workbench) -> tuple[TrendSpec, Series]:
         spec, series = self._series(bench)
-        require_answered(series.notices)
+        require_answers(series.notices)
         return spec, series
 
     def _series(self, bench: Workbench) -> tuple[TrendSpec, Series]:
@@ -41,7 +41,7 @@ class TrendTopic(Topic):
     def fitted(self, bench: Workbench) -> Trend:
         key = ("trend", self.trend, self.level)
         trend = bench.cached(key, lambda: fit_series(bench.data, *self._series(bench)))
-        require_answered(trend.notices)
+        require_answers(trend.notices)
         return trend
 
     def compute(self, bench: Workbench) -> Finding:
