@@ -70,8 +70,8 @@ def at_risk(
         if strays and column not in matched:
             message = f"The cases' {name} includes {some(strays, 3)}, which the population lacks."
             notices.append(Notice(code="unshared_levels", message=message))
-        # Among many places, some have no case by chance.
-        are_many = len(theirs.categories) > _FEW_LEVELS
+        # Among places, or many groups, some have no case by chance.
+        are_many = column == spec.place or len(theirs.categories) > _FEW_LEVELS
         enough = _CASES_FOR_EACH_LEVEL * (len(own) if are_many else len(theirs.categories))
         if strays or len(unused) <= (len(own) if are_many else 0) or len(data.frame) < enough:
             continue
