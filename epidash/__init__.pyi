@@ -70,6 +70,7 @@ from .datasets.describe.rows import SurveyRows as SurveyRows
 from .datasets.describe.rows import VisitRows as VisitRows
 from .datasets.read.options import ColumnOptions as ColumnOptions
 from .datasets.read.options import ReadOptions as ReadOptions
+from .datasets.read.table import list_columns as list_columns
 from .datasets.read.table import read_table as read_table
 from .datasets.sources.extraction import extract as extract
 from .datasets.sources.recipe import Extract as Extract

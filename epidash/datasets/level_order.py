@@ -56,7 +56,7 @@ _PREFIX = re.compile(r"^(stage|grade|class|level) ")
 _WORD = re.compile(r"[^\W\d_]+")
 _RANGE_WORDS = {"to", "or", "and", "more", "over", "above", "older", "plus", "under", "less", "old"}
 _RANGE_WORDS |= {"bis", "und", "älter", "mehr", "à", "et", "a", "o", "más", "tot", "en", "ouder"}
-_NUMBERED = re.compile(r"[<>≤≥= ]*([^\d<>≤≥=-]*)(\d+(?:\.\d+)?)(?![\d/]|,\d)")
+_NUMBERED = re.compile(r"[<>≤≥= ]*([^\d<>≤≥=-]*)((?:(?<!\w)-)?\d+(?:\.\d+)?)(?![\d/]|,\d)")
 
 
 def means_unknown(level: str) -> bool:

@@ -8,8 +8,9 @@ from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.columns import as_levels, find_level
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.read.formats.opening import File
 from epidash.datasets.read.options import ReadOptions
-from epidash.datasets.read.table import File, read_cells
+from epidash.datasets.read.table import interpret, read_cells
 from epidash.datasets.steps.editing import Recode
 from epidash.models.question.described import following_rows
 from epidash.models.spec import ModelSpec
@@ -108,11 +109,18 @@ def with_saved_steps(project: Project, saved: bytes) -> Project:
 def require_same_file(project: Project, file: File, name: str) -> None:
     """A project keeps a table's cells and not its file, whose other sheets may be private."""
     source, reading = project.source or project.data, project.preparation.reading or ReadOptions()
-    if read_cells(file, name, reading).digest != source.digest:
+    given = read_cells(file, name, reading)
+    if given.digest != source.digest and not _are_read_alike(given, source, reading):
         raise InputError(
             f"{quoted(name)} does not hold the table that is open. Choose the file that it came "
             "from, or open this one as new data."
         )
+
+
+def _are_read_alike(one: Dataset, other: Dataset, reading: ReadOptions) -> bool:
+    """An earlier release may have stored the same cells in another way."""
+    is_alike = one.frame.columns.equals(other.frame.columns)
+    return is_alike and interpret(one, reading).digest == interpret(other, reading).digest
 
 
 def with_layout(project: Project, file: File, name: str, reading: ReadOptions) -> Project:

@@ -18,8 +18,9 @@ from epidash.datasets.describe.description import ColumnDescription
 from epidash.datasets.describe.kinds import names_people
 from epidash.datasets.describe.rows import Rows, SurveyRows
 from epidash.datasets.describe.survey import sampling_units
+from epidash.datasets.read.formats.opening import File
 from epidash.datasets.read.options import ReadOptions
-from epidash.datasets.read.table import File, interpret, read_cells
+from epidash.datasets.read.table import interpret, read_cells
 from epidash.datasets.sources.recipe import Origin
 from epidash.datasets.steps.appending import Append
 from epidash.datasets.steps.combining import Classify

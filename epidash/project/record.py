@@ -14,7 +14,7 @@ from epidash.core.errors import InputError
 from epidash.core.records import Record
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.read.table import SUFFIXES
+from epidash.datasets.read.formats.opening import SUFFIXES
 from epidash.datasets.steps.other_tables import table_named
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec

@@ -12,7 +12,7 @@ from epidash.core.errors import InputError
 from epidash.core.notices import OpenQuestion
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.read.table import File
+from epidash.datasets.read.formats.opening import File
 from epidash.datasets.steps.other_tables import QuestionInTable
 from epidash.datasets.steps.step import Tables
 from epidash.models.question.described import following_rows

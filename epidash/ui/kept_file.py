@@ -1,14 +1,17 @@
 """The files that were opened, kept for this visit only so that they can be split up another way."""
 
+import io
 from dataclasses import dataclass
 from functools import cached_property
 
 import streamlit as st
 
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.read.formats.opening import SUFFIXES, WORKBOOKS
+from epidash.datasets.read.formats.transport import members
 from epidash.datasets.read.formats.workbooks import sheet_names
 from epidash.datasets.read.options import ReadOptions
-from epidash.datasets.read.table import SUFFIXES, WORKBOOKS
+from epidash.datasets.read.table import is_package_file
 from epidash.project import data_edits
 from epidash.project.switching import studies
 from epidash.ui import state
@@ -25,10 +28,21 @@ class KeptFile:
     error: str = ""
     is_waiting: bool = False
     """Whether it left a question open when the steps were repeated on it."""
+    layout: ReadOptions | None = None
+    """What was chosen for it, before that question or the error."""
+    is_too_large: bool = False
 
     @cached_property
     def sheets(self) -> list[str]:
         return sheet_names(self.content) if self.name.lower().endswith(WORKBOOKS) else []
+
+    @cached_property
+    def tables(self) -> list[str]:
+        return list(members(io.BytesIO(self.content))) if self.name.lower().endswith(".xpt") else []
+
+    @cached_property
+    def is_package_file(self) -> bool:
+        return is_package_file(self.content, self.name)
 
 
 def keep(file: KeptFile) -> None:

@@ -11,9 +11,10 @@ from epidash.datasets.dataset import Dataset, Kind
 from epidash.datasets.describe.hints import words_of
 from epidash.datasets.describe.kinds import KIND_NAMES
 from epidash.datasets.level_order import unexposed_first
+from epidash.datasets.read.formats.opening import File
 from epidash.datasets.read.layout import stored_text
 from epidash.datasets.read.options import ReadOptions
-from epidash.datasets.read.table import File, read_cells
+from epidash.datasets.read.table import read_cells
 from epidash.datasets.wording import some
 
 Changes = dict[str, dict[str, Any]]

@@ -89,7 +89,9 @@ def survey(data: Dataset) -> SurveyRows | None:
     if stem:
         own = (stem, stem.rstrip("_."), f"{stem}0")
         candidates = [c for c in own if c in data.frame] + candidates
-    if psu or stem:
+    if candidates and not (psu or stem):
+        psu = next(iter(named(data, "survey_cluster")), None)
+    elif psu or stem:
         candidates += [c for c in data.frame if c.casefold() in ("weight", "wt", "wgt", "w")]
     replicates = sets.get(stem, ())[:1_000]
     for column in (c for c in candidates if not (data.about(c).ordinary or c in replicates)):

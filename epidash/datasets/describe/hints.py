@@ -23,6 +23,7 @@ Hint = Literal[
     "weight",
     "strata",
     "psu",
+    "survey_cluster",
     "death",
     "running_total",
     "day",
@@ -33,6 +34,7 @@ Hint = Literal[
     "birth",
     "age",
     "place",
+    "symptom",
 ]
 
 _PERSON = (
@@ -79,8 +81,10 @@ _PATTERNS: dict[Hint, str] = {
     r"|p?weights"
     r"|(p|pw|per|a|ds?p?|an) ?(wt|wght|weight)|pspwght|pw|(sampl(e|ing)|survey|design|final|person"
     r"|probability|analysis|svy) ?(weight|wt|wgt)s?",
-    "strata": r"sdmvstra|(x )?ststr|[hm]?v ?02[23]|p?strat(a|um)?( .+)?",
-    "psu": r"sdmvpsu|x psu|p?psu( .+)?|[hm]?v ?021|primary sampling unit",
+    "strata": r"sdmvstra|(x )?ststr|[hm]?v ?02[23]|p?strat(a|um)?(id)?( .+)?|(ve|var) ?str(at)?",
+    "psu": r"sdmvpsu|x psu|(p|ve|var ?)?psu(id)?( .+)?|verep|[hm]?v ?021|primary sampling unit",
+    # These name a PSU only beside a survey's weight.
+    "survey_cluster": rf"(cluster|ea|enumeration area)( ?({_NUMBER}))?|[hm]?v ?001",
     "death": r"(.+ )?(death|died|dead|deceased|mortality|décès|deces|décédé|tod|verstorben|muerte"
     r"|fallecido|morte|overleden|vital status)( .+)?|dod",
     "cumulative": rf"(.+ )?({_CUMULATIVE})( .+)?",
@@ -96,6 +100,8 @@ _PATTERNS: dict[Hint, str] = {
     "place": r"(.+ )?(area|district|county|region|province|state|country|municipality|borough"
     r"|tract|authority|place|commune|département|(land)?kreis|gemeinde|municipio|fips)"
     r"( ?(code|name|id))?",
+    "symptom": r"(.+ )?(nausea|vomit\w*|diarrh\w*|fever|cramps?|(abd\w*)? ?pain|headache|chills"
+    r"|cough|rash|jaundice|myalgia|symptoms?|hospitali[sz]ed)( .+)?",
 }
 _COMPILED = {hint: re.compile(pattern) for hint, pattern in _PATTERNS.items()}
 

@@ -181,6 +181,11 @@ def text_cells(texts: pa.Array | pa.ChunkedArray) -> pd.Series:
     return pd.Series(pd.arrays.ArrowStringArray(texts))
 
 
+def widened(cells: pd.Series) -> pd.Series:
+    """Small codes are kept in two bytes each."""
+    return cells.astype(float) if cells.dtype == np.float16 else cells
+
+
 def has_long_ids(numbers: np.ndarray | pd.Series) -> bool:
     """Whether some have more digits than a float holds, and so are identifiers and not amounts."""
     return bool((np.abs(numbers) >= 1e15).any())
@@ -245,6 +250,30 @@ def as_table(
     check_shape(*frame.shape)
     described = {name: info[i] for name, i in zip(names, kept, strict=True)} if info else {}
     return Dataset(frame, info=described, notices=tuple(notices))
+
+
+def with_columns(cells: Dataset, wanted: Sequence[str]) -> Dataset:
+    """In the file's order. Next year's file may lack a few, and still answer the question."""
+    kept = found_columns(list(cells.frame), wanted)
+    notices = [notice for notice in cells.notices if notice.column in (None, *kept)]
+    notices.append(remark("only_columns", f"Read only {counted(len(kept), 'column')}, as chosen."))
+    if absent := [name for name in wanted if name not in kept]:
+        message = f"The columns that were chosen include {some(absent)}, which this file lacks."
+        notices.append(Notice(code="absent_columns", message=message))
+    frame = pd.DataFrame({name: cells.frame[name].array for name in kept}, copy=False)
+    info = {name: about for name, about in cells.info.items() if name in kept}
+    return Dataset(frame, info=info, notices=tuple(notices))
+
+
+def found_columns(names: list[str], wanted: Sequence[str]) -> list[str]:
+    if not (found := [name for name in names if name in wanted]):
+        raise InputError(
+            f"It has none of the columns that were chosen, such as {some(list(wanted[:3]))}. Its "
+            f"own are {some(names)}.",
+            code="unknown_column",
+            column=wanted[0],
+        )
+    return found
 
 
 def _distinct(names: list[str]) -> tuple[list[str], list[Notice]]:

@@ -8,6 +8,8 @@ import psutil
 from epidash.core.errors import InputError
 
 MOST_BYTES = 500 * 2**20
+MOST_PACKAGE_BYTES = 4_000 * 2**20
+"""For a Stata, SPSS or SAS file of which only some columns are read."""
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 250_000_000
@@ -20,9 +22,9 @@ _ALWAYS_FITS = 20_000_000
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
-def check_size(size: int, unzipped: bool = False) -> None:
-    if size > MOST_BYTES:
-        raise too_large(f"is over {MOST_BYTES // 2**20} MB{' once unzipped' if unzipped else ''}")
+def check_size(size: int, unzipped: bool = False, most: int | None = None) -> None:
+    if size > (most := most or MOST_BYTES):
+        raise too_large(f"is over {most // 2**20:,} MB{' once unzipped' if unzipped else ''}")
 
 
 def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:

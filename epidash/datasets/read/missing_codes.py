@@ -22,6 +22,7 @@ NUMBER_CODES = frozenset(
     | {int(digit * length) for digit in "789" for length in range(3, 9)}
     | {10**length - short for length in range(3, 9) for short in (2, 3)}
 )
+_ROUND_CODES = (80, 90)
 _NO_ANSWER = re.compile(
     r"[\W\d]*(missing|unknown|unsure|refus\w*|declined|don.?t know|do not know|prefer not|n/?a|dk"
     r"|inap\w*|no (answer|response|data|information)|not (known|sure|stated|asked|applicable|done"
@@ -62,7 +63,18 @@ def suspect_codes(numbers: Floats) -> list[float]:
             pending.append(float(sign * code))
             if len(rest) and _stands_apart(sign * code, times, sign * rest):
                 suspects, pending = suspects + pending, []
-    return suspects
+    return suspects or _round_codes(numbers)
+
+
+def _round_codes(numbers: Floats) -> list[float]:
+    """80 and 90 are real far more often than 99 is, so they take a heap and a wider gap."""
+    if np.fmax.reduce(numbers, initial=0) not in _ROUND_CODES:
+        return []
+    heap = np.isin(numbers, _ROUND_CODES)
+    rest = numbers[~heap & ~np.isnan(numbers)]
+    is_apart = heap.sum() > max(4, len(rest) / 20) and 3 * rest.max(initial=0) < _ROUND_CODES[0]
+    # A few doses may well end in 80.
+    return np.unique(numbers[heap]).tolist() if is_apart and len(np.unique(rest)) > 5 else []
 
 
 def _stands_apart(code: float, times: int, rest: Floats) -> bool:

@@ -58,9 +58,11 @@ class ReadOptions(Request):
     ----------
     sheet, encoding, separator, quotes
         The sheet or table, the encoding, the separator, and whether quotation marks enclose cells.
+    only_columns
+        The names of the columns to read, by default all. `list_columns` gives a file's names.
     header_row, repeated_names
         The row of names, from 1, or 0 for none; and "keep" to accept two columns of one name.
-    totals, repeated_headers, notes, first_row, last_rows
+    totals, repeated_headers, notes, first_row, last_rows, deleted_records
         "drop" or "keep", for each kind of row that may not be data.
     columns, decimal, date_order
         `ColumnOptions` by column name, and two of them that can be given for the whole file.
@@ -71,6 +73,7 @@ class ReadOptions(Request):
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     header_row: Annotated[int, Field(ge=0)] | None = None
     quotes: bool | None = None
+    only_columns: tuple[str, ...] = ()
 
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
@@ -79,13 +82,15 @@ class ReadOptions(Request):
     notes: RowChoice | None = None
     first_row: RowChoice | None = None
     last_rows: RowChoice | None = None
+    deleted_records: RowChoice | None = None
     repeated_names: Literal["keep"] | None = None
     columns: dict[str, ColumnOptions] = Field(default_factory=dict)
 
     @property
     def layout(self) -> dict[str, Any]:
         """The options that need the file itself."""
-        return self.model_dump(include={"sheet", "encoding", "separator", "header_row", "quotes"})
+        fields = ("sheet", "encoding", "separator", "header_row", "quotes", "only_columns")
+        return {field: getattr(self, field) for field in fields}
 
     def of(self, column: str) -> ColumnOptions:
         """A column's own options, with the file's where it has none."""

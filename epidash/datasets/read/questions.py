@@ -52,7 +52,7 @@ _ABOUT_A_COLUMN: dict[str, _Answers] = {
     "partly_labelled": {"Numbers": {"kind": "number"}, "Categories": {"kind": "category"}},
     "spellings": {"The same": {"merge_spellings": True}, "Different": {"merge_spellings": False}},
 }
-_ABOUT_ROWS = ("totals", "repeated_headers", "notes", "first_row", "last_rows")
+_ABOUT_ROWS = ("totals", "repeated_headers", "notes", "first_row", "last_rows", "deleted_records")
 # What a code may stand for, besides itself and missing.
 _ABOUT_A_CODE = {"missing_code": {}, "zero_code": {"Zero": 0.0}, "minus_one": {"Yes": 1.0}}
 

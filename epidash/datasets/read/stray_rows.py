@@ -1,7 +1,8 @@
-"""Rows that may not be data: totals, a header given again, units, descriptions and notes."""
+"""Rows that may not be data: totals, a header given again, units, notes and deleted records."""
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ class _Found(NamedTuple):
 
 
 def without_stray_rows(
-    frame: pd.DataFrame, options: ReadOptions
+    frame: pd.DataFrame, options: ReadOptions, searched: Sequence[str]
 ) -> tuple[pd.DataFrame, list[Notice]]:
     """Until it is settled, such a row blocks every column, since it may count as a person."""
     notices: list[Notice] = []
@@ -52,7 +53,8 @@ def without_stray_rows(
         ("notes", _notes, options.notes),
         ("last_rows", _lone_phrases, options.last_rows or options.notes),
         ("repeated_headers", _repeated_headers, options.repeated_headers),
-        ("totals", _totals, options.totals),
+        ("deleted_records", _deleted_records, options.deleted_records),
+        ("totals", partial(_totals, searched=searched), options.totals),
     ):
         positions, what, asked = _Found() if choice == "keep" else find(frame)
         if len(positions) and (choice == "drop" or not asked):
@@ -173,7 +175,22 @@ def _repeated_headers(frame: pd.DataFrame) -> _Found:
     )
 
 
-def _totals(frame: pd.DataFrame) -> _Found:
-    positions, evidence = total_rows(frame)
+def _deleted_records(frame: pd.DataFrame) -> _Found:
+    """Epi Info keeps a deleted record in the table, and sets its RECSTATUS to 0."""
+    name = next((name for name in frame if name.upper() == "RECSTATUS"), None)
+    codes, found = pd.factorize(layout.widened(frame[name])) if name else ([], [])
+    if sorted(statuses := list(map(stored_text, found))) != ["0", "1"]:
+        return _Found()
+    positions = np.flatnonzero(codes == statuses.index("0"))
+    return _Found(
+        positions,
+        "that Epi Info marks as deleted",
+        f"“{name}” is 0 in {rows(len(positions))}, which is how Epi Info marks a record that was "
+        "deleted. Leave out the deleted records?",
+    )
+
+
+def _totals(frame: pd.DataFrame, searched: Sequence[str]) -> _Found:
+    positions, evidence = total_rows(frame, searched)
     asked = f"{evidence[:1].upper()}{evidence[1:]}. Totals would be counted twice. Leave them out?"
     return _Found(positions, f"of totals: {evidence}", asked)

@@ -4,43 +4,32 @@
 cells, so every choice about a column can be changed after the file itself has gone.
 """
 
-import gzip
-import io
-import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from epidash.core.errors import InputError
-from epidash.core.notices import Notice
 from epidash.core.progress import tracked
+from epidash.core.threads import in_parallel
 from epidash.core.wording import quoted
-from epidash.datasets.dataset import ColumnInfo, Dataset, as_text
-from epidash.datasets.read import limits
+from epidash.datasets.dataset import Dataset, as_text
+from epidash.datasets.read import layout, limits, total_rows
 from epidash.datasets.read.columns.detection import read_column
 from epidash.datasets.read.columns.distinct import Distinct
 from epidash.datasets.read.columns.number_columns import Convention
 from epidash.datasets.read.columns.number_text import NumberText
 from epidash.datasets.read.columns.record import ColumnRecord
-from epidash.datasets.read.formats import parquet, sheet_markup, statistical, workbooks
+from epidash.datasets.read.formats import parquet, statistical, workbooks
+from epidash.datasets.read.formats.opening import PACKAGE_FILES, WORKBOOKS, File, Opened, opened
 from epidash.datasets.read.formats.text import OPEN_DECIMAL_MARK, read_text
-from epidash.datasets.read.formats.unzipping import open_zip, read_member
 from epidash.datasets.read.options import DecimalMark, ReadOptions
 from epidash.datasets.read.stray_rows import without_stray_rows
 from epidash.datasets.wording import some
-
-File = str | Path | bytes | IO[bytes]
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-TEXT_FILES = (".csv", ".tsv", ".tab", ".txt", ".dat")
-SUFFIXES = (*TEXT_FILES, *WORKBOOKS, *statistical.PACKAGES, ".parquet", ".zip", ".gz")
-_NO_INFO = ColumnInfo()
-_LONG, _MOST_THREADS = 50_000, 4
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(source: File, *, name: str | None = None, **options: Any) -> Dataset:
@@ -66,12 +55,59 @@ def read_table(source: File, *, name: str | None = None, **options: Any) -> Data
     return interpret(read_cells(source, name, chosen), chosen)
 
 
+def list_columns(source: File, *, name: str | None = None, **options: Any) -> dict[str, str]:
+    """List a file's columns, to choose `only_columns` for `read_table`.
+
+    A Stata, SPSS or SAS file's rows are not read, so it may be too large to open whole.
+
+    Parameters
+    ----------
+    source, name, **options
+        As for `read_table`.
+
+    Returns
+    -------
+    dict
+        Each column's label by its name. The label is empty if there is none.
+
+    Examples
+    --------
+    >>> ed.list_columns("LLCP2023XPT.zip")["_BMI5"]
+    """
+    chosen = ReadOptions(**options)
+    with _reading(source, name) as file:
+        if file.suffix in PACKAGE_FILES:
+            return statistical.column_labels(file, chosen)
+        cells = _cells(file, chosen)
+    return {column: cells.about(column).label for column in cells.frame}
+
+
 def read_cells(file: File, name: str | None, options: ReadOptions) -> Dataset:
     """The table in a file. The format is told from its first bytes, or else from `name`."""
-    own_name = Path(file if isinstance(file, str | Path) else str(getattr(file, "name", ""))).name
-    name = name or own_name or "Data"
+    with _reading(file, name) as found:
+        cells = _cells(found, options)
+        cells = layout.with_columns(cells, options.only_columns) if options.only_columns else cells
+    return replace(cells, name=name or _own_name(file) or "Data")
+
+
+def is_package_file(file: File, name: str) -> bool:
+    """Whether it is from Stata, SPSS or SAS, whose columns can be listed at any size."""
+    with suppress(InputError), _reading(file, name) as found:
+        return found.suffix in PACKAGE_FILES
+    return False
+
+
+def _own_name(file: File) -> str:
+    return Path(file if isinstance(file, str | Path) else str(getattr(file, "name", ""))).name
+
+
+@contextmanager
+def _reading(file: File, name: str | None) -> Iterator[Opened]:
+    """Whatever goes wrong meanwhile becomes a refusal that names the file."""
+    name = name or _own_name(file) or "Data"
     try:
-        cells = _cells(_content(file), Path(own_name or name).name.lower(), options)
+        with opened(file, _own_name(file) or name) as found:
+            yield found
     except (InputError, MemoryError) as error:
         cause = error if isinstance(error, InputError) else limits.short_of_memory()
         message = f"{quoted(name)} was not opened. {cause}"
@@ -83,101 +119,61 @@ def read_cells(file: File, name: str | None, options: ReadOptions) -> Dataset:
             f"The cause given is: {str(error)[:200]}",
             code="unreadable_file",
         ) from error
-    return replace(cells, name=name)
 
 
-def _content(file: File) -> bytes:
-    if isinstance(file, str | Path):
-        if not Path(file).is_file():
-            raise InputError("There is no such file.")
-        limits.check_size(Path(file).stat().st_size)
-        return Path(file).read_bytes()
-    content = file if isinstance(file, bytes) else file.read()
-    limits.check_size(len(content))
-    return content.encode("utf-8-sig") if isinstance(content, str) else content
-
-
-def _cells(content: bytes, name: str, options: ReadOptions, unzipped: bool = False) -> Dataset:
-    suffix = Path(name.strip()).suffix
-    if content.startswith(b"\x1f\x8b") and not unzipped:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.MOST_BYTES + 1)
-        limits.check_size(len(content), unzipped=True)
-        return _cells(content, name.removesuffix(".gz"), options, unzipped=True)
-    if content.startswith(b"PK\x03\x04"):
-        archive = open_zip(content)
-        if unzipped or {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            sheet_markup.check_extent(archive)
-            return workbooks.read_workbook(content, options)
-        member = _only_table(archive)
-        return _cells(read_member(archive, member), member.lower(), options, unzipped=True)
-    # Many systems export plain text under the name .xls.
-    if content.startswith(_OLD_EXCEL) or suffix in set(WORKBOOKS) - {".xls"}:
-        return workbooks.read_workbook(content, options)
-    if (content.startswith(b"PAR1") and content.endswith(b"PAR1")) or suffix == ".parquet":
-        return parquet.read_parquet(content)
-    if (suffix := statistical.suffix_of(content) or suffix) in statistical.PACKAGES:
-        return statistical.read_package_file(content, suffix, options)
-    return read_text(content, options)
-
-
-def _only_table(archive: zipfile.ZipFile) -> str:
-    paths = {name: PurePosixPath(name.strip().lower()) for name in archive.namelist()}
-    tables = [name for name, p in paths.items() if p.suffix in SUFFIXES and p.name[0] != "."]
-    if len(tables) != 1:
-        held = some(tables) or "none"
-        raise InputError(f"A zip file must hold one table, and this holds {held}.")
-    return tables[0]
+def _cells(file: Opened, options: ReadOptions) -> Dataset:
+    suffix = file.suffix
+    if suffix in PACKAGE_FILES:
+        return statistical.read_package_file(file, options)
+    if suffix in WORKBOOKS:
+        return workbooks.read_workbook(file.content(), options)
+    if suffix == ".parquet":
+        return parquet.read_parquet(file.content())
+    return read_text(file.content(), options)
 
 
 def interpret(cells: Dataset, options: ReadOptions) -> Dataset:
     """Type every column of what `read_cells` gave."""
-    try:
-        return _interpreted(cells, options)
-    except MemoryError:
-        raise limits.short_of_memory() from None
-
-
-def _interpreted(cells: Dataset, options: ReadOptions) -> Dataset:
     if unknown := [column for column in options.columns if column not in cells.frame]:
         raise InputError(
             f"There are reading options for {some(unknown)}, but the file has no such column.",
             code="unknown_column",
             column=unknown[0],
         )
-    is_declared = any(notice.code == statistical.DECLARED for notice in cells.notices)
-    frame, found = without_stray_rows(cells.frame, options)
+    try:
+        data = _interpreted(cells, options)
+        # The levels of a long table show any label that the sample of its rows has missed.
+        labelled = [] if options.totals == "keep" else total_rows.labelled_levels(data.frame)
+        return _interpreted(cells, options, labelled) if labelled else data
+    except MemoryError:
+        raise limits.short_of_memory() from None
+
+
+def _interpreted(cells: Dataset, options: ReadOptions, searched: Sequence[str] = ()) -> Dataset:
+    """`searched` are columns to search for totals, whatever a sample of their rows shows."""
+    frame, found = without_stray_rows(cells.frame, options, searched)
     settled = "repeated_names" if options.repeated_names else None
     notices = [notice for notice in cells.notices if notice.code != settled] + found
     blocked = {notice.column for notice in found if notice.level == "question"}
-    point_is_usual = all(notice.code != OPEN_DECIMAL_MARK for notice in cells.notices)
-    convention = Convention(cache(partial(_decimal_marks, frame)), point_is_usual, is_declared)
+    codes = {notice.code for notice in cells.notices}
+    marks = cache(partial(_decimal_marks, frame))
+    convention = Convention(marks, OPEN_DECIMAL_MARK not in codes, statistical.DECLARED in codes)
 
-    def typed(name: str, values: pd.Series) -> tuple[pd.Series, list[Notice], ColumnInfo | None]:
-        about = cells.info.get(name, _NO_INFO)
-        column = ColumnRecord(name, about, options.of(name))
+    def typed(item: tuple[str, pd.Series]) -> tuple[ColumnRecord, pd.Series]:
+        name, values = item[0], layout.widened(item[1])
+        column = ColumnRecord(name, cells.about(name), options.of(name))
         read = values if name in blocked else read_column(column, values, convention)
-        # Parquet's levels are their own codes.
-        is_coded = any(code != label for code, label in about.value_labels)
-        labels = tuple(column.labels.items()) if is_coded else ()
-        midnight = "no_time" if _lacks_some_times(values, read) else None
-        found_out = {"unit": column.unit, "value_labels": labels, "midnight": midnight}
-        is_described = about.label or any(found_out.values())
-        return read, column.notices, about.model_copy(update=found_out) if is_described else None
+        column.lacks_some_times = _lacks_some_times(values, read)
+        return column, read
 
-    columns = {}
-    info: dict[str, ColumnInfo] = {}
-    pool = ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS))
-    # Arrow and NumPy let other threads run, but in a short column most of the time is Python's.
-    each = pool.map if len(frame) > _LONG else map
-    try:
-        results = each(typed, frame.columns, [values for _, values in frame.items()])
-        for name in tracked(frame.columns, "Reading column"):
-            read, remarks, about = next(results)
-            columns[name] = read.array
-            notices += remarks
-            info |= {name: about} if about else {}
-    finally:
-        pool.shutdown(cancel_futures=True)
+    columns, info = {}, {}
+    # Typing a cell is about as much work as ten cells of a matrix.
+    results = in_parallel(typed, frame.items(), 10 * len(frame))
+    for name, (column, read) in zip(tracked(frame.columns, "Reading column"), results, strict=True):
+        columns[name] = read.array
+        notices += column.notices
+        if about := column.info():
+            info[name] = about
     frame = pd.DataFrame(columns, copy=False)
     return replace(cells, frame=frame, info=info, notices=tuple(notices))
 

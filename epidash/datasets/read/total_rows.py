@@ -1,6 +1,6 @@
 """Rows of totals, which would be counted twice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -29,10 +29,10 @@ _STRETCHES, _STRETCH = 25, 200
 _MOST_COUNTED_ROWS = 20_000
 
 
-def total_rows(frame: pd.DataFrame) -> tuple[Integers, str]:
+def total_rows(frame: pd.DataFrame, searched: Sequence[str]) -> tuple[Integers, str]:
     """Their positions, and what shows them to be totals."""
     found, evidence = np.zeros(len(frame), bool), []
-    for name in _columns_with_labels(frame):
+    for name in _columns_with_labels(frame, searched):
         texts = as_text(frame[name])
         labelled = matches(texts, _LABEL)
         if not labelled.all() and (totals := _totals_among(frame, name, texts, labelled)).any():
@@ -53,15 +53,32 @@ def total_rows(frame: pd.DataFrame) -> tuple[Integers, str]:
     return np.array([], int), ""
 
 
-def _columns_with_labels(frame: pd.DataFrame) -> list[str]:
+def labelled_levels(typed: pd.DataFrame) -> list[str]:
+    """The columns of a long table with a level like “Total” that is too rare to be sampled."""
+    found = []
+    for name, values in typed.items() if len(typed) > _STRETCHES * _STRETCH else ():
+        if values.dtype == "category" and len(values.cat.categories) <= len(typed) / 2:
+            is_label = matches(pa.array(values.cat.categories, pa.string()), _LABEL)
+            sample = values.array.codes[_starts(len(typed))[:, None] + np.arange(_STRETCH)]
+            if is_label.any() and not np.isin(sample, np.flatnonzero(is_label)).any():
+                found.append(name)
+    return found
+
+
+def _starts(length: int) -> Integers:
+    return np.linspace(0, length - _STRETCH, _STRETCHES).astype(int)
+
+
+def _columns_with_labels(frame: pd.DataFrame, searched: Sequence[str]) -> list[str]:
     """All columns are searched at once, since compiling the pattern takes most of the time."""
     samples = {}
     is_long = len(frame) > _STRETCHES * _STRETCH
-    starts = np.linspace(0, len(frame) - _STRETCH, _STRETCHES).astype(int)
+    starts = _starts(len(frame))
     for name, cells in frame.items():
         if isinstance(cells.dtype, pd.StringDtype):
             texts = pa.chunked_array(pa.array(cells.array, pa.large_string()))
-            parts = [texts.slice(start, _STRETCH) for start in starts] if is_long else [texts]
+            is_sampled = is_long and name not in searched
+            parts = [texts.slice(start, _STRETCH) for start in starts] if is_sampled else [texts]
             samples[name] = [chunk for part in parts for chunk in part.chunks]
     if not samples:
         return []
@@ -163,7 +180,7 @@ def _levels_that_sum(frame: pd.DataFrame, sample: Sample) -> Iterator[tuple[Flag
 
 def _amounts(cells: pd.Series) -> Floats:
     if not isinstance(cells.dtype, pd.StringDtype):
-        return cells.to_numpy() if cells.dtype.kind == "f" else np.full(len(cells), np.nan)
+        return cells.to_numpy(float) if cells.dtype.kind == "f" else np.full(len(cells), np.nan)
     values = Distinct.of(as_text(cells))
     return values.spread(_numbers(values.texts), np.nan)
 

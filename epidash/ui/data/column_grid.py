@@ -8,7 +8,7 @@ import streamlit as st
 from epidash.core.errors import InputError
 from epidash.datasets.describe.codebook import HEADINGS, Changes, read_codebook
 from epidash.datasets.describe.kinds import KIND_NAMES
-from epidash.datasets.read.table import SUFFIXES
+from epidash.datasets.read.formats.opening import SUFFIXES
 from epidash.datasets.wording import some
 from epidash.present import numbers, tables
 from epidash.project import description_edits

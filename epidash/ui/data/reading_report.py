@@ -38,6 +38,7 @@ _ROW_CHOICES = {
     "totals": "Totals rows",
     "repeated_headers": "Repeated headers",
     "notes": "Rows of notes or units",
+    "deleted_records": "Deleted records",
 }
 
 

@@ -11,16 +11,17 @@ import streamlit as st
 from epidash.core.errors import InputError
 from epidash.core.notices import OpenQuestion
 from epidash.datasets.read.formats.decoding import ENCODINGS
-from epidash.datasets.read.formats.statistical import members
+from epidash.datasets.read.formats.opening import SUFFIXES
+from epidash.datasets.read.formats.statistical import FEWER_COLUMNS
 from epidash.datasets.read.formats.text import SEPARATORS
 from epidash.datasets.read.options import ReadOptions
-from epidash.datasets.read.table import SUFFIXES
 from epidash.present.phrases import DESIGN_NAMES
 from epidash.project import typed_counts
 from epidash.project.preparation import Preparation
 from epidash.project.record import Project
 from epidash.project.replacement import NewFile, with_new_data
 from epidash.ui import state, widgets
+from epidash.ui.data.column_choice import columns_box, too_large_form
 from epidash.ui.data.example_gallery import example_gallery
 from epidash.ui.data.extract_form import extract_form, has_sources
 from epidash.ui.data.new_file import replacement
@@ -47,7 +48,8 @@ def _upload_control() -> None:
         "Open your own file",
         type=list(SUFFIXES),
         key=state.widget_key("upload"),
-        help="CSV or text, Excel, OpenDocument, Stata, SPSS, SAS or Parquet, up to 500 MB.",
+        help="CSV or text, Excel, OpenDocument, Stata, SPSS, SAS or Parquet, up to 500 MB. "
+        "Zip a larger Stata, SPSS or SAS file, and you can choose its columns.",
     )
     preparation = state.project().preparation
     if preparation not in (Preparation(), Preparation(reading=ReadOptions())):
@@ -69,13 +71,16 @@ def _repeats() -> bool:
     return bool(st.session_state.get(state.widget_key("repeat")))
 
 
+def _preparation(layout: ReadOptions | None) -> Preparation:
+    preparation = state.project().preparation if _repeats() else Preparation()
+    if layout is None:
+        return preparation
+    return preparation.replace(reading=(preparation.reading or layout).replace(**layout.layout))
+
+
 def _open(file: KeptFile, layout: ReadOptions | None = None) -> None:
     """On a refusal, the data that are open stay as they are."""
-    project = state.project()
-    preparation = project.preparation if _repeats() else Preparation()
-    if layout is not None:
-        reading = (preparation.reading or layout).replace(**layout.layout)
-        preparation = preparation.replace(reading=reading)
+    project, preparation = state.project(), _preparation(layout)
     remarks: list[str] = []
     try:
         with st.spinner("Reading…"):
@@ -85,11 +90,15 @@ def _open(file: KeptFile, layout: ReadOptions | None = None) -> None:
             else:
                 opened = Project(**preparation.replay(file.content, file.name)._asdict())
     except OpenQuestion:
-        st.session_state["data-refused"] = KeptFile(file.content, file.name, is_waiting=True)
+        waiting = KeptFile(file.content, file.name, is_waiting=True, layout=layout)
+        st.session_state["data-refused"] = waiting
         return
     except InputError as error:
         advice = " To open the file as it is, untick “Repeat my steps”." if _repeats() else ""
-        st.session_state["data-refused"] = replace(file, error=f"{error}{advice}")
+        reason = f"{str(error).removesuffix(FEWER_COLUMNS)}{advice}"
+        is_too_large = file.is_too_large or str(error).endswith(FEWER_COLUMNS)
+        refused = replace(file, error=reason, layout=layout, is_too_large=is_too_large)
+        st.session_state["data-refused"] = refused
         return
     _start(opened, file, remarks)
 
@@ -113,14 +122,22 @@ def show_outcome() -> None:
         with explained():
             attempt = st.session_state.get("data-attempt")
             files = {state.project().name_in_use: NewFile(file.content, file.name)}
-            if done := replacement(state.project(), files, attempt):
+            planned = state.project().replace(preparation=_preparation(file.layout))
+            if done := replacement(planned, files, attempt):
                 _start(done.project, file, done.remarks)
         return
-    message(file.error, "error")
-    with st.expander("Try reading it another way"):
-        if layout := _layout_form(file, ReadOptions(), "refused"):
-            _open(file, layout)
-            st.rerun()
+    if file.layout or not file.is_too_large:
+        message(file.error, "error")
+    layout, reading = None, _preparation(file.layout).reading or ReadOptions()
+    with explained():
+        if file.is_too_large:
+            layout = too_large_form(file, reading, "large")
+        else:
+            with st.expander("Try reading it another way"):
+                layout = _layout_form(file, reading, "refused")
+    if layout:
+        _open(file, layout)
+        st.rerun()
 
 
 def layout_panel(reading: ReadOptions, place: str) -> None:
@@ -139,22 +156,25 @@ def option_box(record: object, field: str, label: str, options: dict, *key: str)
 
 def _layout_form(file: KeptFile, reading: ReadOptions, name: str) -> ReadOptions | None:
     """The options chosen, on the run in which the button is pressed."""
-    sheets = file.sheets
-    tables = list(members(file.content)) if file.name.lower().endswith(".xpt") else []
+    sheets, tables = file.sheets, file.tables
+    if file.is_package_file:
+        reading = reading.replace(only_columns=columns_box(file, reading, name))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if sheets:
             chosen = option_box(reading, "sheet", "Sheet", {sheet: sheet for sheet in sheets}, name)
-        elif tables:
-            chosen = option_box(reading, "sheet", "Table", {table: table for table in tables}, name)
-            chosen |= option_box(reading, "encoding", "Encoding", ENCODINGS, name)
+        elif file.is_package_file:
+            chosen = option_box(reading, "encoding", "Encoding", ENCODINGS, name)
+            if tables:
+                chosen |= option_box(reading, "sheet", "Table", {t: t for t in tables}, name)
         else:
             separators = {mark: words.capitalize() for mark, words in SEPARATORS.items()}
             chosen = option_box(reading, "separator", "Separator", separators, name)
             chosen |= option_box(reading, "encoding", "Encoding", ENCODINGS, name)
             quotes = {True: "Enclose cells", False: "Are ordinary text"}
             chosen |= option_box(reading, "quotes", "Quotation marks", quotes, name)
-        rows = {0: "No header"} | {row: f"Row {row}" for row in range(1, 51)}
-        chosen |= option_box(reading, "header_row", "Header", rows, name)
+        if not file.is_package_file:
+            rows = {0: "No header"} | {row: f"Row {row}" for row in range(1, 51)}
+            chosen |= option_box(reading, "header_row", "Header", rows, name)
         pressed = st.button("Read again", key=f"read-again-{name}")
     return reading.replace(**chosen) if pressed else None
 

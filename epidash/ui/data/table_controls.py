@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
+from epidash.core.errors import InputError
 from epidash.core.wording import listed, quoted
+from epidash.datasets.read.formats.opening import SUFFIXES
+from epidash.datasets.read.formats.statistical import FEWER_COLUMNS
 from epidash.datasets.read.options import ReadOptions
 from epidash.datasets.read.questions import open_questions
-from epidash.datasets.read.table import SUFFIXES, read_cells
+from epidash.datasets.read.table import read_cells
 from epidash.present import numbers
 from epidash.project import table_edits
 from epidash.project.answers import needs_the_file, with_answer
@@ -15,6 +18,7 @@ from epidash.project.preparation import Preparation
 from epidash.project.record import Project, name_for_table
 from epidash.project.switching import with_table_in_use
 from epidash.ui import state, widgets
+from epidash.ui.data.column_choice import too_large_form
 from epidash.ui.data.forms.dates import WEEKS
 from epidash.ui.display import apply_change, explained, literal, message, paragraph, question_card
 from epidash.ui.kept_file import KeptFile, keep, kept_file
@@ -39,11 +43,29 @@ def table_uploader(label: str) -> None:
     files = [KeptFile(upload.getvalue(), upload.name) for upload in uploads]
     if not files and (own := kept_file()) and len(own.sheets) > 1:
         files = [own]
+    too_large, ids = state.widget_key("too large"), [upload.file_id for upload in uploads]
     with explained():
+        if st.session_state.get(too_large) == ids:
+            _add_columns(files)
+            return
         wanted = [(file, sheet) for n, file in enumerate(files) for sheet in _sheets(file, n)]
         has_choice = any(len(file.sheets) > 1 for file in files)
         if wanted and (not has_choice or st.button("Add these tables", type="primary")):
-            _add(wanted)
+            try:
+                _add(wanted)
+            except InputError as error:
+                if not str(error).endswith(FEWER_COLUMNS):
+                    raise
+                st.session_state[too_large] = ids
+                st.rerun()
+
+
+def _add_columns(files: list[KeptFile]) -> None:
+    """The same from each, since such files are usually further years of the table in use."""
+    own = state.project().preparation.reading or ReadOptions()
+    largest = max((f for f in files if f.is_package_file), key=lambda file: len(file.content))
+    if reading := too_large_form(largest, ReadOptions(only_columns=own.only_columns), "added"):
+        _add([(file, None) for file in files], reading.only_columns)
 
 
 def _sheets(file: KeptFile, place: int) -> list[str] | list[None]:
@@ -53,11 +75,11 @@ def _sheets(file: KeptFile, place: int) -> list[str] | list[None]:
     return st.multiselect(label, file.sheets, key=key, wrap=True)
 
 
-def _add(wanted: list[tuple[KeptFile, str | None]]) -> None:
+def _add(wanted: list[tuple[KeptFile, str | None]], columns: tuple[str, ...] = ()) -> None:
     project, files, names = state.project(), [], []
     with st.spinner("Reading…"):
         for file, sheet in wanted:
-            reading, before = ReadOptions(sheet=sheet), project.tables
+            reading, before = ReadOptions(sheet=sheet, only_columns=columns), project.tables
             source = read_cells(file.content, file.name, reading)
             source = replace(source, name=f"{file.name}: {sheet}") if sheet else source
             name, preparation = sheet or name_for_table(file.name), Preparation(reading=reading)

@@ -8,6 +8,7 @@ import epidash as ed
 from epidash.analyses.effect.findings.answer import Answer
 from epidash.analyses.explore.findings.table_one import TableOne
 from epidash.core.notices import OpenQuestion
+from epidash.datasets.describe.guess import survey
 from epidash.present.workbench import Workbench
 from epidash.project.briefing import briefing_document
 from epidash.project.examples import examples
@@ -231,3 +232,12 @@ def test_an_answer_can_be_taken_back():
     app = App(project=answer(project, question_on(project), "No"))
     app.open_tab("data-tab", "One row is").widget("Ask me again").click()
     assert "sampling weight?" in app.open_tab("data-tab", "One row is").text
+
+
+@pytest.mark.parametrize(
+    "names", [("stratid", "psuid"), ("VARSTR", "VARPSU"), ("stratum", "cluster")]
+)
+def test_the_usual_names_of_strata_and_psus(names):
+    frame = pd.DataFrame(dict.fromkeys(names, (1, 1, 2, 2)) | {"finalwgt": [1.5, 2, 3, 4]})
+    found = survey(ed.Dataset(frame))
+    assert (found.strata, found.psu) == names

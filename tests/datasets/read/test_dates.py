@@ -145,3 +145,10 @@ def test_dates_are_found_after_a_run_of_words_or_blanks():
     assert data.frame.seen.max() == pd.Timestamp("2021-03-28")
     compact = "id,onset\n" + "".join(f"{n},{'' if n < 250 else 20210313}\n" for n in range(260))
     assert ed.read_table(compact.encode()).frame.onset.max() == pd.Timestamp("2021-03-13")
+
+
+def test_a_warning_says_when_mixed_zones_move_a_day():
+    winter = "2024-01-10T12:00:00+01:00"
+    moved = answered(one_column(winter, "2024-07-01T00:30:00+02:00"))
+    assert [notice.code for notice in moved.notices if notice.level == "warning"] == ["moved_days"]
+    assert "another day" not in said(answered(one_column(winter, "2024-07-01T09:30:00+02:00")))

@@ -5,7 +5,9 @@ Epochs and formats are those of Stata's `help dates and times` and of the PSPP m
 
 import io
 from decimal import Decimal
+from importlib import resources
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,6 +15,7 @@ import pyreadstat
 import pytest
 
 import epidash as ed
+from epidash.datasets.read.formats.declared_times import as_declared
 from tests.datasets.read.asking import FILES, answered, days, said, values
 from tests.support import codes
 
@@ -181,4 +184,17 @@ def test_workbooks_saved_by_libreoffice(suffix):
     }
     assert "an error in 2 cells, such as #DIV/0! in row 5" in said(data)
     assert "no_results" not in codes(data)
-    assert ("hides or filters out 1 row: 5." in said(data)) == (suffix != "xls")
+    assert "hides or filters out 1 row: 5." in said(data)
+
+
+def test_leap_seconds_are_taken_off_stata_times_that_count_them():
+    """Against the table in the time zone database."""
+    listed = resources.files("tzdata").joinpath("zoneinfo", "leapseconds").read_text().splitlines()
+    last_days = [" ".join(line.split()[1:4]) for line in listed if line.startswith("Leap")]
+    after = pd.to_datetime(last_days, format="%Y %b %d") + pd.Timedelta(days=1)
+    seconds = (after - pd.Timestamp("1960-01-01")).total_seconds().to_numpy()
+    counted = 1000 * (seconds + np.arange(1, len(after) + 1))
+    assert as_declared("t", counted, "Stata", "%tC").values.tolist() == list(after)
+    before = as_declared("t", counted - 3000, "Stata", "%tC").values
+    assert before.tolist() == list(after - pd.Timedelta(seconds=2))
+    assert as_declared("t", 1000 * seconds, "Stata", "%tc").values.tolist() == list(after)

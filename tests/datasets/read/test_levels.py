@@ -65,7 +65,7 @@ def test_redcap_codes():
 
 
 def test_epi_info_codes():
-    data = answered(FILES / "epiinfo.csv", "A code for missing", "Yes")
+    data = answered(FILES / "epiinfo.csv", "Keep as data", "A code for missing", "Yes")
     assert values(data.column("Ill"))[:3] == ["No", None, "Yes"]
     assert values(data.column("Ate"))[:3] == [0, 1, 0]
 
@@ -100,3 +100,16 @@ def test_a_missing_level_takes_its_other_spellings():
     text = one_column("Yes", "No", "Unknown", "UNKNOWN", "unknown", "unknown").encode()
     data = ed.read_table(text, columns={"x": {"missing": ["Unknown"]}})
     assert values(data.column("x")) == ["Yes", "No", None, None, None, None]
+
+
+def test_bands_below_zero_are_in_order():
+    bands = ["<-3", "-3 to <0", "0 to <2.5", "2.5 to <10"]
+    assert list(answered(one_column(*bands[::-1])).frame["x"].cat.categories) == bands
+
+
+def test_a_heap_at_80_or_90_far_above_the_rest_is_asked_about():
+    eaten = [0, 0.5, 1, 2, 3, 4, 20] * 10
+    data = answered(one_column(*eaten, 80, *[90] * 9), *["A code for missing"] * 2)
+    assert data.frame["x"].max() == 20
+    assert answered(one_column(*eaten, 90)).frame["x"].max() == 90
+    assert answered(one_column(*[0, 10, 20, 80] * 10)).frame["x"].max() == 80

@@ -157,3 +157,18 @@ def test_a_huge_cell_is_refused_by_its_line(size):
     line = 3 if size < 1e6 else 203
     with pytest.raises(ed.InputError, match=f"Line {line} has a cell of over"):
         ed.read_table(("a,b\n" + "1,x\n" * (line - 2) + f"2,{'y' * size}\n3,z\n").encode())
+
+
+def test_records_that_epi_info_deleted_are_asked_about():
+    file = table(RECSTATUS=[1, 0, 1, 0], age=[30, 41, 52, 63])
+    assert values(answered(file, "Leave out").frame["age"]) == [30, 52]
+    assert len(answered(table(RECSTATUS=[1, 1], age=[30, 41])).frame) == 2
+
+
+def test_one_total_deep_in_a_long_table_is_found():
+    cases = [number % 7 + 1 for number in range(20_000)]
+    areas = [f"Area {number % 50}" for number in range(20_000)]
+    areas.insert(9_300, "Total")
+    cases.insert(9_300, sum(cases))
+    data = answered(table(area=areas, cases=cases), "Leave out")
+    assert (len(data.frame), data.frame["cases"].max()) == (20_000, 7)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import epidash as ed
-from epidash.datasets.read import table
+from epidash.core import threads
 from epidash.datasets.read.columns import shortcuts
 from epidash.datasets.read.formats import text
 from tests.datasets.read.asking import one_column
@@ -58,7 +58,7 @@ def test_threads_change_nothing(odd, monkeypatch):
     ]
     serial = list(map(outcome, files))
     monkeypatch.setattr(text, "_BLOCK", 256)
-    monkeypatch.setattr(table, "_LONG", 0)
+    monkeypatch.setattr(threads, "_FEWEST_CELLS", 0)
     assert list(map(outcome, files)) == serial
 
 

@@ -118,7 +118,8 @@ def test_a_stata_file_read_in_pieces_is_whole(tmp_path):
 def test_leaving_a_reading_ends_its_process():
     def leave(_):
         started.extend(set(psutil.Process().children()) - before)
-        raise KeyboardInterrupt
+        if started:
+            raise KeyboardInterrupt
 
     before, started = set(psutil.Process().children()), []
     with pytest.raises(KeyboardInterrupt), watched(leave):

@@ -8,10 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from epidash.core.arrays import Flags, Floats
+from epidash.core.notices import Notice
+from epidash.core.wording import quoted
 from epidash.datasets.read.columns.date_text import (
     SERIAL_ZERO,
     Dates,
     DateText,
+    as_duration,
     date_label,
     from_serial,
 )
@@ -91,8 +94,20 @@ def from_text(column: ColumnRecord, values: Distinct) -> Dates:
     has_serials = unread.any() and not forced and matches(values.texts, _SERIAL)[unread].any()
     column.check_readable(values, unread, "a date", "serial" if has_serials else "")
     if read.zones_differ:
-        column.note("time_zones", "The time zones differ, so all times are given in UTC.")
+        _note_zones(column, values, dates, dates + as_duration(read.seconds_ahead))
     return dates
+
+
+def _note_zones(column: ColumnRecord, values: Distinct, utc: Dates, written: Dates) -> None:
+    """Summer time is enough to mix zones."""
+    column.note("time_zones", "The time zones differ, so all times are given in UTC.")
+    if (moved := (utc.astype("M8[D]") != written.astype("M8[D]")) & ~np.isnat(utc)).any():
+        message = (
+            f"{quoted(column.name)} mixes time zones, so it is given in UTC. That moves "
+            f"{values.describe(moved)} to another day. To count by the local day, take the zones "
+            "out of the file."
+        )
+        column.notices.append(Notice(code="moved_days", message=message, column=column.name))
 
 
 def _order(column: ColumnRecord, values: Distinct, read: DateText) -> tuple[DateOrder, str]:

@@ -106,6 +106,11 @@ class DateText:
         zones = self._parts["zone"]
         return len(np.unique(zones[np.isfinite(zones)])) > 1
 
+    @property
+    def seconds_ahead(self) -> Floats:
+        """Of UTC."""
+        return np.nan_to_num(self._parts["zone"])
+
     def possible_orders(self) -> list[DateOrder]:
         """One order if the values settle it, and otherwise those that the user must pick from."""
         if not self.has_order:
@@ -122,7 +127,7 @@ class DateText:
 
     def dates(self, order: DateOrder, century: Century) -> Dates:
         """NaT for whatever is not a real date. Differing time zones are all turned into UTC."""
-        year, month, day, first, second, clock, zone = self._parts.values()
+        year, month, day, first, second, clock, _ = self._parts.values()
         ordered = {
             "dmy": (year, second, first),
             "mdy": (year, first, second),
@@ -137,7 +142,7 @@ class DateText:
         months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("M8[M]")
         days = months.astype("M8[D]") + np.where(valid, day - 1, 0).astype(int)
         valid &= days.astype("M8[M]") == months
-        seconds = clock - np.nan_to_num(zone) if self.zones_differ else clock
+        seconds = clock - self.seconds_ahead if self.zones_differ else clock
         dates = days.astype("M8[ns]") + as_duration(np.where(valid, seconds, 0))
         return np.where(valid, dates, np.datetime64("NaT"))
 

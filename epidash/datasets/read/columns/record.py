@@ -14,7 +14,8 @@ from epidash.datasets.wording import question, remark, rows, with_details
 
 class ColumnRecord:
     def __init__(self, name: str, info: ColumnInfo, options: ColumnOptions) -> None:
-        self.name, self.unit = name, info.unit
+        self.name, self.unit, self._declared = name, info.unit, info
+        self.lacks_some_times = False
         self.notices: list[Notice] = []
         uses = Counter(label for _, label in info.value_labels)
         self.labels = {c: f"{t} ({c})" if uses[t] > 1 else t for c, t in info.value_labels}
@@ -28,6 +29,18 @@ class ColumnRecord:
             missing, real = with_codes(options.missing), with_codes(options.real)
             options = options.replace(missing=missing, real=real)
         self.options = options
+
+    def info(self) -> ColumnInfo | None:
+        """What the file declared and the reading found, if anything."""
+        # Parquet's levels are their own codes.
+        is_coded = any(code != label for code, label in self._declared.value_labels)
+        found = {
+            "unit": self.unit,
+            "value_labels": tuple(self.labels.items()) if is_coded else (),
+            "midnight": "no_time" if self.lacks_some_times else None,
+        }
+        is_described = self._declared.label or any(found.values())
+        return self._declared.model_copy(update=found) if is_described else None
 
     def note(self, code: str, message: str) -> None:
         self.notices.append(remark(code, message, self.name))

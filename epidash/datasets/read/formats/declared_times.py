@@ -44,6 +44,12 @@ _FORMATS = {
 _EPOCHS = {"Stata": "1960-01-01", "SAS": "1960-01-01", "SPSS": "1582-10-14"}
 _MILLISECONDS = {"milliseconds": 1, "seconds": 1000, "days": 1000 * _DAY}
 _MONTHS = {"months": 1, "quarters": 3, "half-years": 6}
+# The months that began after a leap second, which Stata's %tC counts and pandas does not.
+_JANUARIES = (*range(1973, 1981), 1988, 1990, 1991, 1996, 1999, 2006, 2009, 2017)
+_JULYS = (1972, 1981, 1982, 1983, 1985, 1992, 1993, 1994, 1997, 2012, 2015)
+_AFTER_LEAPS = np.array(
+    sorted([f"{year}-01" for year in _JANUARIES] + [f"{year}-07" for year in _JULYS]), "M8[ms]"
+)
 
 
 class Cells(NamedTuple):
@@ -57,6 +63,7 @@ def as_declared(name: str, numbers: Floats, package: str, declared: str) -> Cell
     units = (unit for form, unit in _FORMATS[package].items() if re.fullmatch(form, declared))
     if (unit := next(units, None)) is None:
         return None
+    numbers = numbers.astype(float, copy=False)
     # Stata has no format for a time of day, but writes it as a time on its first day.
     if unit == "milliseconds" and not (np.abs(numbers) >= 1000 * _DAY).any():
         unit, numbers = "clock", numbers / 1000
@@ -68,6 +75,10 @@ def as_declared(name: str, numbers: Floats, package: str, declared: str) -> Cell
     bound = 1e15 / _MILLISECONDS.get(unit, 200 * _MILLISECONDS["days"])
     counts = np.nan_to_num(numbers).clip(-bound, bound)
     epoch = np.datetime64(_EPOCHS[package])
+    if re.match(r"%-?tC", declared):
+        # A leap second itself is read as the second before it.
+        starts = (_AFTER_LEAPS - epoch).astype(int) + 1000 * np.arange(len(_AFTER_LEAPS))
+        counts -= 1000 * np.searchsorted(starts, counts, "right")
     if unit in _MILLISECONDS:
         dates = epoch + np.round(counts * _MILLISECONDS[unit]).astype("m8[ms]")
     elif unit in _MONTHS:

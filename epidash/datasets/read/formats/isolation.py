@@ -4,14 +4,15 @@ calamine and ReadStat copy a shared text into every cell that uses it, before th
 size. And calamine aborts its process when memory runs out.
 """
 
+import json
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
@@ -24,26 +25,19 @@ _POLL_SECONDS = 0.05
 
 
 @contextmanager
-def in_worker(task: str, **arguments: Any) -> Iterator[Iterator[Any]]:
-    """What the function `task` of file_worker.py yields. Leaving the block ends the process."""
+def in_worker(task: str, file: IO[bytes], **arguments: Any) -> Iterator[Iterator[Any]]:
+    """What `task` of file_worker.py yields for a file on disk. Leaving the block ends the process.
+
+    The process moves the file's position behind Python's buffer, so do not read it here afterwards.
+    """
+    file.flush()
     process = psutil.Popen(
-        [sys.executable, "-P", str(_WORKER)],
-        stdin=subprocess.PIPE,
+        [sys.executable, "-P", str(_WORKER), json.dumps([task, arguments])],
+        stdin=file,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
     pipes = ThreadPoolExecutor(1)
-
-    def supervise(work: Callable[..., Any], *given: Any) -> Any:
-        pending = pipes.submit(work, *given)
-        while wait([pending], _POLL_SECONDS).not_done:
-            checkpoint()
-            _check_memory(limits.memory_used(process))
-        return pending.result()
-
-    def send() -> None:
-        with process.stdin:
-            pickle.dump((task, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
 
     def receive() -> Any:
         size = int.from_bytes(process.stdout.read(8))
@@ -56,14 +50,19 @@ def in_worker(task: str, **arguments: Any) -> Iterator[Iterator[Any]]:
         return pickle.loads(packed)
 
     def replies() -> Iterator[Any]:
-        while (reply := supervise(receive)) is not None:
+        while True:
+            pending = pipes.submit(receive)
+            while wait([pending], _POLL_SECONDS).not_done:
+                checkpoint()
+                _check_memory(limits.memory_used(process))
+            if (reply := pending.result()) is None:
+                return
             if isinstance(reply, Exception):
                 raise reply
             checkpoint()
             yield reply
 
     try:
-        supervise(send)
         yield replies()
     finally:
         with suppress(psutil.NoSuchProcess):

@@ -38,6 +38,7 @@ class Markup:
     without_result: int = 0
     merged: list[tuple[Corner, Corner]] = field(default_factory=list)
     """For OpenDocument only, since calamine gives Excel's."""
+    is_known: bool = True
 
 
 def check_extent(archive: zipfile.ZipFile) -> None:

@@ -1,8 +1,8 @@
 """The cells of one sheet of an Excel or OpenDocument workbook."""
 
-import io
 import re
-import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -16,8 +16,9 @@ from epidash.datasets.dataset import Dataset
 from epidash.datasets.read import layout
 from epidash.datasets.read.formats import sheet_markup
 from epidash.datasets.read.formats.isolation import in_worker
+from epidash.datasets.read.formats.opening import in_memory
 from epidash.datasets.read.formats.sheet_markup import MOST_SHEET_CELLS, Corner, Markup
-from epidash.datasets.read.formats.unzipping import read_member
+from epidash.datasets.read.formats.unzipping import open_zip, read_member
 from epidash.datasets.read.limits import check_cells, check_room, check_shape, check_text
 from epidash.datasets.read.options import ReadOptions
 from epidash.datasets.wording import counted, remark, rows, some
@@ -25,22 +26,30 @@ from epidash.datasets.wording import counted, remark, rows, some
 _DURATION = re.compile(r"-?PT\d{1,6}H\d\dM\d\dS")
 
 
+@contextmanager
+def _worker(task: str, content: bytes, **arguments: Any) -> Iterator[Iterator[Any]]:
+    with in_memory(content).on_disk() as file, in_worker(task, file, **arguments) as replies:
+        yield replies
+
+
 def sheet_names(content: bytes) -> list[str]:
     """Visible sheets first, and none if the workbook cannot be read."""
     try:
-        with in_worker("workbook", content=content) as replies:
+        with _worker("workbook", content) as replies:
             return list(next(replies))
     except (MemoryError, OSError, RuntimeError, ValueError):
         return []
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Dataset:
-    archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+    archive = open_zip(content) if content.startswith(b"PK") else None
+    if archive:
+        sheet_markup.check_extent(archive)
     is_excel = archive is None or "content.xml" not in archive.namelist()
     markups = {}
     if archive and not is_excel:
         markups = sheet_markup.open_document(read_member(archive, "content.xml"))
-    with in_worker("workbook", content=content, wanted=options.sheet, is_excel=is_excel) as replies:
+    with _worker("workbook", content, wanted=options.sheet, is_excel=is_excel) as replies:
         names = next(replies)
         if options.sheet is not None and options.sheet not in names:
             raise InputError(
@@ -56,6 +65,8 @@ def read_workbook(content: bytes, options: ReadOptions) -> Dataset:
     markup = markups.get(sheet, Markup())
     if archive and is_excel:
         markup = sheet_markup.excel(archive, sheet)
+    elif is_excel:
+        markup = _old_excel_markup(content, sheet)
     cells = cells if is_excel else list(map(_with_durations, cells))
     remarks = _error_notices(errors)
     remarks += _fill_merged(cells, merged if is_excel else markup.merged, text)
@@ -68,6 +79,15 @@ def read_workbook(content: bytes, options: ReadOptions) -> Dataset:
     by_column = list(zip(*cells[start:], strict=True))
     columns = list(map(layout.cells_from, tracked(by_column, "Unpacking column")))
     return layout.as_table(header, columns, [remark("sheet", message), *notices, *remarks])
+
+
+def _old_excel_markup(content: bytes, sheet: str) -> Markup:
+    try:
+        with _worker("hidden_in_xls", content, sheet=sheet) as replies:
+            down, across = ([range(place, place + 1) for place in line] for line in replies)
+            return Markup(down, across)
+    except (RuntimeError, UnicodeError):
+        return Markup(is_known=False)
 
 
 def _error_notices(found: list[tuple[str, int]]) -> list[Notice]:
@@ -107,6 +127,9 @@ def _fill_merged(
 
 def _unseen(markup: Markup, body: range, header: list[str]) -> list[Notice]:
     """Where the table differs from what its owner sees."""
+    if not markup.is_known:
+        message = "Whether the sheet hides any rows could not be told. All of its rows were read."
+        return [Notice(code="hidden_rows", message=message)]
     notices = []
     if markup.without_result:
         message = (
