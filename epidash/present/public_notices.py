@@ -11,7 +11,7 @@ _COUNT_NOBODY = frozenset(
     | {"no_excess", "non_collapsible", "odds_only", "other_modifiers", "overdispersed"}
     | {"randomised", "reduces_to_poisson", "redundant", "risks_as_counts", "selected"}
     | {"several_non_events", "shared_product", "averaged_over_time", "unweighted"}
-    | {"imputed", "nothing_competes", "failed_replicates", "no_psus", "follow_up_unused"}
+    | {"imputed", "nothing_competes", "failed_replicates"}
     | {"autocorrelation", "before_peak", "early_reports", "equal_noise", "few_to_standardise"}
     | {"autocorrelated", "gaps", "later_cases", "line_list", "most_joinpoints", "never_any"}
     | {"no_baseline", "no_control", "no_group", "no_rt", "no_trend", "not_converged"}
@@ -22,6 +22,8 @@ _COUNT_NOBODY = frozenset(
 _WITHOUT_COUNTS = {
     "few_events": "There are few events for a model of this size, so its estimates may be "
     "exaggerated.",
+    "follow_up_unused": "People seem to have been followed for different times, which the figures "
+    "do not allow for.",
     "interval_withheld": "The data cannot give a reliable interval for every comparison.",
     "lack_of_fit": "The model does not fit this table well, so one figure may not hold in every "
     "group.",
@@ -41,6 +43,8 @@ _WITHOUT_COUNTS = {
     "undated": "Rows with no date were left out.",
     "unknown": "People who did not know their exposure are left out of that row alone.",
     "untimed": "Cases with no time of day were left out.",
+    "weights_alone": "The intervals allow for the survey's weights, and are too narrow if it also "
+    "sampled people in clusters.",
 }
 _UNDECLARED = Notice(
     code="left_out",

@@ -9,6 +9,8 @@ from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.kinds import names_people
 from epidash.datasets.steps.choosing import Filter
+from epidash.datasets.steps.cohorts import FollowUp
+from epidash.datasets.steps.step import Step
 from epidash.models.spec import ModelSpec
 from epidash.present import policy
 from epidash.present.policy import Policy, Style
@@ -63,8 +65,8 @@ def _row_changes(project: Project) -> tuple[RowChange, ...]:
         if len(data.frame) != before:
             changes.append(
                 RowChange(
-                    description=_as_reason(text),
-                    public_description=_as_reason(public_text),
+                    description=_as_reason(step, text),
+                    public_description=_as_reason(step, public_text),
                     before=before,
                     after=len(data.frame),
                     effect=data.notices[-1].message,
@@ -73,6 +75,10 @@ def _row_changes(project: Project) -> tuple[RowChange, ...]:
     return tuple(changes)
 
 
-def _as_reason(description: str) -> str:
-    """A filter says who stays, and a flow diagram's box is about those who left."""
+def _as_reason(step: Step, description: str) -> str:
+    """A step says what it makes or who stays, and a flow diagram's box is about those who left."""
+    if isinstance(step, FollowUp):
+        rules = {"before": step.backwards, "on": step.same_day}
+        when = " or ".join(word for word, rule in rules.items() if rule == "leave_out")
+        return f"An event or exit {when} the day of entry"
     return re.sub("^Keep rows where", "Did not meet the rule that", description)

@@ -37,7 +37,7 @@ def missing_words(model: FittedModel) -> Iterator[MissingWords]:
 
 
 def _codes(model: FittedModel, column: str) -> list[str]:
-    """Levels that are bare numbers or letters, unless a label will make them no and yes."""
+    """Levels that are numbers, letters or names in code, unless a label makes them no and yes."""
     data = model.data
     levels = list(as_levels(data.frame[column]).categories[: _MOST_LEVELS + 1])
     is_label_enough = set(levels) == {"0", "1"} and grammar.is_vague(data.label(column))
@@ -46,5 +46,6 @@ def _codes(model: FittedModel, column: str) -> list[str]:
     return [
         level
         for level in levels
-        if (level.isdigit() or len(level) == 1) and not phrases.means_yes_or_no(data, column, level)
+        if (level.isdigit() or len(level) == 1 or "_" in level)
+        and not phrases.means_yes_or_no(data, column, level)
     ]

@@ -20,7 +20,7 @@ SURVEY = ed.example_project("cholesterol-survey")
 def test_a_design_with_no_psus_is_remarked_on(design, levels):
     data = surveyed(SURVEY.data.frame, weight="weight", **design)
     for result in (ed.fit(data, SURVEY.question), ed.table_one(data, ["sex"])):
-        assert [each.level for each in result.notices if each.code == "no_psus"] == levels
+        assert [each.level for each in result.notices if "sampling units" in each.message] == levels
 
 
 def test_risks_that_ignore_a_follow_up_time_come_with_a_warning():

@@ -1,5 +1,6 @@
 """Bring in the columns of another table, by keys that both have."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -21,6 +22,7 @@ from epidash.datasets.steps.step import (
     Name,
     Step,
     Tables,
+    ranks,
     require_free,
     require_room,
     taken,
@@ -43,8 +45,9 @@ class Merge(Step):
         The columns to bring, by default all; and a new column that says whether a row matched.
     keep
         "main" for every row of the main table, "matched", "unmatched", or "both" tables' rows.
-    repeats
-        If a key comes twice in the other table: "refuse", or take the "first", "last" or "all".
+    repeats, order
+        If a key comes twice in the other table: "refuse", or take the "first", "last" or "all";
+        and its column, such as a date, that says which is first. By default, the order of its rows.
     loose
         Whether to ignore case, spaces and leading zeros in the keys.
 
@@ -61,6 +64,7 @@ class Merge(Step):
     columns: tuple[str, ...] | None = None
     keep: Literal["main", "matched", "unmatched", "both"] = "main"
     repeats: Literal["refuse", "first", "last", "all"] = "refuse"
+    order: str | None = None
     loose: bool = False
     into: Name | None = None
 
@@ -84,7 +88,8 @@ class Merge(Step):
             "both": ", keeping the unmatched rows of both",
         }
         words = {"refuse": "", "all": ", with a row for every match"}
-        repeats = words.get(self.repeats, f", taking the {self.repeats} match")
+        order = f" by {quoted(self.order)}" if self.order else ""
+        repeats = words.get(self.repeats, f", taking the {self.repeats} match{order}")
         keys = listed([label(column) for column in self.on])
         return f"Merge with {quoted(self.table)} on {keys}{repeats}{kept[self.keep]}."
 
@@ -95,6 +100,7 @@ class Merge(Step):
         return [data.column(c) for c in self.on], [column_of(other, self.table, c) for c in names]
 
     def run(self, data: Dataset, tables: Tables) -> Done:
+        tables = self._in_order(tables)
         ours, theirs = self.key_columns(data, tables)
         other, found = tables[self.table], match(ours, theirs, self.loose)
         names, hint = self._new_names(data, other), self.near_miss(ours, theirs, found)
@@ -124,12 +130,36 @@ class Merge(Step):
             merged = with_new_column(merged, self.into, yes_or_no(matched))
         if hint:
             merged = with_warning(merged, "near_keys", hint)
+        if dated := self._dates_out_of_order(other, names, found):
+            message = (
+                f"The {self.repeats} match is by the order of the rows in {quoted(self.table)}, "
+                f"which is not that of {quoted(dated)}. To go by that date, edit the merge."
+            )
+            merged = with_warning(merged, "unordered_repeats", message)
         effect = self.summary(ours, theirs, found)
         if len(frame) != len(data.frame):
             effect += f" The table now has {rows(len(frame))}."
         if renamed := [name for column, name in names.items() if name != column]:
             effect += f" A name that was taken became {some(renamed)}."
         return merged, effect
+
+    def _in_order(self, tables: Tables) -> Tables:
+        """A row that lacks the value is taken only if all its key's rows do."""
+        if self.order is None:
+            return tables
+        other = table_named(tables, self.table)
+        places = ranks(column_of(other, self.table, self.order))
+        places = np.nan_to_num(places, nan=-np.inf if self.repeats == "last" else np.inf)
+        frame = other.frame.take(np.argsort(places, kind="stable"))
+        return {**tables, self.table: replace(other, frame=frame)}
+
+    def _dates_out_of_order(self, other: Dataset, brought: Iterable[str], found: Matching) -> str:
+        if self.order is None and self.repeats in ("first", "last"):
+            for column in (c for c in brought if column_kind(other.frame[c]) == "date"):
+                dates = other.frame[column][found.repeated]
+                if (dates < dates.groupby(found.other[found.repeated]).cummax()).any():
+                    return column
+        return ""
 
     def summary(self, ours: Keys, theirs: Keys, found: Matching) -> str:
         matched, name = int(np.count_nonzero(found.partners)), quoted(self.table)

@@ -172,7 +172,7 @@ def design_remarks(data: Dataset) -> tuple[Notice, ...]:
     if data.rows is None and not any(about.ordinary for about in data.info.values()):
         return ()
     if isinstance(data.rows, SurveyRows):
-        return () if data.rows.psu or data.rows.replicates else (_no_psus(data.rows),)
+        return _no_psus(data.rows)
     if (design := guess.survey(replace(data, info={}))) is None:
         return ()
     message = (
@@ -182,14 +182,18 @@ def design_remarks(data: Dataset) -> tuple[Notice, ...]:
     return (Notice(code="unweighted", level="info", message=message, column=design.weight),)
 
 
-def _no_psus(rows: SurveyRows) -> Notice:
-    """Whoever has named the strata has seen that PSUs can be named too."""
+def _no_psus(rows: SurveyRows) -> tuple[Notice, ...]:
+    """The more of the design is stated, the likelier it is that there are none."""
+    if rows.psu or rows.replicates or rows.population or rows.fraction:
+        return ()
     message = (
         "The design names no primary sampling units, so people are taken as sampled one by one. If "
         "the survey sampled clusters, such as areas or schools, the intervals are too narrow. The "
         "Data page states the design, under “One row is”."
     )
-    return Notice(code="no_psus", level="info" if rows.strata else "warning", message=message)
+    if rows.strata:
+        return (Notice(code="strata_alone", level="info", message=message),)
+    return (Notice(code="weights_alone", message=message),)
 
 
 def counted_phrase(data: Dataset, rows: CountRows) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from epidash.analyses.diagnostics.findings.checklist import diagnosis_of, summary_sentence
-from epidash.analyses.effect.findings.answer import AbsoluteFigures
+from epidash.analyses.effect.findings.answer import AbsoluteFigures, standardised
 from epidash.analyses.explore.findings.cumulative_incidence import CumulativeIncidence
 from epidash.analyses.explore.findings.kaplan_meier import SurvivalCurves
 from epidash.analyses.paper.findings.attributable import AttributableCases
@@ -16,6 +16,7 @@ from epidash.core.errors import InputError
 from epidash.core.progress import tracked
 from epidash.core.wording import quoted
 from epidash.models.focus import Focus
+from epidash.models.postestimation.standardise import why_not_standardised
 from epidash.models.question.compatibility import why_unsupported
 from epidash.models.result import FittedModel
 from epidash.present import phrases, policy
@@ -102,7 +103,11 @@ class Manuscript:
             case "attributable":
                 return AttributableCases(spec=spec)
         curves = CumulativeIncidence if spec.competing else SurvivalCurves
-        return curves(focus=Focus.of(spec), by=exposure, horizon=spec.horizon)
+        # The curves are summed up at the same time as the table of absolute figures.
+        horizon = spec.horizon
+        if not why_not_standardised(self.model):
+            horizon = standardised(self.release.bench, spec).horizon
+        return curves(focus=Focus.of(spec), by=exposure, horizon=horizon)
 
     def _bench(self, part: Part) -> Workbench:
         """The curves are of the people in the model."""

@@ -167,3 +167,13 @@ def test_a_small_group_that_is_not_compared_costs_no_subgroup():
     with policy.writing(ROUNDED):
         rows = publish(SubgroupPlot(spec=spec, columns=["grade"]), own).finding.tables[0].rows()
     assert "withheld" not in str(rows[1:])
+
+
+def test_those_with_no_follow_up_leave_the_flow_for_that_reason(tmp_path):
+    rows = pd.DataFrame({"entered": 2000.5, "died": [1999.5, 2001.5, None, 2003.5], "left": 2005.5})
+    rows.to_csv(file := tmp_path / "register.csv", index=False)
+    step = ed.FollowUp(entry="entered", events=["died"], exits=["left"], backwards="leave_out")
+    source, data, preparation = ed.Preparation(steps=[step]).replay(file)
+    asked = ed.Project(data=data, source=source, preparation=preparation)
+    (change,) = flow_diagram(asked, asked.workbench(), SPEC).steps
+    assert (change.reason, change.after) == ("An event or exit before the day of entry", 3)

@@ -4,6 +4,7 @@ import pytest
 
 import epidash as ed
 from tests.datasets.steps.running import cells, effect, run, table
+from tests.support import codes
 
 PEOPLE = table("id,age 1,30 2,40 ,50 4,60")
 DEATHS = table("id,age,cause 4,61,Stroke 1,35,Cancer ,99,Other 7,80,Other")
@@ -78,3 +79,16 @@ def test_it_equals_a_plain_join(seed, keep, how):
         for f in (found.frame, expected)
     ]
     assert rows[0] == rows[1]
+
+
+def test_the_first_match_goes_by_a_date_or_warns_that_the_rows_do_not():
+    days = pd.to_datetime(["2020-06-01", None, "2020-01-01", "2020-03-01", None])
+    stays = pd.DataFrame({"id": [1, 1, 1, 1, 4], "admitted": days, "ward": list("ABCDE")})
+    other = ed.Dataset(stays)
+    for repeats, ward in (("first", "C"), ("last", "A")):
+        data = merged(other=other, repeats=repeats, order="admitted")
+        assert cells(data, "ward") == [ward, None, None, "E"]
+        assert "unordered_repeats" not in codes(data)
+    assert "unordered_repeats" in codes(merged(other=other, repeats="first"))
+    in_order = ed.Dataset(stays.sort_values("admitted"))
+    assert "unordered_repeats" not in codes(merged(other=in_order, repeats="first"))

@@ -6,6 +6,7 @@ import streamlit as st
 
 from epidash.core.errors import InputError
 from epidash.core.wording import quoted
+from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.steps.appending import Append
 from epidash.datasets.steps.matching import match
@@ -94,7 +95,21 @@ def _matches(form: Form, others: dict[str, Dataset]) -> None:
         frame, flags = parts[shown]
         preview(frame.iloc[np.flatnonzero(flags)[:PREVIEW_ROWS]], flags.sum(), f"Rows: {shown}")
     if found.repeated.any() or form.was("repeats", "refuse") != "refuse":
-        form.choice("repeats", "Where a key is repeated", _REPEATS)
+        with st.container(horizontal=True):
+            if form.choice("repeats", "Where a key is repeated", _REPEATS) in ("first", "last"):
+                _order(form, other, exact)
+
+
+def _order(form: Form, other: Dataset, merge: Merge) -> None:
+    """A new step starts on a date, since a file of events is seldom in their order."""
+    keys, labels = merge.other_on or merge.on, widgets.column_labels(other)
+    kinds = {c: column_kind(values) for c, values in other.frame.items() if c not in keys}
+    dates = [column for column, kind in kinds.items() if kind == "date"]
+    options = {column: labels[column] for column, kind in kinds.items() if kind != "category"}
+    start, key = form.was("order", next(iter(dates), None)), form.key("order", merge.table)
+    form.fields["order"] = widgets.choose_optional(
+        "Going by", options, start, key, "The order of the rows"
+    )
 
 
 def append(form: Form) -> Builder:
