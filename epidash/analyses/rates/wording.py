@@ -56,6 +56,8 @@ class Words:
         """`live births` or `person-years`, or nothing for a plain population."""
         column = self.spec.population
         label = column if self.spec.table else self.data.label(column)
+        if "person_time" in hints_of(column) and re.search("(?i)year|yr|^py", column):
+            return _PERSON_YEARS
         if re.fullmatch(r"[A-Za-z][a-z -]{4,}s", label) and "population" not in hints_of(label):
             return label.lower()
         years = self.strata.years

@@ -174,3 +174,11 @@ def test_people_who_stayed_well_are_not_cases():
     assert guess_line_list(ed.Dataset(guests)).ill == "ill"
     with pytest.raises(ed.InputError, match="yes-or-no"):
         ed.situation_report(guests, spec.replace(ill="sex"))
+
+
+def test_an_outbreak_of_one_night_is_counted_by_the_hour():
+    guests, spec = ed.load_example("oswego"), ed.LineList(onset="onset", ill="ill")
+    hours = ed.situation_report(guests, spec).hours.reported
+    assert hours[hours > 0].to_dict() == guests.frame.onset.dt.floor("h").value_counts().to_dict()
+    days = guests.frame.assign(onset=guests.frame.onset.dt.normalize())
+    assert ed.situation_report(days, spec).hours is None

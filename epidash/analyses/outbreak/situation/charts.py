@@ -10,22 +10,31 @@ from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.present import charts, numbers, policy
 from epidash.present.charts import Chart
 
-_MOST_DAYS = 120
+_MOST_BARS = 120
 # Provisional bars are much paler, so that they can be told apart without their colour.
 _COLOURS = (charts.PALETTE[0], "#A9D1EB", charts.PALETTE[3])
 
 
+def _bars(found: Situation) -> tuple[str, pd.DataFrame, float]:
+    """The shortest period whose bars are few enough, and not mostly hidden; and its days."""
+    for unit, rows, days in (("hour", found.hours, 1 / 24), ("day", found.curve, 1)):
+        if rows is None or len(rows) > _MOST_BARS:
+            continue
+        if policy.is_small(rows.reported[rows.reported > 0]).mean() <= 0.5:
+            return unit, rows, days
+    return "week", found.weeks, 7
+
+
 def curve_plot(found: Situation, x_title: str) -> Chart:
-    """By week where the days are many, or where most of their counts would be hidden."""
-    days = found.curve.reported[found.curve.reported > 0]
-    is_weekly = len(found.curve) > _MOST_DAYS or policy.is_small(days).mean() > 0.5
-    rows, step = (found.weeks, 7) if is_weekly else (found.curve, 1)
+    unit, rows, step = _bars(found)
+    # A day's bar is centred on its tick.
+    shift, written = (0, "%Y-%m-%d %H:00") if unit == "hour" else (0.5, "%Y-%m-%d")
     shown = policy.rounded(rows.reindex(columns=["reported", *ESTIMATE_COLUMNS]))
     is_small, rule = policy.is_small(rows.reported), policy.in_force()
     edges = {"start": 0.0, "middle": step / 2, "end": step}
     shown = shown.assign(
-        **{name: rows.index + pd.Timedelta(days=after - 0.5) for name, after in edges.items()},
-        label=rows.index.strftime("%Y-%m-%d"),
+        **{name: rows.index + pd.Timedelta(days=after - shift) for name, after in edges.items()},
+        label=rows.index.strftime(written),
         series=np.where(rows.provisional, "Provisional", "Reported"),
         text=rows.reported.map(numbers.count),
         is_small=is_small,
@@ -43,6 +52,8 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
     shape = alt.Shape("series:N", scale=shapes, legend=charts.legend(names))
     # Over a few days, Vega would put several ticks within each.
     axis = alt.Axis(format="%-d %b %Y", tickCount="day" if len(rows) * step < 7 else 6, grid=False)
+    if unit == "hour":
+        axis = alt.Axis(format="%H:%M, %-d %b", tickCount=6, grid=False)
     x = alt.X("start:T", title=x_title, axis=axis)
     y = alt.Y("reported:Q", title="Cases", axis=alt.Axis(tickMinStep=1, tickCount=6, format=",d"))
     tooltip = [alt.Tooltip("label:N", title="From"), alt.Tooltip("text:N", title="Reported")]
@@ -66,7 +77,7 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
             y="estimate:Q", tooltip=[*tooltip, *limits]
         ),
     ).properties(height=charts.HEIGHT - 40)
-    title = f"Cases by {'week' if is_weekly else 'day'}"
+    title = f"Cases by {unit}"
     if len(late):
         title += ", with a 95% band for late reports"
     if rule and is_small.any():

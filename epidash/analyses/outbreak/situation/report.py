@@ -29,10 +29,12 @@ from epidash.core.notices import Notice
 from epidash.core.results import Result
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset, as_dataset
+from epidash.datasets.periods import as_dates, count_by_period, suggest_period
 
 Direction = Literal["rise", "fall", "unclear"]
 _FEWEST_WITH_DELAY = 0.5
 _COMPLETE = 0.95
+_MOST_AT_MIDNIGHT = 0.2
 _QUANTILES = (0.5, 0.025, 0.975)
 
 
@@ -49,6 +51,8 @@ class Situation(Result):
     """
     weeks: pd.DataFrame
     """The same by seven days, up to the day of the report. Each is indexed by its first day."""
+    hours: pd.DataFrame | None
+    """The same by hour, for an outbreak of a few days whose onsets have times."""
     direction: Direction
     """Of the last seven days. Counts that may be incomplete never make a fall."""
     median_delay: int | None
@@ -133,6 +137,7 @@ def situation_report(
         recovered=None if recovered is None else int(recovered.sum()),
         curve=curve,
         weeks=weeks,
+        hours=None if late else _hours(data, spec, cases),
         direction=_direction(counts, late),
         median_delay=late.median_delay if late else None,
         rt=rt,
@@ -165,6 +170,19 @@ def _by_week(counts: Floats) -> Floats:
     *rows, days = counts.shape
     before = np.zeros((*rows, max(-days % 7, 14 - days)))
     return np.concatenate([before, counts], axis=-1).reshape(*rows, -1, 7).sum(axis=-1)
+
+
+def _hours(data: Dataset, spec: LineList, cases: KnownCases) -> pd.DataFrame | None:
+    """Onsets that lack their time of day would pile up at midnight."""
+    onsets = as_dates(data, spec.onset)[cases.rows].dropna()
+    if (
+        suggest_period(onsets) != "hour"
+        or (onsets == onsets.dt.normalize()).mean() > _MOST_AT_MIDNIGHT
+    ):
+        return None
+    counts = count_by_period(onsets, "hour").set_index("start").events.rename_axis(None)
+    is_recent = (pd.Timestamp(cases.as_of) - counts.index.normalize()).days < spec.provisional_days
+    return pd.DataFrame({"reported": counts, "provisional": is_recent})
 
 
 def _limits(draws: Floats) -> Floats:

@@ -40,7 +40,7 @@ def alerts_finding(found: Alerts, data: Dataset, spec: TrendSpec, level: str | N
     if by:
         groups = latest[latest.series != WHOLE]
         sentence = (
-            f"{when}, {_groups_verdict(groups)} "
+            f"{when}, {_groups_verdict(groups, by)} "
             f"{f'For {quoted(level)}' if level else WHOLE}, {_verdict(shown.iloc[-1], scale.noun)}"
         )
         size = f"of {len(groups):,} by {by}"
@@ -82,13 +82,14 @@ def _verdict(week: pd.Series, noun: str) -> str:
     return f"{counted}, where {expected_count(week.expected)} would be expected: {verdict}."
 
 
-def _groups_verdict(groups: pd.DataFrame) -> str:
-    raised = list(groups.series[groups.alert])
+def _groups_verdict(groups: pd.DataFrame, by: str) -> str:
+    names = groups.series.mask(groups.series.str.isdecimal(), f"{by} " + groups.series)
+    raised = list(names[groups.alert])
     verdict = "no group raised an alert."
     if raised:
         alerts = "was an alert" if len(raised) == 1 else "were alerts"
         verdict = f"there {alerts} for {listed(raised, 5)}."
-    if unknown := list(groups.series[groups.cases.isna() | groups.expected.isna()]):
+    if unknown := list(names[groups.cases.isna() | groups.expected.isna()]):
         verdict += f" The week cannot be judged for {listed(unknown, 3)}."
     return verdict
 
