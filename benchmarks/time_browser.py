@@ -3,24 +3,20 @@
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from benchmarks.cohort import COVARIATES, cohort
-from benchmarks.timing import Result, best_time
+from benchmarks.timing import Result, once
 from tests.browser.driver import Screen, chromium, serving
 
 ROWS = 10**6
 PAGES = ("Explore", "Confounding", "Interaction", "Diagnostics", "Build", "Briefing")
 _FRESH = '[data-stale="false"] :is(.sentence, .briefing)'
 _IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
-
-
-def once(job: Callable[[], object]) -> float:
-    return best_time(job, repeats=1)
 
 
 def choose_quickly(screen: Screen, label: str, *options: str) -> None:
@@ -58,7 +54,7 @@ def run() -> Iterator[Result]:
         file = Path(folder, "cohort.csv")
         cohort(ROWS, seed=11).to_csv(file, index=False)
         screen = Screen(browser, url).visit()
-        uploading = once(partial(lambda: screen.upload(file).reads("1,000,000 rows")))
+        uploading = once(lambda: screen.upload(file).reads("1,000,000 rows"))
         yield Result("In the browser: upload a CSV file of 17 columns", ROWS, uploading)
         screen.settle().go("Fit")
         stating = once(partial(state_a_question, screen))

@@ -12,7 +12,7 @@ from typing import ClassVar
 import epidash as ed
 from benchmarks.cohort import COVARIATES
 from benchmarks.projects import PAGES, QUESTION, fresh_project, private_store, visit
-from benchmarks.timing import best_time, megabytes, peak_memory, verdict
+from benchmarks.timing import best_time, megabytes, once, peak_memory, verdict
 from tests.ui.driver import App
 
 ROWS = (10**3, 10**5, 10**6)
@@ -76,7 +76,7 @@ def through_the_pages(rows: int, spare_columns: int) -> Mapping[str, Cost]:
         app = App("projects", fresh_project(rows, spare_columns))
         return [measure(partial(visit, app, page)) for page in PAGES]
 
-    tours = [tour(partial(best_time, repeats=1)) for _ in range(_PAGE_RUNS)]
+    tours = [tour(once) for _ in range(_PAGE_RUNS)]
     costs = zip(map(min, *tours), tour(peak_memory), strict=True)
     return {f"First view: {page.title()}": cost for page, cost in zip(PAGES, costs, strict=True)}
 

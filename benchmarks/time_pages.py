@@ -8,7 +8,7 @@ import numpy as np
 
 import epidash as ed
 from benchmarks.projects import PAGES, fresh_project, private_store, visit
-from benchmarks.timing import Result, best_time
+from benchmarks.timing import Result, once
 from epidash.project.examples import examples
 from tests.browser.driver import Screen, chromium, serving
 from tests.ui.driver import App
@@ -17,7 +17,7 @@ SIZES = ((10**6, 0), (10**6, 82), (10**3, 1_980))
 
 
 def seconds_to_visit(app: App, page: str) -> float:
-    return best_time(partial(visit, app, page), repeats=1)
+    return once(partial(visit, app, page))
 
 
 def returns(rows: int, spare_columns: int) -> Iterator[Result]:
@@ -33,7 +33,7 @@ def returns(rows: int, spare_columns: int) -> Iterator[Result]:
 def example_clicks() -> Result:
     app, times = App(), {}
     for name in examples():
-        opening = best_time(partial(app.click, app.go("data").gallery_label(name)), 1)
+        opening = once(partial(app.click, app.go("data").gallery_label(name)))
         times[name] = max(opening, seconds_to_visit(app, "fit"))
     slowest = max(times, key=times.__getitem__)
     note = f"{slowest}; median {np.median(list(times.values())):.3f} s"

@@ -56,6 +56,10 @@ def best_time(job: Callable[[], object], repeats: int = _REPEATS) -> float:
     return min(times)
 
 
+def once(job: Callable[[], object]) -> float:
+    return best_time(job, repeats=1)
+
+
 def peak_memory(job: Callable[[], object]) -> float:
     """What the job allocates on top of its input, in bytes."""
     tracemalloc.start()

@@ -98,7 +98,8 @@ def _problem(
     family, matrix = family_for(spec), design.matrix
     likelihood: Likelihood
     if effects := time_effects(spec, sample, design):
-        likelihood = period_likelihood(sample, matrix, effects)
+        like = near.likelihood if near and near.sample is sample else None
+        likelihood = period_likelihood(sample, matrix, effects, like)
     else:
         likelihood = family.likelihood(matrix, sample)
     if (count := len(likelihood.null)) > MOST_COLUMNS:
@@ -107,8 +108,8 @@ def _problem(
             "covariates, or merge levels.",
             code="too_many_terms",
         )
-    near = None if effects else near
-    at_null = (near and null_within(near, sample, design)) or likelihood.evaluate(likelihood.null)
+    shared = null_within(near, sample, design) if near and not effects else None
+    at_null = shared or likelihood.evaluate(likelihood.null)
     start, inverse = start_near(near, design, at_null) if near else Start()
     if start is None and not (effects or family.matched or family.bounded):
         start, inverse = pilot_start(family, sample, matrix)
@@ -117,7 +118,7 @@ def _problem(
         and inverse is not None
         and family.solve is maximum_likelihood
         and likelihood.has_cheap_score
-        and matrix.size >= _FEWEST_CELLS_FOR_BFGS
+        and likelihood.matrix.size >= _FEWEST_CELLS_FOR_BFGS
     ):
         start = quasi_newton(likelihood.score, start, inverse, at_null)
     return Problem(likelihood, at_null, start)
@@ -143,7 +144,7 @@ def _require_residuals(solution: Solution, null_log_likelihood: float) -> None:
 def _with_replicate_errors(model: FittedModel, replicates: Replicates) -> FittedModel:
     """Fit again with each replicate's weights."""
     sample, params = model.sample, model.maximum.params
-    factors, cells = replicates.factors(sample.positions), model.design.matrix.size
+    factors, cells = replicates.factors(sample.positions), model.cells
     again = np.array(list(in_parallel(partial(_replicate, model), factors, cells)))
     deviations, remarks = replicates.spread(again, params), model.remarks
     if failed := int(np.isnan(again).any(axis=1).sum()):

@@ -97,9 +97,9 @@ class FittedModel(Solution):
         return self.pooling.imputed.recorded(sample, columns) if self.pooling else sample
 
     @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return self.design.matrix.nbytes
+    def cells(self) -> int:
+        """The size of its largest matrix, which decides its memory and the time of a refit."""
+        return max(self.design.matrix.size, self.likelihood.matrix.size)
 
     @property
     def measure(self) -> Measure:

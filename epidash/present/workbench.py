@@ -79,4 +79,4 @@ class Workbench:
 
 
 def _share_of_budget(model: FittedModel) -> int:
-    return min(_MODEL_BYTES, max(model.nbytes, _MODEL_BYTES // _MOST_MODELS))
+    return min(_MODEL_BYTES, max(8 * model.cells, _MODEL_BYTES // _MOST_MODELS))

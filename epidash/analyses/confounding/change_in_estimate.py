@@ -58,7 +58,7 @@ class Adjustments:
     def fit_all(self, subsets: Iterable[Sequence[str]]) -> None:
         """So that `with_only` has them at once."""
         new = [key for key in dict.fromkeys(map(frozenset, subsets)) if key not in self._cache]
-        found = in_parallel(self._estimate, tracked(new, "Model"), self.model.design.matrix.size)
+        found = in_parallel(self._estimate, tracked(new, "Model"), self.model.cells)
         self._cache |= zip(new, found, strict=True)
 
     def change(self, before: Floats, after: Floats) -> Floats:

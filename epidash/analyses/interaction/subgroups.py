@@ -93,7 +93,7 @@ def _for_each_modifier(
             return Notice(code="not_screened", column=column, message=message)
 
     columns = possible_modifiers(model)
-    results = list(in_parallel(attempt, tracked(columns, "Covariate"), model.design.matrix.size))
+    results = list(in_parallel(attempt, tracked(columns, "Covariate"), model.cells))
     found = {
         c: each for c, each in zip(columns, results, strict=True) if not isinstance(each, Notice)
     }

@@ -48,7 +48,7 @@ class MoveEvaluator:
     def fit_ahead(self, moves: list[Move]) -> None:
         """Find these maxima side by side, for tests that will then ask for them one by one."""
         if has_likelihood_ratio(self.model):
-            cells = self.candidates.design.matrix.size
+            cells = self.candidates.full.cells
             list(in_parallel(self.maximum, tracked(moves, "Trial"), cells))
 
     def best_case(self, move: Move) -> LogLikelihood | None:

@@ -166,7 +166,7 @@ def bootstrap(recipe: Recipe, draws: Iterable[Floats]) -> Validation:
         tested = recipe.judge(recipe.candidates.sample, predicted)
         return [trained[name] - tested[name] for name in apparent]
 
-    found = list(in_parallel(optimism, draws, recipe.candidates.design.matrix.size))
+    found = list(in_parallel(optimism, draws, recipe.candidates.full.cells))
     usable, tried = pd.DataFrame(found, columns=list(apparent)).dropna(), len(found)
     _require_enough(len(usable), tried)
     corrected = (pd.Series(apparent) - usable.mean()).to_dict()
@@ -180,7 +180,7 @@ def _cross_validate(recipe: Recipe, folds: Floats) -> Validation:
     def without(held_out: Floats) -> Predicted | None:
         return recipe.predictions(recipe.candidates.resampled(whole.count - held_out))
 
-    found = in_parallel(without, tracked(folds, "Fold"), recipe.candidates.design.matrix.size)
+    found = in_parallel(without, tracked(folds, "Fold"), recipe.candidates.full.cells)
     for held_out, predicted in zip(folds, found, strict=True):
         if predicted is not None:
             rows = np.flatnonzero(held_out)

@@ -98,11 +98,13 @@ class Design:
 
     def on(self, sample: Sample) -> Self:
         """The same columns, knots and scales, for other values of the predictors."""
-        matrix, first = np.ones(self.matrix.shape, order="F"), int(self.intercept)
+        matrix, first = np.empty(self.matrix.shape, order="F"), int(self.intercept)
+        matrix[:, :first] = 1.0
         for place, raw in enumerate(
             _raw_columns(self.variables, self.terms, sample.predictors), first
         ):
-            matrix[:, place] = (raw - self.centre[place]) / self.scale[place]
+            np.subtract(raw, self.centre[place], out=matrix[:, place])
+            matrix[:, place] *= 1 / self.scale[place]
         return replace(self, matrix=matrix)
 
     def take(self, rows: Integers) -> Self:

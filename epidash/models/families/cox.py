@@ -36,14 +36,14 @@ class PartialLikelihood(Likelihood):
         observed, expected = people * self.sample.outcome, people * sums.expected
         value = float(observed @ sums.linear - self.sets.ties.weights @ np.log(sums.denominators))
         value = value if sums.linear.max() < _LARGEST_LOG_RISK else -np.inf
-        score, squares = (observed - expected) @ self.matrix, weighted_gram(self.matrix, expected)
+        score = np.dot(observed - expected, self.matrix)
+        squares = weighted_gram(self.matrix, expected)
         found = Evaluation(value, score, squares - sums.squared_means())
         return _without_rounding(found, sums.rounding() * float(np.trace(squares)))
 
     def score(self, params: Floats) -> Floats:
-        return (
-            self.sample.weight * (self.sample.outcome - self.hazard_sums(params).expected)
-        ) @ self.matrix
+        residuals = self.sample.outcome - self.hazard_sums(params).expected
+        return np.asarray(np.dot(self.sample.weight * residuals, self.matrix))
 
     def row_scores(self, params: Floats) -> Floats:
         return self.hazard_sums(params).row_scores()

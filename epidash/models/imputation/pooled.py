@@ -105,7 +105,7 @@ def _fits(first: FittedModel, imputed: Imputed) -> Iterator[FittedModel]:
         return model
 
     numbers = tracked(range(1, imputed.count), "Fitting imputation")
-    yield from in_parallel(fitted, numbers, design.matrix.size)
+    yield from in_parallel(fitted, numbers, first.cells)
 
 
 def _complete_df(model: FittedModel) -> float:

@@ -27,11 +27,11 @@ def start_near(near: FittedModel, design: Design, at_null: Evaluation) -> Start:
     """The maximum of that model's quadratic approximation, with any dropped columns at zero."""
     params = near.maximum.params
     names, wanted = near.design.names(), design.names()
-    if near.maximum.lost or not _is_plain(near):
+    further = range(len(params) - len(names))
+    if near.maximum.lost or not _is_plain(near) or len(wanted) + len(further) != len(at_null.score):
         return Start()
     if len(set(names)) < len(names) or len(set(wanted)) < len(wanted):
         return Start()
-    further = range(len(params) - len(names))
     known = {name: place for place, name in enumerate([*names, *further])}
     places = [known.pop(name, -1) for name in [*wanted, *further]]
     step, inverse, _ = near.maximum.dropping(list(known.values()))
@@ -43,7 +43,7 @@ def start_near(near: FittedModel, design: Design, at_null: Evaluation) -> Start:
 
 def _widened(inverse: Floats, places: Integers, at_null: Floats) -> Floats | None:
     """The new columns, whose place is -1, add to the inverse what they add to it at the null."""
-    if len(at_null) != len(places) or not np.linalg.cond(at_null) < _WELL_CONDITIONED:
+    if not np.linalg.cond(at_null) < _WELL_CONDITIONED:
         return None
     wider, old = np.linalg.inv(at_null), np.ix_(places >= 0, places >= 0)
     wider[old] += inverse[np.ix_(places, places)][old] - np.linalg.inv(at_null[old])
@@ -53,6 +53,8 @@ def _widened(inverse: Floats, places: Integers, at_null: Floats) -> Floats | Non
 def null_within(near: FittedModel, sample: Sample, design: Design) -> Evaluation | None:
     """The evaluation at the null of a model that is part of `near`, on the very same rows."""
     larger = near.design
+    if near.time_effects:
+        return None
     if near.sample is not sample or not _is_plain(near) or set(design.terms) - set(larger.terms):
         return None
     if any(variable != larger.variables[column] for column, variable in design.variables.items()):
@@ -89,5 +91,5 @@ def pilot_start(family: Family, sample: Sample, matrix: Floats) -> Start:
 
 def _is_plain(model: FittedModel) -> bool:
     """One parameter for each column, and then any that do not depend on the columns."""
-    has_one_set = model.family.one_effect and not model.time_effects
+    has_one_set = model.family.one_effect or model.time_effects is not None
     return has_one_set and len(model.maximum.params) == len(model.at_null.score)

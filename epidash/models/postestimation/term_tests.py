@@ -78,7 +78,7 @@ def term_tests(model: FittedModel) -> pd.DataFrame:
         )
         return {"term": name, **asdict(joint_test(model, containing))}
 
-    rows = list(in_parallel(row_of, tracked(model.design.terms, "Term"), model.design.matrix.size))
+    rows = list(in_parallel(row_of, tracked(model.design.terms, "Term"), model.cells))
     return pd.DataFrame(rows, columns=["term", *Test.__dataclass_fields__])
 
 

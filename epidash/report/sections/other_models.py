@@ -46,7 +46,7 @@ def other_models(
             return nan
 
     fits = tracked([fitted for _, fitted in tried], "Other model")
-    estimates = in_parallel(estimate_of, fits, model.design.matrix.size)
+    estimates = in_parallel(estimate_of, fits, model.cells)
     known = [(c, value) for (c, _), value in zip(tried, estimates, strict=True) if isfinite(value)]
     return OtherModels([value for _, value in known], list(dict.fromkeys(c for c, _ in known)))
 
