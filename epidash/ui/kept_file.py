@@ -63,8 +63,8 @@ def file_given_again(place: str) -> KeptFile | None:
     if file := kept_file():
         return file
     label = (
-        "To change the sheet, separator, encoding or header, choose the same file again. Your "
-        "steps and question stay."
+        "To change the sheet, columns, separator, encoding or header, choose the same file again. "
+        "Your steps and question stay."
     )
     key, project = state.widget_key("again", place), state.project()
     if (upload := st.file_uploader(label, list(SUFFIXES), key=key)) is not None:

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from epidash.core.arrays import Flags
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import quoted
@@ -33,6 +34,10 @@ _NUMBER = re.compile(r"[-+−]?[0-9.,]*[0-9]([ '][0-9]{3})*([.,][0-9]+)?")
 
 def is_number(cell: str) -> bool:
     return len(cell) < 100 and _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
 def filled_cells(row: Sequence[str]) -> int:

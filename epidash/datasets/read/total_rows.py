@@ -13,8 +13,8 @@ from epidash.core.arrays import Flags, Floats, Integers
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import as_text
 from epidash.datasets.read.columns.distinct import Distinct
-from epidash.datasets.read.columns.number_text import NumberText, matches
-from epidash.datasets.read.layout import is_blank, is_number, row_texts, stored_text
+from epidash.datasets.read.columns.number_text import NumberText
+from epidash.datasets.read.layout import is_blank, is_number, matches, row_texts, stored_text
 from epidash.datasets.wording import rows, some
 
 Sample = dict[str, list[str]]
@@ -84,7 +84,7 @@ def _columns_with_labels(frame: pd.DataFrame, searched: Sequence[str]) -> list[s
         return []
     texts = pa.concat_arrays([chunk for chunks in samples.values() for chunk in chunks])
     sizes = np.cumsum([sum(map(len, chunks)) for chunks in samples.values()])
-    hits = np.flatnonzero(pc.match_substring_regex(texts, _LABEL).fill_null(False).to_numpy(False))
+    hits = np.flatnonzero(matches(texts.fill_null(""), _LABEL))
     return [list(samples)[index] for index in np.unique(np.searchsorted(sizes, hits, "right"))]
 
 

@@ -25,9 +25,11 @@ def too_large_form(file: KeptFile, reading: ReadOptions, place: str) -> ReadOpti
     )
     # Left out, they would not be missed until the estimates were wrong.
     design = [name for name in labels if hints_of(name) & {"weight", "strata", "psu"}]
-    chosen = _chooser(labels, reading.only_columns or tuple(design), place, file.name)
-    note = "You can add more later, under How it was read. A newer file gets the same choice."
-    if design and not reading.only_columns:
+    earlier = reading.only_columns or (state.project().preparation.reading or reading).only_columns
+    start = [name for name in earlier if name in labels]
+    chosen = _chooser(labels, tuple(dict.fromkeys([*start, *design])), place, file.name)
+    note = "You can add more later, under How it was read. The choice is saved with the project."
+    if design:
         note = f"A survey's design seems to be in {listed(list(map(quoted, design)))}. {note}"
     paragraph(note, "note")
     pressed = st.button(

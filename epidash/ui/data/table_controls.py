@@ -62,9 +62,8 @@ def table_uploader(label: str) -> None:
 
 def _add_columns(files: list[KeptFile]) -> None:
     """The same from each, since such files are usually further years of the table in use."""
-    own = state.project().preparation.reading or ReadOptions()
     largest = max((f for f in files if f.is_package_file), key=lambda file: len(file.content))
-    if reading := too_large_form(largest, ReadOptions(only_columns=own.only_columns), "added"):
+    if reading := too_large_form(largest, ReadOptions(), "added"):
         _add([(file, None) for file in files], reading.only_columns)
 
 

@@ -19,8 +19,9 @@ from epidash.datasets.read.columns.date_text import (
     from_serial,
 )
 from epidash.datasets.read.columns.distinct import Distinct
-from epidash.datasets.read.columns.number_text import NumberText, matches
+from epidash.datasets.read.columns.number_text import NumberText
 from epidash.datasets.read.columns.record import ColumnRecord
+from epidash.datasets.read.layout import matches
 from epidash.datasets.read.missing_codes import NUMBER_CODES
 from epidash.datasets.read.options import Century, DateOrder
 from epidash.datasets.wording import plain, rows, some, with_details

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from epidash.core.arrays import Flags, Floats
 from epidash.datasets.read.calendar_words import MONTHS, WEEKDAYS
+from epidash.datasets.read.layout import matches
 from epidash.datasets.read.options import Century, DateOrder
 
 Dates = NDArray[np.datetime64]
@@ -176,7 +177,7 @@ def _clock(texts: pa.Array) -> tuple[Floats, Floats]:
     seconds = 3600 * hours + 60 * np.nan_to_num(_numbers(minute)) + np.nan_to_num(_numbers(second))
     zone = 3600 * _numbers(ahead) + 60 * np.nan_to_num(_numbers(extra))
     zone = np.where(sign.to_numpy(zero_copy_only=False) == "-", -zone, zone)
-    zone[pc.match_substring_regex(texts, "(z|utc)$").to_numpy(zero_copy_only=False)] = 0
+    zone[matches(texts, "(z|utc)$")] = 0
     return np.where(seconds <= 86_400, seconds, np.nan), zone
 
 

@@ -16,10 +16,9 @@ from epidash.datasets.read.columns import date_columns, number_columns, shortcut
 from epidash.datasets.read.columns.category_columns import as_categories
 from epidash.datasets.read.columns.distinct import Distinct
 from epidash.datasets.read.columns.number_columns import Convention, could_be_dates
-from epidash.datasets.read.columns.number_text import matches
 from epidash.datasets.read.columns.period_labels import as_periods
 from epidash.datasets.read.columns.record import ColumnRecord
-from epidash.datasets.read.layout import cell_text
+from epidash.datasets.read.layout import cell_text, matches
 from epidash.datasets.read.missing_codes import (
     MISSING_AMONG_NUMBERS,
     is_usual_code,

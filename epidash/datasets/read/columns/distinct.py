@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from epidash.core.arrays import Flags, Integers
 from epidash.datasets.columns import code_counts
 from epidash.datasets.level_order import in_natural_order
-from epidash.datasets.read.layout import clean_text
+from epidash.datasets.read.layout import clean_text, matches
 from epidash.datasets.wording import rows, some
 
 _MOST_NATURALLY_SORTED = 5_000
@@ -30,8 +30,7 @@ class Distinct:
         """Stray spaces, and the way that an accent is stored, make no difference."""
         encoded = cells.dictionary_encode()
         found = cls(encoded.dictionary, encoded.indices.to_numpy())
-        untidy = pc.match_substring_regex(found.texts, r"^ | $|  |[^ -~]")
-        if not pc.any(untidy).as_py():
+        if not (untidy := matches(found.texts, r"^ | $|  |[^ -~]")).any():
             return found
         tidied = pa.array(map(clean_text, found.texts.filter(untidy).to_pylist()), pa.string())
         return found._merged(pc.replace_with_mask(found.texts, untidy, tidied))
@@ -68,7 +67,8 @@ class Distinct:
         """False if there are many texts and none differ only in case, as with identifiers."""
         if len(self.texts) < 20:
             return True
-        if not pc.any(pc.match_substring_regex(self.texts, r"[^ -`]|\.$")).as_py():
+        # Codes in capitals need no folding.
+        if not matches(self.texts, r"[^ -`]|\.$").any():
             return False
         return len(pc.utf8_rtrim(pc.utf8_lower(self.texts), ".").unique()) < len(self.texts)
 

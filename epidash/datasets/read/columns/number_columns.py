@@ -15,8 +15,9 @@ from epidash.datasets.read.columns.category_columns import NUMBER, check_codes
 from epidash.datasets.read.columns.category_text import ANSWERS
 from epidash.datasets.read.columns.date_columns import TESTED_VALUES
 from epidash.datasets.read.columns.distinct import Distinct
-from epidash.datasets.read.columns.number_text import NumberText, matches
+from epidash.datasets.read.columns.number_text import NumberText
 from epidash.datasets.read.columns.record import ColumnRecord
+from epidash.datasets.read.layout import matches
 from epidash.datasets.read.missing_codes import WORD_CODES, means_no_answer, suspect_codes
 from epidash.datasets.read.options import DecimalMark
 from epidash.datasets.wording import plain, rows, some

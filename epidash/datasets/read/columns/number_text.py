@@ -6,16 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from epidash.core.arrays import Flags, Floats
+from epidash.core.arrays import Floats
+from epidash.datasets.read.layout import matches
 from epidash.datasets.read.options import DecimalMark
 
 CODE_NAME = re.compile(r"icd|code|diag|(?<![a-z])(dx|id)(?![a-z])", re.IGNORECASE)
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 LONGEST_AMOUNT = 15
-
-
-def matches(texts: pa.Array, pattern: str) -> Flags:
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
 class NumberText:

@@ -10,8 +10,9 @@ from epidash.core.arrays import Flags, Integers
 from epidash.datasets.read.columns.date_columns import TESTED_VALUES
 from epidash.datasets.read.columns.date_text import Dates, date_label
 from epidash.datasets.read.columns.distinct import Distinct
-from epidash.datasets.read.columns.number_text import CODE_NAME, matches
+from epidash.datasets.read.columns.number_text import CODE_NAME
 from epidash.datasets.read.columns.record import ColumnRecord
+from epidash.datasets.read.layout import matches
 from epidash.datasets.read.options import PeriodKind
 from epidash.datasets.wording import some
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from epidash.core.errors import InputError
-from epidash.datasets.read.columns.number_text import matches
+from epidash.datasets.read.layout import matches
 
 _MOST_SEPARATORS = 20
 
