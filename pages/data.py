@@ -40,7 +40,7 @@ def summary(data: Dataset, name: str, steps: int) -> str:
 def open_data() -> None:
     project = state.project()
     data, source, reading = project.data, project.source, project.preparation.reading
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(key="headline", horizontal=True, vertical_alignment="center", wrap=False):
         name = project.name_in_use if project.other_tables and not data.simulated else data.name
         paragraph(summary(data, name, len(project.preparation.steps)), "sentence")
         step_button(first_step(project), "primary")

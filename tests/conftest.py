@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from epidash.project.store.database import Database
+from tests.browser.driver import chromium
 from tests.server.parts import postgres
 
 settings.register_profile(
@@ -55,3 +56,10 @@ def database(url):
     database = Database(url)
     yield database
     database.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for the whole run, since Playwright cannot be started twice in a thread."""
+    with chromium() as browser:
+        yield browser

@@ -32,6 +32,7 @@ ROW_LABELS = {
 """Settings for an axis of rows, which give a long label two lines."""
 _LEGEND_CHARACTERS = 135
 _AXIS_CHARACTERS = 104
+_PHONE_CHARACTERS = 42
 
 # Checking every object against the schema takes longer than the statistics; the tests do it.
 alt.utils.schemapi.disable_debug_mode()
@@ -90,7 +91,9 @@ def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
         # A long name that starts every label is said once.
         title, names = first, [name.partition(": ")[2] for name in names]
         style["labelExpr"] = "slice(datum.label, indexof(datum.label, ': ') + 2)"
-    columns = max(1, min(4, _LEGEND_CHARACTERS // (max(map(len, names)) + 5)))
+    entry = max(map(len, names)) + 5
+    few, many = (max(1, min(4, room // entry)) for room in (_PHONE_CHARACTERS, _LEGEND_CHARACTERS))
+    columns = _by_screen(few, many)
     limits: dict[str, Any] = {"labelLimit": 600, "titleLimit": 600}
     return alt.Legend(
         title=title, orient="top", symbolOpacity=1, columns=columns, **limits, **style
@@ -105,7 +108,16 @@ def names_along(names: list[str]) -> alt.Axis:
     else:
         lines = rf"replace(datum.label, regexp('(.{{1,{room}}})( |$)', 'g'), '$1\n')"
         style = {"labelAngle": 0, "labelLimit": 600, "labelExpr": rf"split(trim({lines}), '\n')"}
+        if len(names) * max(map(len, names)) > _PHONE_CHARACTERS:
+            style |= {"labelAngle": _by_screen(-35, 0), "labelAlign": _by_screen("right", "center")}
     return alt.Axis(ticks=False, labelOverlap=False, labelFlush=False, **style)
+
+
+def _by_screen(on_a_phone: int | str, otherwise: int | str) -> Any:
+    """A document has no window, and takes `otherwise`."""
+    if on_a_phone == otherwise:
+        return otherwise
+    return {"expr": f"windowSize()[0] <= 640 ? {on_a_phone!r} : {otherwise!r}"}
 
 
 def rows_height(labels: int, series: int = 1) -> int:

@@ -54,6 +54,7 @@ def _draw(page: StreamlitPage) -> None:
             simulates = st.session_state.get("simulate-part") == "Compare scenarios"
             if step := step_after(page.title.lower(), state.project(), simulates):
                 step_button(step._replace(label=f"Next: {mid_sentence(step.label)}"), "tertiary")
+        st.html('<button class="to-answer">Skip to the answer ↓</button>')
         saving_notices()
     try:
         start_download()
@@ -76,7 +77,7 @@ def _question_bar(page: StreamlitPage) -> str:
     if question is not None and not has_own_rows and (entry := project.entry_for(question)):
         rows = f"{numbers.count(entry.model.rows_used)} of {rows} in use"
     asked = "No question yet" if question is None else phrases.question_phrase(data, question)
-    facts = [rows] if question is None and page.title in _ASK_THEIR_OWN else [rows, asked]
+    facts = [rows] if page.title in _ASK_THEIR_OWN else [rows, asked]
     if page.title == "Trends" and (trend := project.trend):
         facts = [rows, *trend_facts(data, trend)]
     elif page.title == "Rates" and project.rates:
@@ -86,4 +87,5 @@ def _question_bar(page: StreamlitPage) -> str:
         facts.append(", ".join([model, *settings_phrases(data, question)]))
     spans = "".join(f"<span>{escape(printable(fact))}</span>" for fact in facts)
     simulated = "<mark>Simulated data</mark>" if data.simulated else ""
-    return f'<div class="bar">{simulated}<b>{escape(printable(data.name))}</b>{spans}</div>'
+    bar = f'<div class="bar">{simulated}<b>{escape(printable(data.name))}</b>{spans}</div>'
+    return f'<h1 class="unseen">{page.title}</h1>{bar}'

@@ -41,3 +41,18 @@ addEventListener("input", window.noteEdit, true);
 for (const type of ["pointerdown", "mousedown", "pointerup", "click"]) {
   addEventListener(type, window.leaveAfterEdit, true);
 }
+
+// What a tab low on the screen opens would be out of sight, as is the answer under a phone's form.
+window.bringIntoView ??= event => {
+  const behavior = matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth";
+  const tabs = event.target.closest('[role="tab"]')?.closest('[data-testid="stTabs"]');
+  if (tabs && !tabs.closest(".st-key-controls") && tabs.getBoundingClientRect().top > innerHeight * 0.6) {
+    tabs.style.minHeight = "70vh"; // The tab is empty until the server has drawn it.
+    const main = tabs.closest('[data-testid="stMain"]');
+    main.scrollBy({ top: tabs.getBoundingClientRect().top - innerHeight * 0.3, behavior });
+  }
+  if (event.target.closest(".to-answer")) {
+    document.querySelector(".stColumn:has(.st-key-controls) + .stColumn").scrollIntoView({ behavior });
+  }
+};
+addEventListener("click", window.bringIntoView, true);

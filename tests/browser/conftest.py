@@ -1,12 +1,6 @@
 import pytest
 
-from tests.browser.driver import Screen, chromium, serving
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as browser:
-        yield browser
+from tests.browser.driver import Screen, serving
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,16 @@ from tests.support import ROOT
 expect.set_options(timeout=60_000)
 
 _OWN_STORES = {}
+_COUNTER = """() => {
+  window.actions = 0;
+  let last;
+  document.addEventListener("pointerdown", () => { window.actions++; last = null; }, true);
+  document.addEventListener("input", (event) => {
+    const isChoice = event.target.getAttribute("role") == "combobox";
+    if (event.target != last && !isChoice) window.actions++;
+    last = event.target;
+  }, true);
+}"""
 
 
 def free_port():
@@ -66,13 +76,16 @@ def serving(command=(sys.executable, "-m", "epidash"), cwd=ROOT, env=None):
     return running([*command, "--no-browser", "--port", str(port)], port, cwd, env)
 
 
+def program(*names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        pytest.skip(f"{names[0]} is not on PATH")
+    return path
+
+
 @contextmanager
 def chromium():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if path is None:
-        pytest.skip("Chromium is not on PATH")
+    path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
         yield browser
@@ -129,6 +142,15 @@ class Screen:
     def go(self, title):
         self.page.get_by_test_id("stHeader").get_by_role("link", name=title, exact=True).click()
         return self.settle()
+
+    def count_actions(self):
+        """From now on `actions` counts clicks. Typing in one box, however long, is one more."""
+        self.page.evaluate(_COUNTER)
+        return self
+
+    @property
+    def actions(self):
+        return self.page.evaluate("window.actions")
 
     def choose(self, label, *options):
         """Pick from a select box, or several from a multiselect."""

@@ -6,25 +6,13 @@ from tests.report.reading_back import pdf_pages, squeezed
 from tests.support import ROOT
 
 MOST_ACTIONS = 25
-# Typing in one box, however long, is one entry.
-COUNTER = """() => {
-  window.actions = 0;
-  let last;
-  document.addEventListener("pointerdown", () => { window.actions++; last = null; }, true);
-  document.addEventListener("input", (event) => {
-    const isChoice = event.target.getAttribute("role") == "combobox";
-    if (event.target != last && !isChoice) window.actions++;
-    last = event.target;
-  }, true);
-}"""
 
 
 def test_a_raw_file_becomes_a_ministers_briefing_in_few_actions(screen, tmp_path):
     source = pd.read_csv(ROOT / "data" / "heart-disease.csv")
     coded = {"chd69": (source.chd == "Yes") * 1, "smoker": (source.smoker == "Yes") * 1}
     source[["age", "bmi"]].assign(**coded).to_csv(tmp_path / "study.csv", index=False)
-    page = screen.visit().page
-    page.evaluate(COUNTER)
+    page = screen.visit().count_actions().page
     screen.upload(tmp_path / "study.csv").reads("study.csv").go("Fit")
     screen.choose("Study design", "Cohort or outbreak").choose("Outcome", "chd69")
     screen.choose("Exposure", "smoker").choose("Adjust for", "age", "bmi").go("Briefing")
@@ -53,4 +41,4 @@ def test_a_raw_file_becomes_a_ministers_briefing_in_few_actions(screen, tmp_path
     for part in (said, "in 100 over 8 years", "Offer every smoker", "3,155 people"):
         assert squeezed(part) in first
     assert "chd69" not in first and page.get_by_text("Give your readers").count() == 0
-    assert page.evaluate("window.actions") <= MOST_ACTIONS
+    assert screen.actions <= MOST_ACTIONS

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 from epidash.project.archive import project_file, read_project
 from epidash.project.record import example_project
-from tests.browser.driver import Screen, chromium, free_port, running, serving
+from tests.browser.driver import Screen, free_port, running, serving
 from tests.server.parts import deployed_site, nginx, provider, team_settings
 from tests.support import ROOT
 
@@ -22,12 +22,6 @@ ANA, BEN, NEW = (f"{name}@health.example" for name in ("ana", "ben", "unverified
 CAI, DEE = "cai@health.example", "dee@health.example"
 OUTSIDER = "eve@elsewhere.example"
 ESTIMATE = "2.01 (1.51"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 class Replica(ExitStack):
