@@ -30,6 +30,7 @@ ROW_LABELS = {
     "labelOffset": {"expr": f"{_IS_LONG} ? -7 : 0"},
 }
 """Settings for an axis of rows, which give a long label two lines."""
+MOST_LEGEND_COLUMNS = 4
 _LEGEND_CHARACTERS = 135
 _AXIS_CHARACTERS = 104
 _PHONE_CHARACTERS = 42
@@ -91,8 +92,8 @@ def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
         # A long name that starts every label is said once.
         title, names = first, [name.partition(": ")[2] for name in names]
         style["labelExpr"] = "slice(datum.label, indexof(datum.label, ': ') + 2)"
-    entry = max(map(len, names)) + 5
-    few, many = (max(1, min(4, room // entry)) for room in (_PHONE_CHARACTERS, _LEGEND_CHARACTERS))
+    entry, rooms = max(map(len, names)) + 5, (_PHONE_CHARACTERS, _LEGEND_CHARACTERS)
+    few, many = (max(1, min(MOST_LEGEND_COLUMNS, room // entry)) for room in rooms)
     columns = _by_screen(few, many)
     limits: dict[str, Any] = {"labelLimit": 600, "titleLimit": 600}
     return alt.Legend(

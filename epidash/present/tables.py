@@ -48,13 +48,18 @@ class Table(Record):
     def html(self) -> str:
         def row(tag: str, cells: Iterable[str]) -> str:
             pairs = zip(self.columns, cells, strict=True)
-            parts = (f'<{tag} class="{c.kind}">{escape(printable(t))}</{tag}>' for c, t in pairs)
+            # A screen reader would announce an empty heading, so that is an ordinary cell.
+            parts = (_cell(tag if text else "td", column.kind, text) for column, text in pairs)
             return f"<tr>{''.join(parts)}</tr>"
 
         head = row("th", (column.heading for column in self.columns))
         body = "".join(row("td", cells) for cells in self.rows())
         caption = f"<caption>{escape(printable(self.title))}</caption>"
         return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"
+
+
+def _cell(tag: str, kind: str, text: str) -> str:
+    return f'<{tag} class="{kind}">{escape(printable(text))}</{tag}>'
 
 
 def text_column(heading: str, values: Iterable[object]) -> Column:

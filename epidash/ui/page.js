@@ -45,8 +45,8 @@ for (const type of ["pointerdown", "mousedown", "pointerup", "click"]) {
 // What a tab low on the screen opens would be out of sight, as is the answer under a phone's form.
 window.bringIntoView ??= event => {
   const behavior = matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth";
-  const tabs = event.target.closest('[role="tab"]')?.closest('[data-testid="stTabs"]');
-  if (tabs && !tabs.closest(".st-key-controls") && tabs.getBoundingClientRect().top > innerHeight * 0.6) {
+  const tabs = event.target.closest('[role="tab"], .stButtonGroup')?.closest('[data-testid="stTabs"]');
+  if (tabs && !tabs.closest(".st-key-controls") && tabs.getBoundingClientRect().top > innerHeight * 0.5) {
     tabs.style.minHeight = "70vh"; // The tab is empty until the server has drawn it.
     const main = tabs.closest('[data-testid="stMain"]');
     main.scrollBy({ top: tabs.getBoundingClientRect().top - innerHeight * 0.3, behavior });

@@ -42,11 +42,9 @@ class Reader:
 
 def test_the_tutorial_can_be_followed(screen):
     reader = Reader(screen.visit())
-    screen.click("Browse all 27").reads("Simpson's paradox")
-    reader.look("examples").finish("Open the data")
+    reader.look("start").finish("Open the data")
 
-    screen.page.get_by_role("button", name="Heart disease (WCGS)").click()
-    screen.settle().reads("2.01 (1.51 to 2.66)")
+    screen.click("See an example").reads("2.01 (1.51 to 2.66)")
     reader.look("fit")
     term = screen.page.locator("abbr").first
     term.focus()
@@ -65,7 +63,8 @@ def test_the_tutorial_can_be_followed(screen):
     screen.choose("Systolic BP", "Mediator").reads("went from 2.37 to 2.08")
     reader.finish("Leave out a mediator")
 
-    screen.go("Interaction").reads("The data cannot tell whether")
+    reader.look()
+    screen.click("Next: ask whether the effect differs").reads("The data cannot tell whether")
     reader.finish("Ask whether the effect differs")
 
     screen.go("Diagnostics").reads("found no problem").reads("Observed less expected")

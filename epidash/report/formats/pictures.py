@@ -17,7 +17,7 @@ from epidash.core.errors import InputError
 from epidash.core.progress import checkpoint
 from epidash.core.wording import quoted
 from epidash.present.chart_text import with_text_as_values
-from epidash.present.charts import INK, ROW_LABELS, Chart
+from epidash.present.charts import INK, MOST_LEGEND_COLUMNS, ROW_LABELS, Chart
 from epidash.present.text import printable, rewritten
 from epidash.report.document import TEXT_WIDTH
 from epidash.report.formats.fonts import FAMILY, Glyphs, font_folders
@@ -102,7 +102,8 @@ def _put_labels_above(spec: dict[str, Any]) -> None:
 def _with_narrow_legend(width: int, node: dict[str, Any]) -> dict[str, Any]:
     """Paper is narrower than the screen, so long names take fewer to a line."""
     match node:
-        case {"legend": {"columns": int(most)} as legend, "scale": {"domain": [_, *_] as names}}:
+        case {"legend": {"columns": asked} as legend, "scale": {"domain": [_, *_] as names}}:
+            most = asked if isinstance(asked, int) else MOST_LEGEND_COLUMNS
             longest = max(len(str(name)) for name in names)
             legend["columns"] = max(1, min(most, width // _CHARACTER_WIDTH // (longest + 5)))
     return node
