@@ -2,13 +2,15 @@
 
 import argparse
 import csv
+import gc
 import os
 import socket
 import sys
 import threading
 import time
 import webbrowser
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -85,9 +87,11 @@ def serve(address: str, port: int | None, open_browser: bool) -> None:
             f"Serving on {quoted(address)} would open your projects to other computers, so it "
             "needs sign-in. Set that up as docs/hosting.md describes, or leave out --address."
         )
-    from streamlit.web import cli
+    with _loading_libraries():
+        from streamlit.web import cli
 
-    from epidash.project.store.database import database
+        import epidash.project.briefing  # noqa: F401  It brings every analysis with it.
+        from epidash.project.store.database import database
 
     store = database()
     port = port or (_PORTS[0] if team else _free_port(address))
@@ -107,11 +111,12 @@ def report(
     source: str, out: Path, new_data: list[str], owner: str, audience: str | None = None
 ) -> None:
     """Remarks go to standard error. The saved project is left as it is."""
-    from epidash.project.briefing import write_briefing
-    from epidash.project.finder import find_project
-    from epidash.project.replacement import NewFile, with_new_files
-    from epidash.project.sources import refreshed_files
-    from epidash.report.formats.registry import checked_ending
+    with _loading_libraries():
+        from epidash.project.briefing import write_briefing
+        from epidash.project.finder import find_project
+        from epidash.project.replacement import NewFile, with_new_files
+        from epidash.project.sources import refreshed_files
+        from epidash.report.formats.registry import checked_ending
 
     checked_ending(out.suffix)
     project = find_project(source, owner)
@@ -128,6 +133,17 @@ def report(
         project = project.replace(briefing=project.briefing.replace(audience=audience))
     for remark in [*remarks, *write_briefing(project, out, bench)]:
         print(printable(remark), file=sys.stderr)
+
+
+@contextmanager
+def _loading_libraries() -> Iterator[None]:
+    """Imports leave no garbage, and looking for some would take a quarter of their time."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def _table_and_path(given: str, in_use: str) -> tuple[str, Path]:

@@ -65,7 +65,7 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], cells: int) -> Itera
             checkpoint()
             return work(item)
 
-    with ThreadPoolExecutor(threads) as pool:
+    with on_one_thread, ThreadPoolExecutor(threads) as pool:
         try:
             for item in items:
                 running.append(pool.submit(copy_context().run, job, item))

@@ -11,6 +11,7 @@ from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.results import Result
+from epidash.core.threads import on_one_thread
 from epidash.models.measures import Measure
 from epidash.models.postestimation.exposure import is_collapsible, why_no_risks
 from epidash.models.result import FittedModel
@@ -68,6 +69,7 @@ class Confounding(Adjustment):
         return list(rows.covariate[passing].unique())
 
 
+@on_one_thread
 def assess_confounding(model: FittedModel, threshold: float = 0.1) -> Confounding:
     """Compare the crude and adjusted effect, and find how far each covariate moves it.
 

@@ -10,7 +10,7 @@ from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.core.progress import tracked
-from epidash.core.threads import in_parallel, on_one_thread
+from epidash.core.threads import in_parallel
 from epidash.models.fit import refit
 from epidash.models.postestimation.exposure import (
     Contrast,
@@ -54,7 +54,6 @@ class Adjustments:
             self._cache[key] = self._estimate(key)
         return self._cache[key]
 
-    @on_one_thread
     def fit_all(self, subsets: Iterable[Sequence[str]]) -> None:
         """So that `with_only` has them at once."""
         new = [key for key in dict.fromkeys(map(frozenset, subsets)) if key not in self._cache]

@@ -13,6 +13,7 @@ from epidash.analyses.diagnostics.checks.odds import proportional_odds
 from epidash.analyses.diagnostics.checks.weibull_shape import baseline_shape
 from epidash.analyses.diagnostics.priorities import urgency, with_causes_first
 from epidash.analyses.diagnostics.verdicts import VERDICTS, Check, Verdict, not_applicable
+from epidash.core.threads import on_one_thread
 from epidash.models.assumptions.residuals import Residuals
 from epidash.models.question.compatibility import require_supported
 from epidash.models.question.remedies import keeps_settings
@@ -79,6 +80,7 @@ def _gravity(check: Check) -> tuple[int, bool, float]:
     return VERDICTS.index(check.verdict), not check.columns, p_value
 
 
+@on_one_thread
 def diagnose(model: FittedModel) -> Diagnosis:
     """Run every check of a model. Those that do not apply to it say so.
 

@@ -20,6 +20,7 @@ from epidash.analyses.interaction.scales import (
 from epidash.core.notices import Notice
 from epidash.core.results import Result
 from epidash.core.significance import Test
+from epidash.core.threads import on_one_thread
 from epidash.core.wording import listed, quoted
 from epidash.datasets.describe.kinds import are_codes
 from epidash.models.design.identification import term_name
@@ -102,6 +103,7 @@ class Interaction(Result):
         return None if scale is None else scale.test
 
 
+@on_one_thread
 def assess_interaction(model: FittedModel, modifier: str, equation: int = -1) -> Interaction:
     """Whether the exposure's effect differs with a modifier, as a ratio and as a difference.
 

@@ -42,6 +42,7 @@ def possible_modifiers(model: FittedModel) -> list[str]:
     return list(dict.fromkeys(filter(None, [*model.spec.covariates, strata])))
 
 
+@on_one_thread
 def screen_modifiers(model: FittedModel, equation: int = -1) -> Screen:
     """Test every covariate as a modifier, with Holm's adjustment for the number tried.
 
@@ -79,7 +80,6 @@ def find_modifiers(model: FittedModel) -> tuple[str, ...]:
     return _significant(model, p_values)
 
 
-@on_one_thread
 def _for_each_modifier(
     model: FittedModel, equation: int, analyse: Callable[[JointGroups], T]
 ) -> tuple[dict[str, T], tuple[Notice, ...]]:
