@@ -26,7 +26,15 @@ from epidash.project.record import Project
 from epidash.project.settings import disclosure_numbers
 from epidash.report.audience import Release
 from epidash.report.briefing import Briefing, Pin, pin_of
-from epidash.report.document import Block, Document, Heading, Paragraph, Point, finding_blocks
+from epidash.report.document import (
+    SIMULATED,
+    Block,
+    Document,
+    Heading,
+    Paragraph,
+    Point,
+    finding_blocks,
+)
 from epidash.report.formats.html import as_html
 from epidash.report.formats.pictures import warm_up
 from epidash.report.formats.registry import checked_ending, missing_glyphs, rendered
@@ -39,7 +47,6 @@ from epidash.report.sections.situation import situation_page
 
 OUTDATED_HEADLINE = "The figures have changed since this headline was written."
 _FOR_THE_TEAM = "For the study team only: exact counts, not for publication"
-_SIMULATED = "Simulated data: these results describe no real people"
 _SCENARIOS = "Simulated scenarios: a comparison of options, not a forecast"
 _EARLIER = Paragraph(text="This result comes from earlier data.", style="warning")
 
@@ -259,7 +266,7 @@ def _warnings(project: Project, bench: Workbench) -> Iterator[str]:
         yield _FOR_THE_TEAM
     pins = (pin for pin in briefing.pins if not pin.is_foreign(bench))
     if project.data.simulated or any(pin.simulated for pin in pins):
-        yield _SIMULATED
+        yield SIMULATED
     elif briefing.subject == "scenarios":
         yield _SCENARIOS
 

@@ -138,7 +138,7 @@ def _named_levels(question: ModelSpec) -> dict[str, str]:
 
 
 def _with_levels_followed(before: Project, after: Project) -> Project:
-    """When a recoding comes or goes, the event, the references and the order keep their meaning.
+    """When a recoding comes or goes, the events, the references and the order keep their meaning.
 
     Otherwise the Fit page would fall back on another level, and could turn the answer round.
     """
@@ -167,6 +167,10 @@ def _with_levels_followed(before: Project, after: Project) -> Project:
             question = question.replace(event=level)
         else:
             question = question.replace(reference=question.reference | {column: level})
+    if question.competing:
+        causes = (followed(question.outcome, cause) or cause for cause in question.competing)
+        rivals = [cause for cause in dict.fromkeys(causes) if cause != question.event]
+        question = question.replace(competing=rivals)
     if question.order:
         levels = filter(None, (followed(question.outcome, level) for level in question.order))
         # Levels that were merged across a gap come twice, so the model asks for their order.

@@ -148,6 +148,8 @@ def with_descriptions(project: Project, changes: Changes) -> Project:
             question = question and _renamed_in(question, column, names)
             if reference := project.data.about(column).reference:
                 fields.setdefault("reference", names.get(reference, reference))
+            if causes := project.data.about(column).competing:
+                fields.setdefault("competing", [names.get(cause, cause) for cause in causes])
             if given and column_kind(project.data.frame[column]) == "number":
                 fields.setdefault("kind", "category")
         if question and ("reference" in fields or fields.get("kind") == "amount"):
@@ -223,7 +225,8 @@ def _renamed_in(spec: ModelSpec, column: str, names: dict[str, str]) -> ModelSpe
     is_coded = spec.event is None and names.keys() == {"0", "1"}
     event = names["1"] if is_coded else spec.event and names.get(spec.event, spec.event)
     order = dict.fromkeys(names.get(level, level) for level in spec.order)
-    return spec.replace(event=event, order=tuple(order))
+    competing = dict.fromkeys(names.get(cause, cause) for cause in spec.competing)
+    return spec.replace(event=event, order=tuple(order), competing=tuple(competing))
 
 
 def _require_reference(project: Project, column: str) -> None:

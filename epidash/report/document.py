@@ -10,6 +10,7 @@ from epidash.present.charts import Chart
 from epidash.present.finding import Figure, Finding
 from epidash.present.tables import Table
 
+SIMULATED = "Simulated data: these results describe no real people"
 TEXT_WIDTH = 493
 """Points: A4 with margins of 18 mm. Letter has wider margins, so that lines break alike."""
 MARGIN = 51

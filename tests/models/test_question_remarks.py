@@ -50,3 +50,19 @@ def test_one_ratio_near_1_does_not_lengthen_the_others():
     bench = Workbench(ed.Dataset(frame.assign(cholesterol=frame.cholesterol * 100)))
     smoker, cholesterol = EstimateTables(spec=spec).answer(bench).tables[0].columns[1].text
     assert len(smoker.split()[0]) == 4 and cholesterol.startswith("1.0001")
+
+
+@pytest.mark.parametrize(
+    ("rows", "setting"),
+    [
+        (ed.VisitRows(id="child"), {"imputation": ed.Imputation()}),
+        (ed.VisitRows(id="child", visit="age"), {"propensity": "ate"}),
+        (ed.CountRows(people="child"), {"imputation": ed.Imputation()}),
+    ],
+)
+def test_a_clash_with_what_a_row_is_offers_to_remove_the_setting(rows, setting):
+    data = ed.Preparation(rows=rows).apply(ed.load_example("wheeze").frame)
+    spec = ed.ModelSpec(family="logistic", outcome="wheeze", exposure="smoking", covariates=["age"])
+    with pytest.raises(ed.InputError) as refusal:
+        ed.fit(data, spec.replace(**setting))
+    assert refusal.value.settings == tuple(setting)

@@ -78,3 +78,15 @@ def test_a_choice_that_is_no_longer_on_offer_gives_way():
     app.set("View", "Two variables").set("Show", "behaviour")
     assert app.widget("Against").value != "behaviour"
     assert not app.test.error
+
+
+def test_an_outbreak_starts_on_its_onsets_and_without_its_symptoms():
+    guests = ed.load_example("oswego").frame[["ill", "onset", "cakes", "jello"]]
+    guests = guests.assign(vomiting=guests.ill)
+    guests.insert(0, "meal", pd.Timestamp("1940-04-18 18:00"))
+    spec = ed.ModelSpec(family="logistic", design="cohort", outcome="ill")
+    app = App("explore", ed.Project(data=ed.Dataset(guests), question=spec))
+    app.set("View", "Attack rates")
+    assert app.widget("Exposures").value == ["cakes", "jello"]
+    app.set("View", "Epidemic curve")
+    assert app.widget("Date").value == "onset"

@@ -83,10 +83,10 @@ def straight_line(data: Dataset | pd.DataFrame, x: str, y: str, focus: Focus | N
             )
     if (n := float(count.sum())) < 3:
         raise InputError("A line needs at least three people with both values.")
-    mean_x, mean_y = weight @ xs / n, weight @ ys / n
-    across, up = xs - mean_x, ys - mean_y
-    spread = weight @ across**2
-    slope = (weight * across) @ up / spread
+    mean_x = weight @ xs / n
+    across = xs - mean_x
+    mean_y, slope = _line(across, ys, weight)
+    up, spread = ys - mean_y, weight @ across**2
     residuals = up - slope * across
     squares = weight @ residuals**2
     sd = math.sqrt(squares / (n - 2))

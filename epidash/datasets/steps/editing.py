@@ -15,7 +15,7 @@ from epidash.datasets.columns import (
     recognised_order,
     relabelled,
 )
-from epidash.datasets.dataset import Dataset
+from epidash.datasets.dataset import ColumnInfo, Dataset
 from epidash.datasets.read.options import Level
 from epidash.datasets.steps.conditions import existing_level, matching, typed_numbers
 from epidash.datasets.steps.step import (
@@ -118,7 +118,14 @@ class Recode(Step):
         recoded = _recoded(data, self.column, dict(self.levels), self.others)
         if self.into:
             return with_new_column(data, self.into, recoded), level_counts(recoded)
-        return with_values(data, self.column, recoded), level_counts(recoded)
+        return with_values(data, self.column, recoded, self._about(data)), level_counts(recoded)
+
+    def _about(self, data: Dataset) -> ColumnInfo | None:
+        """Competing events that are named by their level follow it."""
+        if not (about := data.about(self.column)).competing:
+            return None
+        names = filter(None, (dict(self.levels).get(cause, cause) for cause in about.competing))
+        return about.model_copy(update={"competing": tuple(dict.fromkeys(names))})
 
 
 class OrderLevels(Step):

@@ -6,7 +6,7 @@ import pandas as pd
 from epidash.core.errors import InputError
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
-from epidash.datasets.describe.rows import SurveyRows
+from epidash.datasets.describe.rows import SurveyRows, VisitRows
 from epidash.models.families.registry import Family
 from epidash.models.sample.outcomes import EVENT_KINDS
 from epidash.models.sample.record import Sample
@@ -108,12 +108,23 @@ def _check_combinations(data: Dataset, spec: ModelSpec, family: Family) -> None:
         raise _unsupported(
             f"{family.title} cannot allow for a survey's design. Choose another model."
         )
+    if spec.imputation and isinstance(data.rows, VisitRows) and data.rows.stop is None:
+        raise _unsupported(
+            "Each row is one visit of a person, and imputation would take each for a separate "
+            "person. Use the complete rows.",
+            "imputation",
+        )
+    described = data.rows.columns if data.rows and not is_survey else ()
     present = {"survey": is_survey, "imputation": spec.imputation, "propensity": spec.propensity}
     for setting in (name for name, value in present.items() if value):
         name = names.get(setting, "a survey's design")
         if clashing := [field for field in CLASHES[setting] if getattr(spec, field)]:
             others = listed([names[field] for field in clashing])
-            raise _unsupported(f"A model with {name} cannot also have {others}.", *clashing)
+            message = f"A model with {name} cannot also have {others}."
+            # What follows from the description would come straight back if it were removed.
+            if any(getattr(spec, field) in described for field in clashing):
+                raise _unsupported(f"{message} That follows from what one row is.", setting)
+            raise _unsupported(message, *clashing)
         if setting != "imputation" and spec.errors not in (None, "robust"):
             raise _unsupported(f"A model with {name} needs robust standard errors.", "errors")
 

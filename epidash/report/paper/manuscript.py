@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from epidash.analyses.diagnostics.findings.checklist import diagnosis_of, summary_sentence
-from epidash.analyses.effect.findings.answer import AbsoluteFigures, standardised
+from epidash.analyses.effect.findings.answer import AbsoluteFigures
 from epidash.analyses.explore.findings.cumulative_incidence import CumulativeIncidence
 from epidash.analyses.explore.findings.kaplan_meier import SurvivalCurves
 from epidash.analyses.paper.findings.attributable import AttributableCases
@@ -17,6 +19,7 @@ from epidash.core.progress import tracked
 from epidash.core.wording import quoted
 from epidash.models.focus import Focus
 from epidash.models.postestimation.standardise import why_not_standardised
+from epidash.models.postestimation.survival import default_horizon
 from epidash.models.question.compatibility import why_unsupported
 from epidash.models.result import FittedModel
 from epidash.present import phrases, policy
@@ -27,7 +30,15 @@ from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 from epidash.report.audience import Release
 from epidash.report.briefing import Pin
-from epidash.report.document import Block, Document, Heading, Paragraph, Pictures, page_wide
+from epidash.report.document import (
+    SIMULATED,
+    Block,
+    Document,
+    Heading,
+    Paragraph,
+    Pictures,
+    page_wide,
+)
 from epidash.report.sections.appendix import rows_in_model, table_one_blocks
 
 _EXACT = "These counts are exact. Check that no small one could identify somebody."
@@ -78,9 +89,7 @@ class Manuscript:
             title=self.paper.title.strip()
             or phrases.question_phrase(data, self.model.spec.adjusted_for([])),
             byline="",
-            banner="Simulated data: these results describe no real people"
-            if data.simulated
-            else "",
+            banner=SIMULATED if data.simulated else "",
             page_one=(),
             further=tuple(self._blocks()),
             hidden=tuple(dict.fromkeys(self.release.left_out)),
@@ -103,10 +112,13 @@ class Manuscript:
             case "attributable":
                 return AttributableCases(spec=spec)
         curves = CumulativeIncidence if spec.competing else SurvivalCurves
-        # The curves are summed up at the same time as the table of absolute figures.
-        horizon = spec.horizon
-        if not why_not_standardised(self.model):
-            horizon = standardised(self.release.bench, spec).horizon
+        # The curves are summed up at the time of the absolute figures, if every group reaches it.
+        horizon, sample = spec.horizon, self.model.sample
+        if sample.time is not None and not why_not_standardised(self.model):
+            usual = default_horizon(self.model)
+            groups = sample.predictors[str(exposure)]
+            longest = pd.Series(sample.time).groupby(groups, observed=True).max()
+            horizon = usual if usual <= longest.min() else horizon
         return curves(focus=Focus.of(spec), by=exposure, horizon=horizon)
 
     def _bench(self, part: Part) -> Workbench:

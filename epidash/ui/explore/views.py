@@ -27,6 +27,7 @@ from epidash.core.notices import OpenQuestion
 from epidash.core.wording import listed
 from epidash.datasets.columns import find_level, is_yes
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.hints import hints_of
 from epidash.datasets.describe.kinds import day_columns, names_people
 from epidash.datasets.describe.questions import require_answered
 from epidash.datasets.describe.rows import SurveyRows
@@ -172,6 +173,8 @@ def attack_rates(focus: Focus) -> Topic:
         or [c for c in offered if len(answers_in(data, c)) == 2]
         or _default_candidates(offered)
     )
+    # Symptoms follow the illness, and would head the table.
+    start = [c for c in start if c == _exposure() or "symptom" not in hints_of(c)] or start
     chosen = controls.columns("attack", "Exposures", among, start[: 3 * _MOST_TO_START])
     _say_left_out(focus, chosen)
     with st.expander("Who counts as unexposed"):
