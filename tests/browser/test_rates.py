@@ -21,7 +21,7 @@ def test_a_line_list_a_population_and_a_map(screen):
     screen.visit("rates").click("Pin to briefing")
     shapes = screen.page.get_by_test_id("stVegaLiteChart").first.locator(".mark-shape path")
     expect(shapes).to_have_count(17)
-    screen.tab("Smoothed").reads("85.63").reads("6.73 (6.20 to 7.29)")
+    screen.tab("Smoothed").reads("85.6").reads("6.73 (6.20 to 7.29)")
     screen.go("Briefing").reads("Cases by place, against the number expected")
 
 
@@ -29,6 +29,6 @@ def test_a_line_list_a_population_and_a_map(screen):
 def test_standardised_rates_and_a_ratio_to_an_earlier_decade(screen):
     screen.visit().upload(RAW / "testis.csv").go("Rates").choose("Population", "Y")
     screen.choose("Age", "A").choose("Standard population", "Segi world standard")
-    screen.choose("Rates by", "P").reads("10.88 (").reads("9.342 (8.254 to 10.57)")
+    screen.choose("Rates by", "P").reads("10.88 (").reads("9.34 (8.25 to 10.57)")
     screen.choose("Compared with", *map(str, range(1970, 1980))).tab("Ratios")
     screen.reads("213.2").reads("1.32 (1.17 to 1.49)")

@@ -16,8 +16,8 @@ def test_compare_responses_and_see_the_model(screen):
 
 def test_fit_the_boarding_school_and_test_a_measure_that_is_lifted(screen):
     screen.visit("simulate").click("Fit to data").click("Boarding-school influenza")
-    screen.reads("3.191").tab("Method and more").choose("Method", "Least squares")
-    screen.reads("3.764").reads("1.669").reads("0.4435").reads("but 512 are known")
+    screen.reads("3.19").tab("Method and more").choose("Method", "Least squares")
+    screen.reads("3.76").reads("1.67").reads("0.443").reads("but 512 are known")
     screen.click("Use this fit for the scenarios").reads("about 744 of 763").tab("Options")
     cut = screen.page.get_by_role("slider", name="Contacts cut by")
     for key in ["PageUp"] * 3 + ["ArrowRight"] * 5:

@@ -18,7 +18,7 @@ def test_joinpoints_in_standardised_rates(screen):
 def test_alerts_and_excess_deaths(screen):
     opened(screen, ROOT / "data" / "salmonella.csv", "Trends").click("Alerts").click("Add them up")
     screen.reads("26 December 2011").reads("of the last 52")
-    screen.reads("2011-W45").reads("2011-W51").choose("Split by", "state").reads("of 16 by state")
+    screen.reads("2011-W45").reads("2011-W51").choose("Split by", "state").reads("among 16 groups")
     opened(screen, INPUTS / "momo.csv", "Trends").click("Excess")
     screen.reads("was 55,885: 278 fewer than expected").reads("56,163")
 

@@ -77,7 +77,7 @@ def tours():
     measles = Tour(example_project("measles"), 0).go("simulate")
     measles.open_tab("outbreak-tab", "Incubation and serial interval")
     measles.click("Use this serial interval for Rt").open_tab("outbreak-tab", "Rt")
-    vaccine = Tour(example_project("oswego"), 0).go("fit")
+    vaccine = Tour(example_project("oswego"), 0).go("fit").open_tab("fit-tab", "Absolute figures")
     rates = ed.TrendSpec(time="P", outcome="D", population="Y", age="A")
     testis = ed.Project(data=ed.Dataset(input_frame("testis_raw")), trend=rates)
     return [

@@ -162,6 +162,7 @@ def test_rt_for_the_2009_outbreak():
 def test_any_exposure_can_be_called_a_vaccine():
     app = App("fit", example_project("oswego"))
     assert "Vaccine effectiveness" not in [tab.label for tab in app.test.tabs]
+    app.open_tab("fit-tab", "Absolute figures")
     app.click("The exposure is a vaccine").open_tab("fit-tab", "Vaccine effectiveness")
     # The risk ratio of the ice cream is 5.574.
     assert "was −457.4% (95% CI" in app.text

@@ -66,3 +66,11 @@ def test_the_population_chosen_for_rates_serves_the_trend_and_follows_changes_of
     renamed = with_table_name(with_table_in_use(renamed, "census"), "residents")
     moved = with_table_in_use(renamed, project.name_in_use).trend
     assert (moved.group, moved.table) == ("gender", "residents")
+
+
+def test_a_trend_that_was_opened_first_takes_the_answers_given_for_rates():
+    census = tables()[1]["census"].query("year < 2015")
+    project = with_table(ed.Project(data=ed.Dataset(register())), census, "census")
+    app = App("trends", project).go("rates").click("Use the nearest year's population")
+    app.go("trends").set("The population is in", "census")
+    assert "From 2000 to 2015, the age-standardised rate" in app.text

@@ -15,7 +15,7 @@ from epidash.core.notices import Notice
 from epidash.core.progress import checkpoint
 from epidash.core.wording import listed, quoted
 from epidash.datasets import wording
-from epidash.datasets.columns import as_numbers, column_kind, numbered, require_workable
+from epidash.datasets.columns import as_numbers, column_kind, level_text, numbered, require_workable
 from epidash.datasets.dataset import Dataset
 
 
@@ -139,10 +139,11 @@ def _repeats_message(people: Dataset, spec: RateSpec, varying: list[str], strata
             "such rows are the same people, to be counted once, or add up."
         )
     is_repeat = pd.Series(strata).duplicated().to_numpy()
-    row = people.frame.iloc[int(is_repeat.argmax())].drop(spec.population)
+    others = people.frame.drop(columns=spec.population)
+    row = [level_text(values.iloc[int(is_repeat.argmax())]) for _, values in others.items()]
     return (
         f"The population, {name}, is given more than once for the same group, in "
         f"{wording.rows(is_repeat.sum())}. The first is for "
-        f"{wording.some([str(value) for value in row], 4)}. Remove the repeats on the Data page, "
+        f"{wording.some(row, 4)}. Remove the repeats on the Data page, "
         "or say how to count them."
     )

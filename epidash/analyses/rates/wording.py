@@ -124,8 +124,9 @@ class Words:
         name: str,
         rates: pd.DataFrame,
         estimates: pd.DataFrame,
-        write: numbers.Format = numbers.number,
+        write: numbers.Format | None = None,
     ) -> Column:
+        write = write or column_format(estimates.estimate)
         column = tables.interval_column(name, estimates, self.spec.confidence, write)
         hidden = np.flatnonzero(rates.withheld & estimates.estimate.isna())
         return column.overwritten(dict.fromkeys(hidden.tolist(), numbers.WITHHELD))
@@ -204,3 +205,12 @@ def cases_noun(data: Dataset, column: str | None) -> str:
     label = data.label(column) if column else ""
     is_vague = len(label) < 4 or label.casefold() in ("count", "counts", "number", "observed")
     return "cases" if is_vague else mid_sentence(label)
+
+
+def column_format(values: pd.Series) -> numbers.Format:
+    """The same decimals in every row: three figures for a usual value, and one for the least."""
+    known = values[(values > 0) & (values < np.inf)].astype(float)
+    if known.empty or policy.in_force():
+        return numbers.number
+    usual, least = np.floor(np.log10([known.median(), known.min()]))
+    return numbers.fixed(int(max(2 - usual, -least, 1)))

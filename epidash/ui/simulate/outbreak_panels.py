@@ -72,7 +72,9 @@ def growth_panel(question: OutbreakQuestion) -> None:
 
 
 def rt_panel(question: OutbreakQuestion) -> None:
-    question = serial_interval_form(question)
+    # People currently ill give no Rt, whatever the serial interval.
+    if question.count_spec().meaning == "new_cases":
+        question = serial_interval_form(question)
     serial, window = question.serial_interval, question.window
     show(ReproductionOverTime(counts=question.count_spec(), serial_interval=serial, window=window))
 

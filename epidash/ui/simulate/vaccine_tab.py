@@ -12,27 +12,29 @@ from epidash.analyses.outbreak.vaccine import (
 from epidash.models.result import FittedModel
 from epidash.ui import widgets
 from epidash.ui.binding import setting, stored_value
-from epidash.ui.display import show
+from epidash.ui.display import explained, show
 
 Tabs = dict[str, Callable[[], object]]
 
 
 def vaccine_tabs(model: FittedModel, tabs: Tabs) -> Tabs:
-    """Where the exposure's name does not say that it is a vaccine, the Estimates tab asks."""
+    """Where its name does not say that the exposure is a vaccine, Absolute figures asks."""
     if not has_effectiveness(model):
         return {}
     offered: Tabs = {"Vaccine effectiveness": lambda: _effectiveness(model)}
     if looks_like_vaccine(model):
         return offered
-    key, estimates = setting("is a vaccine", model.spec.exposure), tabs["Estimates"]
+    name = "Absolute figures" if "Absolute figures" in tabs else "Estimates"
+    key, figures = setting("is a vaccine", model.spec.exposure), tabs[name]
     is_vaccine = stored_value(key, False)
 
-    def estimates_and_question() -> None:
-        estimates()
+    def figures_and_question() -> None:
+        with explained():
+            figures()
         if widgets.control(st.checkbox, "The exposure is a vaccine", False, key) != is_vaccine:
             st.rerun()
 
-    return {"Estimates": estimates_and_question, **(offered if is_vaccine else {})}
+    return {name: figures_and_question, **(offered if is_vaccine else {})}
 
 
 def _effectiveness(model: FittedModel) -> None:

@@ -64,6 +64,8 @@ def trend_form(project: Project, times: list[str]) -> TrendSpec:
     elif aim != "alerts" and fields["kind"] == "count":
         unchosen = "This table" if outcome else "No table: show counts"
         if table := choose_table("trend", project.others, was.get("table"), unchosen):
+            if table != was.get("table") and project.rates and project.rates.table == table:
+                was |= _from_rates(project.rates)
             people = choose_population("trend", project.others[table], table, was)
             fields |= {"table": table, "population": people}
     may_have_own = outcome and (fields["kind"] == "count" or was.get("population"))

@@ -86,4 +86,4 @@ def test_rates_read_grammatically_whatever_the_column_is_called(column):
     )
     assert ("9.34", "per 100,000") in [(figure.value, figure.detail) for figure in finding.figures]
     last = TrendRates(trend=spec).answer(Workbench(data)).tables[0].rows()[0]
-    assert last == ("1996", "282", "9.342 (8.254 to 10.57)")
+    assert last == ("1996", "282", "9.34 (8.25 to 10.57)")

@@ -58,7 +58,7 @@ class FittedOutbreak(FitTopic):
                 detail=words.range_text(fit.estimates.loc[name], write) or "assumed",
             )
             for name, label, write in (
-                *((name, label, numbers.number) for name, label in _PARAMETERS.items()),
+                *((name, label, numbers.brief) for name, label in _PARAMETERS.items()),
                 ("infectious_period", "Days infectious", numbers.brief),
                 ("total_infected", "Implied total", words.about),
             )

@@ -62,21 +62,25 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
         alt.Tooltip(f"{field}:Q", title=name)
         for field, name in zip(ESTIMATE_COLUMNS, ("Expected", "Lower", "Upper"), strict=True)
     ]
-    drawing = alt.layer(
+    bars = (
         charts.layer()
         .mark_rect(x2Offset=-1, stroke=charts.GREY)
         .encode(x=x, x2="end:T", y=y, y2=alt.datum(0), color=colour, tooltip=tooltip)
         .encode(
             fillOpacity=alt.condition("datum.is_small", alt.value(0), alt.value(1)),
             strokeWidth=alt.condition("datum.is_small", alt.value(0.8), alt.value(0)),
-        ),
+        )
+    )
+    corrections = (
         charts.layer("late")
         .mark_rect(x2Offset=-1, opacity=0.2)
         .encode(x=x, x2="end:T", y="conf_low:Q", y2="conf_high:Q", color=colour),
         eventual.mark_point(filled=True, size=35, opacity=1).encode(
             y="estimate:Q", tooltip=[*tooltip, *limits]
         ),
-    ).properties(height=charts.HEIGHT - 40)
+    )
+    drawing = alt.layer(bars, *(corrections if len(late) else ()))
+    drawing = drawing.properties(height=charts.HEIGHT - 40)
     title = f"Cases by {unit}"
     if len(late):
         title += ", with a 95% band for late reports"

@@ -14,7 +14,7 @@ from epidash.analyses.rates.publishing import for_totals, shown_rates, shown_tot
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.strata import Strata
 from epidash.analyses.rates.table import is_reference, rates_of
-from epidash.analyses.rates.wording import FEW_NOTE, RATIO, Words, estimates_of
+from epidash.analyses.rates.wording import FEW_NOTE, RATIO, Words, column_format, estimates_of
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import listed
@@ -119,7 +119,10 @@ class RateRatios(RateTopic):
         if rates.expected.notna().any():
             expected = "Expected" if spec.reference else "Expected at everyone's rates"
             smr = words.column(RATIO, rates, estimates_of(rates, "smr"), numbers.ratio)
-            columns += [tables.number_column(expected, rates.expected), smr]
+            columns += [
+                tables.number_column(expected, rates.expected, column_format(rates.expected)),
+                smr,
+            ]
             source = against if spec.reference else "all the groups together"
             notes.append(
                 f"Expected cases come from the rates{' by age' if spec.age else ''} of {source}. "

@@ -24,7 +24,7 @@ from epidash.analyses.rates.places import (
 )
 from epidash.analyses.rates.publishing import shown_rates, shown_total
 from epidash.analyses.rates.strata import Strata
-from epidash.analyses.rates.wording import RATIO, Words, estimates_of
+from epidash.analyses.rates.wording import RATIO, Words, column_format, estimates_of
 from epidash.core.arrays import Floats, Integers
 from epidash.core.wording import listed
 from epidash.datasets.dataset import Dataset
@@ -127,7 +127,7 @@ class PlaceFunnel(PlaceTopic):
         columns = (
             *_name_columns(words, outside),
             tables.count_column("Cases", found.rates.cases[outside.index]),
-            tables.number_column("Expected", outside.expected),
+            tables.number_column("Expected", outside.expected, column_format(outside.expected)),
             words.column(
                 RATIO, outside, estimates_of(found.rates, "smr").loc[outside.index], numbers.ratio
             ),
@@ -226,7 +226,7 @@ class SmoothedPlaces(PlaceTopic):
         columns = (
             *_name_columns(words, ranked),
             tables.count_column("Cases", rates.cases),
-            tables.number_column("Expected", rates.expected),
+            tables.number_column("Expected", rates.expected, column_format(rates.expected)),
             tables.number_column(RATIO, rates.smr, numbers.ratio),
             interval.model_copy(update={"heading": heading}),
         )

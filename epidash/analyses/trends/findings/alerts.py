@@ -13,6 +13,7 @@ from epidash.analyses.trends.farrington import FEWEST_CASES, IN_WEEKS, RECENT_WE
 from epidash.analyses.trends.findings.topic import no_such_group
 from epidash.analyses.trends.scale import Scale, expected_count, series_noun
 from epidash.analyses.trends.series import TrendSpec, period_name
+from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.periods import week_labels
@@ -43,7 +44,7 @@ def alerts_finding(found: Alerts, data: Dataset, spec: TrendSpec, level: str | N
             f"{when}, {_groups_verdict(groups, by)} "
             f"{f'For {quoted(level)}' if level else WHOLE}, {_verdict(shown.iloc[-1], scale.noun)}"
         )
-        size = f"of {len(groups):,} by {by}"
+        size = f"among {len(groups):,} groups"
         figures.insert(
             0, Figure(label="Alerts this week", value=str(groups.alert.sum()), detail=size)
         )
@@ -58,6 +59,10 @@ def alerts_finding(found: Alerts, data: Dataset, spec: TrendSpec, level: str | N
     if policy.in_force() is None:
         lines["Threshold"] = shown.threshold.to_frame("estimate")
     points = scale.points(shown.cases.to_frame("outcome"))
+    notices = found.notices
+    if "Threshold" in lines and shown.threshold.isna().any():
+        gaps = f"A week has no threshold if {IN_WEEKS} weeks hold under {FEWEST_CASES} cases."
+        notices += (Notice(code="no_threshold", level="info", message=gaps),)
     title = f"{scale.title} by week" + (f", {level or WHOLE.lower()}" if by else "")
     plot = series_plot(title, scale.axis, points, lines, alerts=points[shown.alert])
     return Finding(
@@ -67,7 +72,7 @@ def alerts_finding(found: Alerts, data: Dataset, spec: TrendSpec, level: str | N
         figures=tuple(figures),
         charts=(plot.resting_on([found.totals[level or WHOLE]]),),
         tables=tuple(listings),
-        notices=found.notices,
+        notices=notices,
         method=_method(found, spec),
     )
 

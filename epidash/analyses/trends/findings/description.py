@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
+from epidash.analyses.rates.wording import column_format
 from epidash.analyses.trends import wording as words
 from epidash.analyses.trends.charts import part_plot
 from epidash.analyses.trends.decomposition import SEASON_WINDOW, decompose, seasonal_pattern
@@ -40,10 +41,11 @@ class TrendRates(TrendTopic):
         spec, series, rows = found
         scale, rows = Scale.of(data, spec, series), rows[::-1]
         name = f"{capitalised(scale.rate_name)} {scale.unit}"
+        write = column_format(scale.base * rows.estimate)
         columns = (
             tables.text_column(words.period_heading(series.period), map(period_name, rows.index)),
             tables.count_column(capitalised(scale.noun), rows.cases),
-            tables.interval_column(name, scale.base * rows, spec.confidence),
+            tables.interval_column(name, scale.base * rows, spec.confidence, write),
         )
         limits = "Limits are Fay and Feuer's." if spec.age else "Limits are exact (Poisson)."
         last = f" The last {_MOST_ROWS} are shown." if len(rows) == _MOST_ROWS else ""
