@@ -1,6 +1,6 @@
 """Each row's fitted value and its residuals, and their averages in bins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from epidash.models.families.cox import EfronSums
 from epidash.models.families.matched import set_totals
 from epidash.models.result import FittedModel
 from epidash.models.sample.record import Sample, Values
+from epidash.models.sample.totals import ByGroup
 
 NO_RESIDUALS = "Residuals are given only where no matched set has more than one case."
 _TINY = 1e-10
@@ -152,26 +153,43 @@ def binned_means(
     """x, y, low, high and people: the mean of `values`, give or take two standard errors.
 
     Bins are the levels or the quantile groups of `along`. `variance` replaces the observed one.
+    Clusters and a survey's design can widen the bars.
     """
     if isinstance(along, pd.Categorical):
         groups = along.codes.astype(np.intp)
     else:
         groups = quantile_bins(sample, along, int(np.clip(sample.n_people // 25, 3, 20)))
-    people, weight = sum_by(groups, sample.count), sum_by(groups, sample.weight)
-    effective = people
-    if sample.sampling_weight is not None:
-        squares = sum_by(groups, sample.weight * sample.sampling_weight)
-        effective = weight**2 / np.where(squares > 0, squares, 1)
-
-    def mean(part: Floats) -> Floats:
-        return sum_by(groups, sample.weight * part) / np.where(weight > 0, weight, 1)
-
-    y = mean(values)
-    spread = mean((values - y[groups]) ** 2 if variance is None else variance)
-    margin = 2 * np.sqrt(spread / np.maximum(effective, 1))
-    x = along.categories[: len(y)] if isinstance(along, pd.Categorical) else mean(along)
+    people, y = sum_by(groups, sample.count), _means(sample, values, groups)
+    spread = _means(sample, (values - y[groups]) ** 2 if variance is None else variance, groups)
+    margin = 2 * np.sqrt(spread / np.maximum(effective_sizes(sample, values, groups), 1))
+    if isinstance(along, pd.Categorical):
+        x = along.categories[: len(y)]
+    else:
+        x = _means(sample, along, groups)
     table = pd.DataFrame({"x": x, "y": y, "low": y - margin, "high": y + margin, "people": people})
     return table[people > 0]
+
+
+def effective_sizes(sample: Sample, values: Floats, groups: Integers) -> Floats:
+    """How many independent people would give each group's mean of `values` as precisely."""
+    sizes, weight = sum_by(groups, sample.count), sum_by(groups, sample.weight)
+    if sample.sampling_weight is not None:
+        squares = sum_by(groups, sample.weight * sample.sampling_weight)
+        sizes = weight**2 / np.where(squares > 0, squares, 1)
+    if not sample.is_grouped:
+        return sizes
+    gaps = values - _means(sample, values, groups)[groups]
+    parts = sample.weight * gaps / np.where(weight > 0, weight, 1)[groups]
+    shares = ByGroup(parts, groups, len(sizes))
+    variances = (replace(sample, weight_influence=None).deviations(shares) ** 2).sum(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Never more, or a group that lies in one cluster would seem to have no error.
+        return np.fmin(sizes, _means(sample, gaps**2, groups) / variances)
+
+
+def _means(sample: Sample, values: Floats, groups: Integers) -> Floats:
+    weight = sum_by(groups, sample.weight)
+    return sum_by(groups, sample.weight * values) / np.where(weight > 0, weight, 1)
 
 
 def normal_quantiles(values: Floats, people: Floats, most: int) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from epidash.analyses.diagnostics.verdicts import (
 )
 from epidash.core.arrays import Integers, sum_by
 from epidash.core.significance import Test, chi_squared_test
-from epidash.models.assumptions.residuals import Residuals, quantile_bins
+from epidash.models.assumptions.residuals import Residuals, effective_sizes, quantile_bins
 from epidash.models.assumptions.score_tests import gains
 from epidash.models.families.risk_sets import find_risk_sets
 from epidash.models.postestimation.discrimination import auc, brier, concordance, score_ranks
@@ -33,13 +33,20 @@ def calibration_groups(residuals: Residuals) -> pd.DataFrame:
 
 
 def calibration_points(residuals: Residuals) -> pd.DataFrame:
-    """The groups with x and y, the fitted and observed risks, and Wilson's limits at two errors."""
-    groups = calibration_groups(residuals)
-    people, risk = groups.people, groups.observed / groups.people
-    middle = (groups.observed + 2) / (people + 4)
-    margin = 2 * np.sqrt(people * risk * (1 - risk) + 1) / (people + 4)
-    return groups.assign(
-        x=groups.expected / people, y=risk, low=middle - margin, high=middle + margin
+    """x and y, the fitted and observed risks; Wilson's limits at two errors; people and events."""
+    sample, tenths = residuals.model.sample, _tenths(residuals)
+    totals = residuals.totals(tenths)
+    risk = totals.observed / totals.people
+    size = effective_sizes(sample, residuals.observed, tenths)[totals.index]
+    middle = (size * risk + 2) / (size + 4)
+    margin = 2 * np.sqrt(size * risk * (1 - risk) + 1) / (size + 4)
+    return totals.assign(
+        x=totals.expected / totals.people,
+        y=risk,
+        low=middle - margin,
+        high=middle + margin,
+        people=sum_by(tenths, sample.count)[totals.index],
+        observed=sum_by(tenths, sample.count * residuals.observed)[totals.index],
     )
 
 
