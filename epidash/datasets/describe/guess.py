@@ -92,7 +92,7 @@ def survey(data: Dataset) -> SurveyRows | None:
     if candidates and not (psu or stem):
         psu = next(iter(named(data, "survey_cluster")), None)
     elif psu or stem:
-        candidates += [c for c in data.frame if c.casefold() in ("weight", "wt", "wgt", "w")]
+        candidates += [c for c in data.frame if c.casefold() in ("weight", "wt", "w")]
     replicates = sets.get(stem, ())[:1_000]
     for column in (c for c in candidates if not (data.about(c).ordinary or c in replicates)):
         values = numbers_in(data, column)

@@ -80,7 +80,7 @@ _PATTERNS: dict[Hint, str] = {
     "weight": r"wt(mec|int|saf|dr)\w*( .+)?|(x )?(llcp|final) ?wt|[hm]?v ?005|wtfa( .+)?"
     r"|p?weights"
     r"|(p|pw|per|a|ds?p?|an) ?(wt|wght|weight)|pspwght|pw|(sampl(e|ing)|survey|design|final|person"
-    r"|probability|analysis|svy) ?(weight|wt|wgt)s?",
+    r"|probability|analysis|svy|samp|pop|raked|cal) ?(weight|wt|wgt)s?|wgt",
     "strata": r"sdmvstra|(x )?ststr|[hm]?v ?02[23]|p?strat(a|um)?(id)?( .+)?|(ve|var) ?str(at)?",
     "psu": r"sdmvpsu|x psu|(p|ve|var ?)?psu(id)?( .+)?|verep|[hm]?v ?021|primary sampling unit",
     # These name a PSU only beside a survey's weight.

@@ -56,7 +56,7 @@ def lookalikes(others: Iterable[str]) -> set[str]:
 def suspect_codes(numbers: Floats) -> list[float]:
     """Values such as 999 and -9 that stand well apart from all the others."""
     suspects: list[float] = []
-    for sign in (1, -1):
+    for sign in (1, -1) if np.fmin.reduce(numbers, initial=0) < 0 else (1,):
         rest, pending = numbers if sign > 0 else -numbers, []
         while (code := np.fmax.reduce(rest, initial=0)) > 0 and is_usual_code(sign * code):
             times, rest = (rest == code).sum(), rest[rest < code]

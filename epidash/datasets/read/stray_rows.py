@@ -163,9 +163,9 @@ def _repeated_headers(frame: pd.DataFrame) -> _Found:
         return _Found()
     for name in names:
         cells = frame[name] if len(positions) == len(frame) else frame[name].iloc[positions]
-        positions = positions[cells.str.contains(name.split()[0], regex=False, na=False)]
-        same = [clean_text(cell) == name for cell in frame[name].iloc[positions]]
-        if not len(positions := positions[np.array(same, bool)]):
+        holds = cells.str.contains(name.split()[0], regex=False, na=False).to_numpy(bool)
+        same = [clean_text(cell) == name for cell in cells.array[holds]]
+        if not len(positions := positions[holds][np.array(same, bool)]):
             return _Found()
     return _Found(
         positions,

@@ -241,3 +241,8 @@ def test_the_usual_names_of_strata_and_psus(names):
     frame = pd.DataFrame(dict.fromkeys(names, (1, 1, 2, 2)) | {"finalwgt": [1.5, 2, 3, 4]})
     found = survey(ed.Dataset(frame))
     assert (found.strata, found.psu) == names
+
+
+@pytest.mark.parametrize("name", ["sampwt", "samp_weight", "svywt", "rakedwt", "wgt"])
+def test_the_usual_names_of_weights(name):
+    assert survey(ed.Dataset(pd.DataFrame({name: [1.5, 2, 3]}))).weight == name

@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import shutil
 import struct
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -117,3 +119,9 @@ def test_labelled_codes_are_stored_small_and_stay_exact(tmp_path):
     pd.testing.assert_frame_equal(saved.preparation.apply(saved.source).frame, frame.astype(float))
     stored_wide = ed.Dataset(frame.astype(float), info=project.source.info)
     require_same_file(project.replace(source=stored_wide), tmp_path / "rows.sav", "rows.sav")
+
+
+def test_a_full_disk_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1_000))
+    with pytest.raises(ed.InputError, match="not enough free disk space"):
+        ed.list_columns(survey_year(tmp_path, 5)[1])
