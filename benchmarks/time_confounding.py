@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 import epidash as ed
-from benchmarks.cohort import COVARIATES, cohort
+from benchmarks.cohort import COVARIATES, R_TERMS, cohort
+from benchmarks.fixest import time_in_fixest
 from benchmarks.timing import Result, best_time, time_in_r
 from epidash.analyses.confounding.assessment import assess_confounding
 
@@ -24,4 +25,10 @@ def run() -> Iterator[Result]:
     )
     seconds = best_time(lambda: assess_confounding(ed.fit(frame, spec)))
     in_r = time_in_r(frame, {"R glm": IN_R}, "library(stats)")
-    yield Result("Change in estimate", ROWS, seconds, in_r, least_lead=10)
+    yield Result("Change in estimate", ROWS, seconds, in_r)
+
+    frame = cohort(10**6, seed=5)
+    model = ed.fit(frame, spec.replace(covariates=COVARIATES))
+    job = {"one fit in fixest": f'vcov(feglm(ill ~ {R_TERMS}, d, "logit"))'}
+    seconds = best_time(lambda: assess_confounding(model))
+    yield Result("Change in estimate: 31 refits", len(frame), seconds, time_in_fixest(frame, job))

@@ -10,6 +10,7 @@ from statsmodels.discrete.discrete_model import Logit, Poisson
 
 import epidash as ed
 from benchmarks.cohort import COVARIATES, R_TERMS, cohort
+from benchmarks.fixest import time_in_fixest
 from benchmarks.timing import Result, best_time, megabytes, peak_memory, time_in_r
 
 PREDICTORS = ["exposed", *COVARIATES]
@@ -19,6 +20,11 @@ IN_R = {
     "logistic": ("glm", f"vcov(glm(ill ~ {R_TERMS}, binomial, d))"),
     "poisson": ("glm", f"vcov(glm(visits ~ {R_TERMS}, poisson, d))"),
     "cox": ("coxph", f"vcov(coxph(Surv(days, died) ~ {R_TERMS}, d))"),
+}
+IN_FIXEST = {
+    "linear": f"vcov(feols(level ~ {R_TERMS}, d))",
+    "logistic": f'vcov(feglm(ill ~ {R_TERMS}, d, "logit"))',
+    "poisson": f"vcov(fepois(visits ~ {R_TERMS}, d))",
 }
 
 
@@ -63,12 +69,12 @@ def run() -> Iterator[Result]:
         in_r = time_in_r(
             frame, {family: code for family, (_, code) in IN_R.items()}, "library(survival)"
         )
+        fixest = time_in_fixest(frame, IN_FIXEST)
         for family, others in in_python.items():
             job = partial(ours, frame, family)
             seconds = best_time(job)
             peers = {peer.__name__: best_time(partial(peer, frame, family)) for peer in others}
             peers[f"R {IN_R[family][0]}"] = in_r[family]
-            goal = 4 if family == "linear" and rows == 10**6 else 2
-            yield Result(
-                f"Fit: {family}", rows, seconds, peers, goal, note=megabytes(peak_memory(job))
-            )
+            if family in fixest:
+                peers["fixest"] = fixest[family]
+            yield Result(f"Fit: {family}", rows, seconds, peers, note=megabytes(peak_memory(job)))

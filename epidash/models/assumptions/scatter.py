@@ -27,7 +27,8 @@ def zero_test(residuals: Residuals) -> tuple[Test, float, float]:
     people, chance = model.sample.count, residuals.chance_of_at_most(np.zeros(len(model.sample)))
     observed, expected = float(people @ (model.sample.outcome == 0)), float(people @ chance)
     link, linear = model.family.link, residuals.linear
-    pull = residuals.fitted**2 / residuals.variance * link.slope(linear) / link.mean(linear)
+    mean = link.mean(linear)
+    pull = residuals.fitted**2 / residuals.variance * link.slope(mean) / mean
     shared = (people * chance * pull) @ model.design.matrix
     absorbed = shared @ model.maximum.inverse_information @ shared
     # The floor keeps one stray zero among large counts from looking like a pattern.

@@ -12,7 +12,7 @@ from epidash.core.arrays import Floats
 class Link:
     mean: Callable[[Floats], Floats]
     slope: Callable[[Floats], Floats]
-    """The derivative of `mean`."""
+    """The derivative of `mean`, from the mean itself."""
     template: str
     """The left side of the fitted equation."""
 
@@ -23,11 +23,6 @@ def _logistic(linear: Floats) -> Floats:
     return 1 / (1 + np.exp(-linear))
 
 
-def _logistic_slope(linear: Floats) -> Floats:
-    odds = np.exp(-np.abs(linear))
-    return odds / (1 + odds) ** 2
-
-
 IDENTITY = Link(lambda linear: linear, np.ones_like, "{}")
-LOG = Link(np.exp, np.exp, "ln({})")
-LOGIT = Link(_logistic, _logistic_slope, "log-odds({})")
+LOG = Link(np.exp, lambda mean: mean, "ln({})")
+LOGIT = Link(_logistic, lambda risk: risk * (1 - risk), "log-odds({})")

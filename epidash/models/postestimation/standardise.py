@@ -176,8 +176,8 @@ def _predict(
     def of_block(block: Floats, rows: slice) -> Floats:
         observed, gradients = np.dot(block, params), np.empty((len(settings), len(params)))
         for (places, change), means, gradient in zip(changes, by_row, gradients, strict=True):
-            linear = observed + np.dot(change[rows], params[places])
-            means[rows], slopes = link.mean(linear), weights[rows] * link.slope(linear)
+            means[rows] = link.mean(observed + np.dot(change[rows], params[places]))
+            slopes = weights[rows] * link.slope(means[rows])
             np.dot(slopes, block, out=gradient)
             gradient[places] += np.dot(slopes, change[rows])
         return gradients
