@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from unittest.mock import patch
 
 import pytest
+from streamlit.runtime.state.common import TESTING_KEY
 from streamlit.testing.v1.element_tree import Block, Widget
 from streamlit.testing.v1.util import patch_config_options
 
@@ -212,10 +213,16 @@ class Tour(App):
                 widget = self.random.choice(widgets)
                 value = MOVES[widget.type](widget, self.random)
                 self.trail.append(f"{widget.label}={value!r}")
-                widget.set_value(value)
-                self.run()
+                self.move(widget, value)
         # What the walk left in the project must suit the other pages too.
         return self.visit(MODEL_PAGES, 0.2)
+
+    def move(self, widget, value):
+        """An option is given by its label, which AppTest would take for a value and format."""
+        if widget.id in (formats := self.test.session_state[TESTING_KEY]):
+            formats[widget.id] = str
+        widget.set_value(value)
+        return self.run()
 
     def download(self, name):
         self.trail.append(name)

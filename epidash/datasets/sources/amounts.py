@@ -10,17 +10,17 @@ import ibis
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from epidash.core.errors import InputError
 from epidash.core.notices import OpenQuestion
 from epidash.core.wording import quoted
 from epidash.datasets.columns import column_kind
-from epidash.datasets.read.missing_codes import NUMBER_CODES, is_usual_code
+from epidash.datasets.read.missing_codes import NUMBER_CODES, is_usual_code, suspect_codes
 from epidash.datasets.read.options import ColumnOptions
 from epidash.datasets.sources.engine import Engine
 from epidash.datasets.sources.results import Answers, as_read, as_written
 
+Ends = tuple[float, float]
 _MOST_UNUSUAL = 1_000
 _CODES = sorted({-1, *NUMBER_CODES, *(-code for code in NUMBER_CODES)})
 _ENOUGH_REPEATS = 3
@@ -34,17 +34,18 @@ def holds_amounts(engine: Engine, name: str, answers: Answers) -> bool:
 
 
 def amounts_of(engine: Engine, names: Collection[str], answers: Answers) -> dict[str, ibis.Value]:
-    plain = {name: _converted(engine, name, answers) for name in names}
-    doubtful = names if engine.is_text else {*answers, *_ending_in_codes(engine, plain)}
-    return {
-        name: _as_read(engine, name, numbers, answers) if name in doubtful else numbers
-        for name, numbers in plain.items()
-    }
+    found = {name: _converted(engine, name, answers) for name in names}
+    for name, ends in _ends(engine, names).items():
+        found[name] = _as_read(engine, name, found[name], ends, answers)
+    return found
 
 
 def beside(numbers: ibis.Value, value: float) -> ibis.Value | float:
     """A value to compare them with. In single precision, 5.7 is less than the usual 5.7."""
-    return ibis.literal(float(value)).cast("float32") if numbers.type().is_float32() else value
+    if numbers.type().is_float32():
+        return ibis.literal(float(value)).cast("float32")
+    # Beside 40.0, an engine would first convert every whole number.
+    return int(value) if numbers.type().is_integer() and value == int(value) else value
 
 
 def without_nan(engine: Engine, values: ibis.Value) -> ibis.Value:
@@ -75,57 +76,97 @@ def _has_decimal_commas(engine: Engine, name: str, answers: Answers) -> bool:
     return is_stated or bool((is_same & texts.str.contains(",", na=False)).any())
 
 
-def _ending_in_codes(engine: Engine, plain: dict[str, ibis.Value]) -> list[str]:
-    """A code stands apart from the real values, so it is the lowest or the highest."""
-    if not plain:
-        return []
-    ends = [end for numbers in plain.values() for end in (numbers.min(), numbers.max())]
-    found = engine.run(engine.table.aggregate(**{f"end_{n}": end for n, end in enumerate(ends)}))
-    is_code = [is_usual_code(float(as_written(end)[0].as_py() or 0)) for end in found.columns]
-    return [name for n, name in enumerate(plain) if is_code[2 * n] or is_code[2 * n + 1]]
+def _ends(engine: Engine, names: Collection[str]) -> dict[str, Ends]:
+    """The lowest and highest values, which a Parquet file states. Infinite if they are unknown."""
+    table, ends = engine.table, dict.fromkeys(names, (-np.inf, np.inf))
+    if engine.is_text:
+        return ends
+    for name in names:
+        values = table[name]
+        if values.type().is_boolean():
+            ends[name] = (0, 1)
+            continue
+        found = engine.run(table.aggregate(low=values.min(), high=values.max()))
+        low, high = map(_number_in, found.columns)
+        ends[name] = (low, np.inf if np.isnan(high) else high)
+    return ends
 
 
-def _as_read(engine: Engine, name: str, numbers: ibis.Value, answers: Answers) -> ibis.Value:
+def _as_read(
+    engine: Engine, name: str, numbers: ibis.Value, ends: Ends, answers: Answers
+) -> ibis.Value:
+    is_open = name in answers or not np.isfinite(ends).all()
+    # A code stands apart from the real values, so it is the lowest or the highest.
+    if not (is_open or any(map(is_usual_code, ends)) or _has_suspects(engine, name, ends)):
+        return numbers
     values = engine.table[name] if engine.is_text else numbers
-    unusual, ends = _unusual_values(engine, name, values, numbers, answers)
-    repeats = np.minimum(unusual["rows"].to_numpy(), _ENOUGH_REPEATS) - 1
-    again = unusual["value"].take(np.repeat(np.arange(len(unusual)), repeats))
-    parts = [unusual["value"], again, ends, engine.first_rows[name].cast(ends.type)]
-    read = _read(engine, pa.chunked_array([p.combine_chunks() for p in parts]), name, answers)
-    if column_kind(read) != "number":
+    table = engine.table.select(value=values, number=numbers)
+    codes = _codes(numbers, ends, answers.get(name, ColumnOptions()))
+    is_unusual = table.number.isin(codes) if codes else ibis.literal(False)
+    if engine.is_text:
+        is_unusual |= table.number.isnull() & table.value.notnull()
+    ordinary = _ordinary_ends(engine, table.filter(~is_unusual))
+    if not (is_open or _has_suspects(engine, name, [*ends, *map(_number_in, ordinary.columns)])):
+        return numbers
+    rows = table.filter(is_unusual)
+    counted = rows.group_by("value", "number").aggregate(rows=rows.count())
+    unusual = engine.run(counted.limit(_MOST_UNUSUAL + 1))
+    if len(unusual) > _MOST_UNUSUAL:
         raise _not_numbers(name)
-    found = unusual.to_pandas().assign(read=read.to_numpy(float)[: len(unusual)])
-    own = as_written(unusual["number"]).to_pandas().astype(float)
-    differing = found[(found.read != own) & (found.read.notna() | own.notna())]
+    meanings = _meanings(engine, name, unusual, ordinary, answers)
     branches = [
         (values.isin([beside(values, value) for value in group.value]), _or_null(meaning))
-        for meaning, group in differing.groupby("read", dropna=False)
+        for meaning, group in meanings.groupby("read", dropna=False)
     ]
     if not branches:
         return numbers
-    found_numbers = ibis.cases(*branches, else_=numbers)
-    return found_numbers.cast("float32") if numbers.type().is_float32() else found_numbers
+    corrected = ibis.cases(*branches, else_=numbers)
+    return corrected.cast("float32") if numbers.type().is_float32() else corrected
 
 
-def _unusual_values(
-    engine: Engine, name: str, values: ibis.Value, numbers: ibis.Value, answers: Answers
-) -> tuple[pa.Table, pa.ChunkedArray]:
-    """Each with its number of rows; and the lowest and highest of the ordinary values."""
-    options = answers.get(name, ColumnOptions())
-    stated = pd.Series([*options.missing, *options.read_as], dtype=str).str.replace(",", ".")
-    codes = [*_CODES, *pd.to_numeric(stated, errors="coerce").dropna()]
-    is_unusual = numbers.isin([beside(numbers, float(code)) for code in codes]) | numbers.isnull()
-    low, high = numbers.min(), numbers.max()
-    if engine.is_text:
-        low, high = values.argmin(numbers), values.argmax(numbers)
-    groups = engine.table.group_by(value=ibis.ifelse(is_unusual, values, None))
-    query = groups.aggregate(rows=engine.table.count(), number=numbers.min(), low=low, high=high)
-    found = engine.run(query.limit(_MOST_UNUSUAL + 1))
-    if len(found) > _MOST_UNUSUAL:
+def _meanings(
+    engine: Engine, name: str, unusual: pa.Table, ordinary: pa.Table, answers: Answers
+) -> pd.DataFrame:
+    """Each `value` that is `read` otherwise than the engine would convert it."""
+    repeats = np.minimum(unusual["rows"].to_numpy(), _ENOUGH_REPEATS) - 1
+    again = unusual["value"].take(np.repeat(np.arange(len(unusual)), repeats))
+    parts = [unusual["value"], again, *ordinary.columns, engine.first_rows[name]]
+    sample = pa.chunked_array([part.cast(again.type).combine_chunks() for part in parts])
+    if column_kind(read := _read(engine, sample, name, answers)) != "number":
         raise _not_numbers(name)
-    ordinary = found.filter(pc.is_null(found["value"]))
-    ends = pa.chunked_array([ordinary[end].combine_chunks() for end in ("low", "high")])
-    return found.filter(pc.is_valid(found["value"])), ends
+    found = unusual.to_pandas().assign(read=read.to_numpy(float)[: len(unusual)])
+    own = as_written(unusual["number"]).to_pandas().astype(float)
+    return found[(found.read != own) & (found.read.notna() | own.notna())]
+
+
+def _has_suspects(engine: Engine, name: str, known: Collection[float]) -> bool:
+    """In the first rows with these values. Other codes between them could only narrow a gap."""
+    first = engine.first_rows[name]
+    if pa.types.is_boolean(first.type):
+        return False
+    sample = np.append(as_written(first).cast(pa.float64()), [*known] * _ENOUGH_REPEATS)
+    return bool(suspect_codes(sample))
+
+
+def _ordinary_ends(engine: Engine, rows: ibis.Table) -> pa.Table:
+    low, high = rows.value.min(), rows.value.max()
+    if engine.is_text:
+        low, high = rows.value.argmin(rows.number), rows.value.argmax(rows.number)
+    return engine.run(rows.aggregate(low=low, high=high))
+
+
+def _number_in(cell: pa.ChunkedArray) -> float:
+    return float(as_written(cell)[0].as_py() or 0)
+
+
+def _codes(numbers: ibis.Value, ends: Ends, options: ColumnOptions) -> list[ibis.Value | float]:
+    """Those that the column could hold. Each costs a comparison in every row."""
+    stated = pd.Series([*options.missing, *options.read_as], dtype=str).str.replace(",", ".")
+    codes = np.unique([*_CODES, *pd.to_numeric(stated, errors="coerce").dropna()])
+    codes = codes[(codes >= ends[0]) & (codes <= ends[1])]
+    if numbers.type().is_integer():
+        codes = codes[codes % 1 == 0]
+    return [beside(numbers, code) for code in codes.tolist()]
 
 
 def _or_null(number: float) -> float | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -75,19 +76,23 @@ def extract_file(source: Source, recipe: Extract) -> bytes:
         query = Query(engine, recipe)
         table = engine.run(query.result.limit(_most_rows(query) + 1))
         _check_size(query, len(table))
+        fractional = [band for band in recipe.bands if query.has_fractions(band)]
     if recipe.counted:
         # Engines return groups in any order, and a project notices a changed table by its digest.
         table = table.sort_by([(name, "ascending") for name in table.column_names])
     for band in recipe.bands:
         place = table.column_names.index(band.into)
-        table = table.set_column(place, band.into, _band_names(table[band.into], band))
+        names = _band_names(table[band.into], band, band in fractional)
+        table = table.set_column(place, band.into, names)
     return as_file(table, engine.is_text)
 
 
-def _band_names(values: pa.ChunkedArray, band: Bin) -> pa.Array:
-    numbers = pd.DataFrame({band.column: as_written(values).cast(pa.float64()).to_numpy()})
-    named, _ = band.replace(into=f"{band.column} band").apply(Dataset(numbers))
-    return pa.array(named.frame.iloc[:, -1])
+def _band_names(values: pa.ChunkedArray, band: Bin, has_fractions: bool) -> pa.Array:
+    # Each group's lowest value may be whole though others are not.
+    numbers = np.append(as_written(values).cast(pa.float64()), 0.5 if has_fractions else np.nan)
+    step = band.replace(into=f"{band.column} band")
+    names = step.apply(Dataset(pd.DataFrame({band.column: numbers})))[0].frame[step.into]
+    return pa.array(names.iloc[:-1].cat.remove_unused_categories())
 
 
 def sample_of(source: Source, answers: Answers) -> Dataset:

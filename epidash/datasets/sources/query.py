@@ -41,12 +41,14 @@ class Query:
         """Those of the source that meet the conditions."""
         if (rule := self.recipe.where) is None:
             return self.engine.table
-        keeps_unknown = Filter(where=rule).keeps_unknown
-        return self.engine.table.filter(self._meets(rule).fill_null(keeps_unknown))
+        met = self._meets(rule)
+        # A bare condition leaves out the unknown, and lets the engine skip parts of a file.
+        met = met.fill_null(True) if Filter(where=rule).keeps_unknown else met
+        return self.engine.table.filter(met)
 
     @cached_property
     def result(self) -> ibis.Table:
-        """A band's column holds one of its values, from which the step names it afterwards."""
+        """A band's column holds its lowest value, from which the step names it afterwards."""
         recipe, table = self.recipe, self.engine.table
         taken = {name: without_nan(self.engine, table[name]) for name in recipe.columns}
         banded = {band.into: self._amounts[band.column] for band in recipe.bands}
@@ -55,13 +57,21 @@ class Query:
         if not recipe.counted:
             return rows
         keys = [_band_number(rows[band.into], band) for band in recipe.bands]
-        totals = {name: _representative(rows[name]) for name in banded}
+        totals = {name: rows[name].min() for name in banded}
         if recipe.cases and recipe.person_time:
             keys.append(_kind_of_row(rows[recipe.cases], rows[recipe.person_time]))
             totals |= {name: rows[name].cast("float64").sum() for name in sums}
         totals[recipe.count_column] = rows.count()
         named_keys = {f"_key_{place}": key for place, key in enumerate(keys)}
         return rows.group_by(*taken, **named_keys).aggregate(**totals).drop(*named_keys)
+
+    def has_fractions(self, band: Bin) -> bool:
+        """Among the chosen rows. Bands of whole numbers are named otherwise."""
+        values = self._amounts[band.column]
+        if values.type().is_integer():
+            return False
+        rows = self.rows.select(value=values)
+        return len(self.engine.run(rows.filter(rows.value != rows.value.floor()).limit(1))) > 0
 
     @cached_property
     def _amounts(self) -> dict[str, ibis.Value]:
@@ -162,13 +172,6 @@ def _band_number(values: ibis.Column, band: Bin) -> ibis.Value:
     cuts = [beside(values, cut) for cut in sorted(set(band.cuts))]
     below = ((values < cut, place) for place, cut in enumerate(cuts))
     return ibis.cases(*below, (values >= cuts[-1], len(cuts)))
-
-
-def _representative(values: ibis.Column) -> ibis.Value:
-    """Bands are named otherwise if there are fractions, and else by their lowest value."""
-    if values.type().is_integer():
-        return values.min()
-    return ibis.coalesce(values.max(where=values != values.floor()), values.min())
 
 
 def _kind_of_row(cases: ibis.Column, time: ibis.Column) -> ibis.Value:

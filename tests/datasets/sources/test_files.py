@@ -56,8 +56,8 @@ def test_text_is_banded_as_numbers(tmp_path, mark):
 
 
 def test_bands_keep_their_order_and_words_are_not_banded(tmp_path):
-    path = written(tmp_path, 0.5, 1.5, 3, 12, 120)
-    band = BAND.replace(cuts=[1, 2.5, 10, 100])
+    path = written(tmp_path, -5, -1, -0.5, 1, 3, 12, 120)
+    band = BAND.replace(cuts=[-3, 0, 2.5, 10, 100])
     expected = ed.Preparation(steps=[band]).apply(ed.read_table(path)).frame.band
     found = ed.extract(path, ed.Extract(bands=[band])).frame.band
     assert list(found.cat.categories) == list(expected.cat.categories)

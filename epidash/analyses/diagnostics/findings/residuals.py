@@ -214,11 +214,15 @@ def _residuals_of(model: FittedModel) -> Residuals:
     return residuals
 
 
+def _recorded(value: object) -> str:
+    return "imputed" if pd.isna(value) else level_text(value)
+
+
 def _rows_table(model: FittedModel, chosen: pd.DataFrame) -> Table:
     values = model.data.frame.iloc[chosen.index]
     columns = [tables.text_column("Row", (f"{place + 1:,}" for place in chosen.index))]
     columns += [
-        tables.text_column(model.data.label(column), map(level_text, values[column]))
+        tables.text_column(model.data.label(column), map(_recorded, values[column]))
         for column in model.spec.columns
     ]
     measures = {"leverage": "Leverage", "cooks_distance": "Cook's distance", "shift": "Pull (SEs)"}
