@@ -45,7 +45,7 @@ class Distinct:
 
     def spread(self, by_text: np.ndarray, missing: object) -> np.ndarray:
         """One value for each row, from one for each text."""
-        return np.append(by_text, np.array([missing], by_text.dtype)).take(self.codes)
+        return np.append(by_text, np.array([missing], by_text.dtype))[self.codes]
 
     def only(self, kept: Flags) -> Self:
         if kept.all():

@@ -89,7 +89,11 @@ class _Bytes:
         """The cells that end in a digit."""
 
     def is_digit(self, places: Integers) -> Flags:
-        return self.letters.take(places, mode="clip") - ord("0") < 10
+        return self.at(places) - ord("0") < 10
+
+    def at(self, places: Integers) -> Integers:
+        """An empty cell at the end starts past the last byte."""
+        return self.letters[np.minimum(places, len(self.letters) - 1)]
 
     def values(self) -> pa.Array:
         valid = None if self.present.all() else np.packbits(self.present, bitorder="little")
@@ -111,7 +115,7 @@ class _Bytes:
             column.note_missing(self.others, np.ones(len(self.others.texts), bool))
 
     def has_leading_zero(self) -> bool:
-        zeros = np.flatnonzero(self.letters.take(self.offsets[:-1], mode="clip") == ord("0"))
+        zeros = np.flatnonzero(self.at(self.offsets[:-1]) == ord("0"))
         seconds = self.offsets[zeros] + 1
         return bool((self.is_digit(seconds) & (seconds < self.offsets[zeros + 1])).any())
 
