@@ -24,6 +24,8 @@ from epidash.datasets.wording import counted, question, remark, rows, some, with
 TOP_ROWS = 100
 """How many rows are looked at to find the header."""
 NO_ROWS = "The file has no rows of data below its header."
+LONGEST_AMOUNT = 15
+"""The most digits that a float always holds."""
 Grid = Sequence[Sequence[str]]
 # Invisible characters go, and full-width letters and digits become ordinary ones.
 _PLAINER = {0: None, 0xFEFF: None, 0x200B: None} | {c: c - 0xFEE0 for c in range(0xFF01, 0xFF5F)}
@@ -193,7 +195,7 @@ def widened(cells: pd.Series) -> pd.Series:
 
 def has_long_ids(numbers: np.ndarray | pd.Series) -> bool:
     """Whether some have more digits than a float holds, and so are identifiers and not amounts."""
-    return bool((np.abs(numbers) >= 1e15).any())
+    return bool((np.abs(numbers) >= 10.0**LONGEST_AMOUNT).any())
 
 
 def cells_from(values: Sequence[object]) -> pd.Series:

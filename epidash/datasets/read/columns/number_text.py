@@ -7,12 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from epidash.core.arrays import Floats
-from epidash.datasets.read.layout import matches
+from epidash.datasets.read.layout import LONGEST_AMOUNT, matches
 from epidash.datasets.read.options import DecimalMark
 
 CODE_NAME = re.compile(r"icd|code|diag|(?<![a-z])(dx|id)(?![a-z])", re.IGNORECASE)
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
-LONGEST_AMOUNT = 15
 
 
 class NumberText:

@@ -13,9 +13,9 @@ from epidash.core.arrays import Flags, Floats, Integers
 from epidash.datasets.read.columns.date_text import FIRST_YEAR, LAST_YEAR, Dates
 from epidash.datasets.read.columns.distinct import Distinct
 from epidash.datasets.read.columns.number_columns import Convention, could_be_dates, decimal_mark
-from epidash.datasets.read.columns.number_text import CODE_NAME, LONGEST_AMOUNT, NumberText
+from epidash.datasets.read.columns.number_text import CODE_NAME, NumberText
 from epidash.datasets.read.columns.record import ColumnRecord
-from epidash.datasets.read.layout import matches
+from epidash.datasets.read.layout import LONGEST_AMOUNT, matches
 from epidash.datasets.read.missing_codes import MISSING_AMONG_NUMBERS
 
 _SHORT_COLUMN, _TOP_ROWS = 5_000, 2_000
