@@ -9,6 +9,7 @@ from tests.ui.touring import MODEL_PAGES, Tour
 _QUICK = (
     "spells weibull imputed adjusted",
     "counted cox complete weighted",
+    "totals negative_binomial complete adjusted",
     "visits linear imputed adjusted",
 )
 

@@ -58,7 +58,8 @@ def extract_form(cancel: Callable[[], None]) -> None:
 
 
 def _choose_and_open(name: str, given: ReadOptions) -> None:
-    from epidash.datasets.sources.extraction import sample_of, size_of  # Ibis is slow to import.
+    # Ibis is slow to import.
+    from epidash.datasets.sources.extraction import Size, sample_of, size_of
 
     source = sources.source_for(name, _user())
 
@@ -71,11 +72,19 @@ def _choose_and_open(name: str, given: ReadOptions) -> None:
         form = Form(state.bench().cached(("source", source, given), first_rows), -1, name)
     st.dataframe(form.data.frame.head(100), height=180, hide_index=True)
     recipe = _recipe(form).replace(reading=given.columns)
+
+    def counted() -> Size:
+        found = size_of(source, recipe)
+        sources.record_use(_user(), "counted rows of a source", name)
+        return found
+
     with st.spinner("Counting…"):
-        size = state.bench().cached(("extract", source, recipe), lambda: size_of(source, recipe))
+        size = state.bench().cached(("extract", source, recipe), counted)
     chosen, returned = (numbers.counted(count, "row") for count in size)
-    paragraph(f"{chosen} of the source will come as {returned}.")
-    if st.button("Open this extract", type="primary"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        paragraph(f"{chosen} of the source will come as {returned}.")
+        is_asked = st.button("Open this extract", type="primary")
+    if is_asked:
         with st.spinner("Extracting…"):
             opened = sources.project_from(Origin(source=name, extract=recipe), _user())
         state.start(opened, Path(name).name)
@@ -110,13 +119,15 @@ def _recipe(form: Form) -> Extract:
             cuts_box(form, f"cuts {column}", literal(f"Cut {column} at"), "18, 40, 65")
         )
         bands.append(Bin(column=column, cuts=cuts, into=column))
-    where = None
-    if st.toggle("Only some rows", key=form.key("filtered")):
-        where = rule_editor(form, "where", None)
-    tip = "Models give the same answers, and far fewer rows come."
-    is_counted = form.flag("counted", "Count rows that are alike", True, help=tip)
+    with st.container(horizontal=True, gap="large"):
+        is_filtered = st.toggle("Only some rows", key=form.key("filtered"))
+        tip = "Models give the same answers, and far fewer rows come."
+        is_counted = form.flag("counted", "Count rows that are alike", True, help=tip)
+        rates = "Add up events and person-time, for rates"
+        is_summed = is_counted and st.toggle(rates, key=form.key("rates"))
+    where = rule_editor(form, "where", None) if is_filtered else None
     cases = time = None
-    if is_counted and st.toggle("Add up events and person-time, for rates", key=form.key("rates")):
+    if is_summed:
         numeric = [*form.names("number"), *filter(form.data.question_about, form.names())]
         others = [column for column in form.names() if column in numeric and column not in columns]
         with st.container(horizontal=True):

@@ -1,6 +1,7 @@
 """The form in which the question is stated. A field that it does not draw stays as it was."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -45,6 +46,11 @@ _OF_THE_OUTCOME = {
 def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
     """Raises InputError, saying what to choose next, until there is enough for a question."""
     was: Fields = dict(current) if current else {}
+    if current is not None:
+        # A question made in Python may leave its person-time or denominator to the description.
+        with suppress(InputError):
+            described = as_described(data, current)
+            was |= {"time": described.time, "trials": described.trials}
     design = widgets.choose_optional(
         "Study design",
         DESIGN_NAMES,

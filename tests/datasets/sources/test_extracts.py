@@ -117,6 +117,11 @@ def test_a_database_is_read_only_and_a_long_query_can_be_left(in_postgres):
     assert threading.active_count() == threads
 
 
+def test_a_lost_connection_gets_its_cause(in_postgres):
+    with pytest.raises(ed.InputError, match="out of reach"), opened(in_postgres) as engine:
+        engine.backend.raw_sql("SELECT pg_terminate_backend(pg_backend_pid())")
+
+
 def test_a_source_that_is_gone_or_changed_gets_its_cause_and_shows_no_password(folder, in_postgres):
     attempts = {
         "no Parquet or CSV file": (folder / "gone", RECIPE),
