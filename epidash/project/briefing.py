@@ -151,7 +151,7 @@ def draft(project: Project, release: Release) -> Draft:
             topic = TrendAnswer(trend=project.trend)
             if trend := _trend_page(topic, briefing, release):
                 return Draft(trend, tuple(pin for pin in pins if not pin.is_of(topic)))
-        elif project.rates and briefing.subject == "question":
+        elif project.rates and briefing.subject in ("question", "rates"):
             rates = main_topic(project.rates, project.boundaries)
             with suppress(InputError):
                 if briefing.place_of(rates) is None:

@@ -20,7 +20,7 @@ from epidash.report.logo import stored_logo
 MOST_PINS = 40
 
 Audience = Literal["anyone", "team"]
-Subject = Literal["question", "trend", "scenarios", "pins"]
+Subject = Literal["question", "trend", "rates", "scenarios", "pins"]
 
 
 class Pin(Record):

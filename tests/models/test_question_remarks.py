@@ -28,6 +28,8 @@ def test_risks_that_ignore_a_follow_up_time_come_with_a_warning():
     spec = ed.ModelSpec(family="logistic", design="trial", outcome="died", exposure="treatment")
     uneven = frame.assign(futime=frame.futime * (1 + frame.index % 4))
     assert "follow_up_unused" in codes(ed.fit(uneven, spec))
+    coded = uneven.assign(died=(uneven.died == "Yes") * (1 + uneven.index % 2))
+    assert "follow_up_unused" in codes(ed.fit(coded, spec.replace(family="multinomial")))
     assert "follow_up_unused" not in codes(
         ed.fit(frame.assign(futime=frame.futime.clip(upper=3)), spec)
     )
@@ -66,3 +68,9 @@ def test_a_clash_with_what_a_row_is_offers_to_remove_the_setting(rows, setting):
     with pytest.raises(ed.InputError) as refusal:
         ed.fit(data, spec.replace(**setting))
     assert refusal.value.settings == tuple(setting)
+
+
+def test_an_age_is_not_called_a_length_of_follow_up():
+    step = ed.FollowUp(entry="in", events=["died"], exits=["out"], birth="born", scale="age")
+    dates = pd.DataFrame({"born": 1950.5, "in": 2000.5, "died": [2001.5, None], "out": 2005.5})
+    assert ed.Preparation(steps=[step]).apply(dates).label("follow-up") == "Attained age"

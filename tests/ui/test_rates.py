@@ -6,7 +6,7 @@ import pytest
 
 import epidash as ed
 from epidash.cli import report
-from epidash.project.briefing import refresh_pins
+from epidash.project.briefing import briefing_document, refresh_pins
 from epidash.project.replacement import with_new_data
 from epidash.project.step_edits import with_step
 from epidash.project.switching import with_table_in_use
@@ -91,3 +91,11 @@ def test_counts_by_year_and_week_are_not_taken_for_a_line_list_or_for_whole_year
     years = 11_940 + 12_000 + 12_060 * 143 / 365  # Week 20 ends on 23 May.
     app.click("It is not in the data")
     assert f"in {years:,.0f} person-years" in app.text and app.project.rates.cases == "cases"
+
+
+def test_the_rates_can_lead_the_briefing_whatever_else_was_asked():
+    project = opened(line_list(), census()).project
+    lead = briefing_document(project).title
+    asked = project.replace(question=ed.ModelSpec(family="linear", outcome="age"))
+    chosen = asked.replace(briefing=ed.Briefing(subject="rates"))
+    assert briefing_document(chosen).title == lead != briefing_document(asked).title

@@ -27,6 +27,7 @@ from epidash.datasets.wording import level_counts, rows
 CENSORED = "Censored"
 AGE_AT_ENTRY = "age at entry"
 HALF_A_DAY = 0.5
+_FOLLOW_UP = "follow-up"
 
 
 class FollowUp(Step):
@@ -63,7 +64,7 @@ class FollowUp(Step):
     scale: Literal["study", "age"] = "study"
     same_day: Literal["half_day", "leave_out"] = "half_day"
     backwards: Literal["refuse", "leave_out"] = "refuse"
-    time: Name = "follow-up"
+    time: Name = _FOLLOW_UP
     unit: TimeUnit = "years"
     outcome: Name = "outcome"
 
@@ -173,5 +174,9 @@ class FollowUp(Step):
             origin = born if self.scale == "age" else entry
         times = np.where(np.isnan(entry), np.nan, tidy(end - origin) / per_unit)
         data = with_new_column(data, self.time, times)
-        about = ColumnInfo(unit=self.unit, entry=AGE_AT_ENTRY if self.scale == "age" else None)
+        about = ColumnInfo(unit=self.unit)
+        if self.scale == "age":
+            # Under its usual name, a table would pass an age off as a length of follow-up.
+            label = "Attained age" if self.time == _FOLLOW_UP else ""
+            about = ColumnInfo(label=label, unit=self.unit, entry=AGE_AT_ENTRY)
         return with_values(data, self.time, times, about)

@@ -11,6 +11,7 @@ from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.steps.moments import DAYS_IN
 from epidash.models.design.matrix import Setting
 from epidash.models.design.parameters import Equation, equations
 from epidash.models.design.variables import Category, round_within
@@ -78,6 +79,8 @@ def comparisons(solution: Solution, column: str) -> list[Comparison]:
         return [Comparison(f"{level} vs {base}", level, base) for level in variable.others]
     if variable.shape == "linear":
         unit = data.unit(column) or ("unit" if variable.unit == 1 else "units")
+        if variable.unit == 1 and unit in DAYS_IN:
+            unit = unit.removesuffix("s")
         text = f"per {variable.unit:,.10g} {unit}"
         return [Comparison(text, variable.typical + variable.unit, variable.typical)]
     middle = baseline_value(solution, column)

@@ -77,7 +77,8 @@ def check_spec(data: Dataset, spec: ModelSpec, family: Family) -> None:
             )
         )
     if not (family.intercept or spec.predictors):
-        raise InputError(f"{family.title} needs an exposure or a covariate. Choose one.")
+        message = f"{family.title} needs an exposure or a covariate. Choose one."
+        raise InputError(message, code="no_question")
     _check_one_role_each(data, spec)
     _check_interactions(data, spec)
 

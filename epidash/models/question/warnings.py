@@ -14,6 +14,7 @@ from epidash.models.solution import Solution
 
 _FEW_EVENTS_EACH = 5
 _MANY_DROPPED = 0.1
+_UNTIMED = ("binary", "nominal")
 _SELECTED = Notice(
     code="selected",
     level="info",
@@ -84,7 +85,7 @@ def _risks_as_counts(solution: Solution) -> list[Notice]:
 def _follow_up_unused(solution: Solution) -> list[Notice]:
     """The signs are times that vary widely among those with no event, and end sooner with one."""
     spec, sample, data = solution.spec, solution.sample, solution.data
-    if solution.family.outcome != "binary" or spec.design not in ("cohort", "trial"):
+    if solution.family.outcome not in _UNTIMED or spec.design not in ("cohort", "trial"):
         return []
     if spec.trials or spec.cluster or spec.strata:
         return []
@@ -92,12 +93,13 @@ def _follow_up_unused(solution: Solution) -> list[Notice]:
         if column in spec.columns or (values := guess.numbers_in(data, column)) is None:
             continue
         times = pd.Series(values[sample.positions])
-        had, spared = times[sample.outcome > 0], times[sample.outcome == 0]
-        if spared.quantile(0.1) < spared.quantile(0.9) / 2 and had.mean() < spared.mean():
+        longest = times.groupby(sample.outcome).mean().fillna(0).idxmax()
+        spared = times[sample.outcome == longest]
+        if (sample.levels or longest == 0) and spared.quantile(0.1) < spared.quantile(0.9) / 2:
             message = (
                 f"{quoted(data.label(column))} suggests that people were followed for very "
                 "different times, but this model takes them all to be the same. If so, choose it "
-                "as the follow-up time."
+                f"as the follow-up time{' of a yes-or-no outcome' if sample.levels else ''}."
             )
             return [Notice(code="follow_up_unused", column=column, message=message)]
     return []

@@ -25,6 +25,7 @@ from epidash.models.spec import ModelSpec
 OutcomeKind = Literal["continuous", "binary", "count", "survival", "ordinal", "nominal"]
 # Not far above this, a float can no longer tell one whole number from the next.
 _MOST_COUNTED = 1e15
+_MOST_ENDINGS = 6
 EVENT_KINDS = ("binary", "count", "survival")
 LEVEL_KINDS = ("ordinal", "nominal")
 MOST_OUTCOME_LEVELS = 30
@@ -120,10 +121,13 @@ def _event_level(
     name = quoted(data.label(spec.outcome))
     found = listed([quoted(level) for level in levels])
     # Survival data may have several ways to leave; all but the event are censored.
-    if len(levels) > (6 if kind == "survival" and spec.event is not None else 2):
+    if len(levels) > (_MOST_ENDINGS if kind == "survival" else 2):
+        advice = "Recode it to two values, or choose another model."
+        if len(levels) <= _MOST_ENDINGS:
+            advice += " If these are the ways in which follow-up ends, choose the follow-up time."
         raise InputError(
             f"{name} has {len(levels):,} different values ({found}), but this model needs two: "
-            "the event and its absence. Recode it to two values, or choose another model.",
+            f"the event and its absence. {advice}",
             code="not_binary",
             column=spec.outcome,
         )

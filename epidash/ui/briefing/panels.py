@@ -21,6 +21,7 @@ from epidash.ui.projects.publishing import publish_panel
 _SUBJECTS: dict[Subject, str] = {
     "question": "The question",
     "trend": "The trend over time",
+    "rates": "The rates",
     "scenarios": "The outbreak scenarios",
     "pins": "The first pinned result",
 }

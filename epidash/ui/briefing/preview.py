@@ -50,6 +50,7 @@ def preview() -> None:
     stated = {
         "question": project.question or project.trend or project.rates,
         "trend": project.trend,
+        "rates": project.rates,
     }
     if not (stated.get(subject) or project.briefing.pins or subject == "scenarios"):
         message(

@@ -10,7 +10,7 @@ from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.rows import CountRows
 from epidash.models.families.registry import family_named
 from epidash.models.question.described import described_roles, is_common
-from epidash.models.question.suggest import outcome_kinds, sounds_good
+from epidash.models.question.suggest import followed_time, outcome_kinds, sounds_good
 from epidash.models.sample.ordering import evident_order
 from epidash.models.sample.outcomes import OutcomeKind
 from epidash.models.spec import ModelSpec
@@ -31,9 +31,11 @@ KIND_NAMES = {
 
 
 def outcome_fields(data: Dataset, outcome: str, question: Fields) -> tuple[OutcomeKind, Fields]:
-    """`question` is the current one. Its time carries over to another outcome."""
+    """`question` is the current one. Its time carries over to an outcome with none of its own."""
     was = question if question.get("outcome") == outcome else {}
     possible = outcome_kinds(data, outcome)
+    if not was and (time := followed_time(data, state.project().preparation.steps, outcome)):
+        question = question | {"time": time}
     before, rows = stated_kind(data, was), data.rows
     if not was and isinstance(rows, CountRows) and outcome == rows.cases and rows.population:
         before = "trials" if is_common(data, rows) and not rows.person_time else None

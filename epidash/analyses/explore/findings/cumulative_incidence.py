@@ -7,7 +7,7 @@ import pandas as pd
 
 from epidash.analyses.explore.survival.incidence import Incidence, aalen_johansen
 from epidash.analyses.explore.survival.wording import CurveTopic, shown_at_risk
-from epidash.analyses.explore.wording import p_words, tests_table
+from epidash.analyses.explore.wording import p_words, tests_table, weighted_note
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
 from epidash.present import numbers, phrases, tables
@@ -93,6 +93,7 @@ class CumulativeIncidence(CurveTopic):
             tables.interval_column("Risk", risks, self.focus.confidence, numbers.percent),
         )
         note = "The risks of all the events, and the share who have had none, add up to 100%."
+        note = f"{note} {weighted_note(data)}".strip()
         return Table(
             title=f"Risks by {self.until(data, found.horizon)}", columns=columns, note=note
         )

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from epidash.analyses.explore.kaplan_meier import Survival, kaplan_meier
 from epidash.analyses.explore.survival.wording import CurveTopic, shown_at_risk
-from epidash.analyses.explore.wording import p_words, tests_table
+from epidash.analyses.explore.wording import p_words, tests_table, weighted_note
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.rows import SurveyRows
 from epidash.present import numbers, tables
@@ -77,6 +77,6 @@ class SurvivalCurves(CurveTopic):
             columns.append(column.overwritten({reference: "reference"}))
         note = (
             "NR: not reached. The restricted mean is the average time free of the event up to "
-            f"{self.until(data, found.horizon)}."
-        )
+            f"{self.until(data, found.horizon)}. {weighted_note(data)}"
+        ).strip()
         return Table(title="Time free of the event", columns=tuple(columns), note=note)
