@@ -16,7 +16,7 @@ lint: .venv/.test
 	$(BIN)/lint-imports
 
 # ONLY narrows it to some files or folders, as in `make validate ONLY=tests/datasets`.
-validate: .venv/.test .venv/.validate
+validate: .venv/.test .venv/.spark .venv/.validate
 	$(BIN)/pytest -n 2 --dist loadgroup -m validation $(ONLY)
 
 bench: .venv/.test .venv/.bench
@@ -41,6 +41,6 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
 	touch $@
 
-.venv/.test .venv/.bench .venv/.validate: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
+.venv/.test .venv/.bench .venv/.spark .venv/.validate: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[$*]'
 	touch $@

@@ -127,7 +127,8 @@ def _check_size(query: Query, size: int) -> None:
         variety = rows.aggregate(**{name: rows[name].approx_nunique() for name in recipe.columns})
         counts = engine.run(variety).to_pylist()[0]
         widest = max(counts, key=counts.__getitem__)
-        how = "Band it" if holds_amounts(engine, widest, recipe.reading) else "Leave it out"
+        is_amount = holds_amounts(engine, widest, recipe.reading)
+        how = "Band it, leave it out" if is_amount else "Leave it out"
         advice = f"{quoted(widest)} has the most different values. {how}, or add a condition."
     raise InputError(
         f"The extract would have over {_most_rows(query):,} rows. {advice}", code="too_large"
