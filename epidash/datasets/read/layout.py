@@ -188,6 +188,10 @@ def text_cells(texts: pa.Array | pa.ChunkedArray) -> pd.Series:
     return pd.Series(pd.arrays.ArrowStringArray(texts))
 
 
+def text_chunks(cells: pd.Series) -> pa.ChunkedArray:
+    return pa.chunked_array(pa.array(cells.array, pa.large_string()))
+
+
 def widened(cells: pd.Series) -> pd.Series:
     """Small codes are kept in two bytes each."""
     return cells.astype(float) if cells.dtype == np.float16 else cells

@@ -158,9 +158,13 @@ def _lone_phrases(frame: pd.DataFrame) -> _Found:
 
 def _repeated_headers(frame: pd.DataFrame) -> _Found:
     names = [name for name in frame if not re.fullmatch(r"Column \d+|.* \(\d+\)", name)]
-    positions = np.arange(len(frame))
     if not names or not all(isinstance(frame[n].dtype, pd.StringDtype) for n in names):
         return _Found()
+    # Searching the bytes is far quicker than going cell by cell.
+    word, chunks = names[0].split()[0].encode(), layout.text_chunks(frame[names[0]]).chunks
+    if not any(word in bytes(chunk.buffers()[2] or b"") for chunk in chunks):
+        return _Found()
+    positions = np.arange(len(frame))
     for name in names:
         cells = frame[name] if len(positions) == len(frame) else frame[name].iloc[positions]
         holds = cells.str.contains(name.split()[0], regex=False, na=False).to_numpy(bool)

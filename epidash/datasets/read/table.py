@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from epidash.core.errors import InputError
@@ -182,10 +183,11 @@ def _lacks_some_times(cells: pd.Series, read: pd.Series) -> bool:
     """Whether some dates have times, and every one at midnight was written without."""
     if read.dtype.kind != "M" or not isinstance(cells.dtype, pd.StringDtype):
         return False
-    dates = read.to_numpy()
-    days = dates.astype("M8[D]").astype(dates.dtype)
-    is_mixed = (dates > days).any() and (dates == days).any()
-    return bool(is_mixed and not cells[dates == days].str.contains(":", regex=False).any())
+    dates = read.to_numpy("M8[ns]")
+    ticks, day = dates.view(np.int64), 86_400 * 10**9
+    at_midnight = ticks // day * day == ticks
+    is_mixed = 0 < np.count_nonzero(at_midnight) < np.count_nonzero(~np.isnat(dates))
+    return bool(is_mixed and not cells[at_midnight].str.contains(":", regex=False).any())
 
 
 def _decimal_marks(frame: pd.DataFrame) -> dict[DecimalMark, str]:

@@ -14,7 +14,14 @@ from epidash.core.wording import quoted
 from epidash.datasets.dataset import as_text
 from epidash.datasets.read.columns.distinct import Distinct
 from epidash.datasets.read.columns.number_text import NumberText
-from epidash.datasets.read.layout import is_blank, is_number, matches, row_texts, stored_text
+from epidash.datasets.read.layout import (
+    is_blank,
+    is_number,
+    matches,
+    row_texts,
+    stored_text,
+    text_chunks,
+)
 from epidash.datasets.wording import rows, some
 
 Sample = dict[str, list[str]]
@@ -76,7 +83,7 @@ def _columns_with_labels(frame: pd.DataFrame, searched: Sequence[str]) -> list[s
     starts = _starts(len(frame))
     for name, cells in frame.items():
         if isinstance(cells.dtype, pd.StringDtype):
-            texts = pa.chunked_array(pa.array(cells.array, pa.large_string()))
+            texts = text_chunks(cells)
             is_sampled = is_long and name not in searched
             parts = [texts.slice(start, _STRETCH) for start in starts] if is_sampled else [texts]
             samples[name] = [chunk for part in parts for chunk in part.chunks]

@@ -37,6 +37,7 @@ _BIRTH_NAME = re.compile("birth|born|dob|naiss|geb|nac|nasc", re.IGNORECASE)
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SERIAL = r"^[1-5]\d{4}([.,]\d+)?$"
 _YEAR = np.timedelta64(365, "D")
+_FAR_YEAR = 2099
 # What 8888, 9999 and zero become in a spreadsheet, Stata, SAS or Unix.
 _PLACEHOLDERS = np.array(["1924-05-01", "1927-05-18", "1960-01-01", "1970-01-01"], "M8[D]")
 
@@ -209,12 +210,16 @@ def _with_serials(column: ColumnRecord, values: Distinct, dates: Dates) -> Dates
 
 def without_placeholders(column: ColumnRecord, dates: Dates) -> Dates:
     """Apply the missing codes, and ask about a date such as 1900-01-01 that lies far off."""
+    stamps = pd.DatetimeIndex(dates, copy=False)
+    is_recent = stamps.min().year > pd.Timestamp(_PLACEHOLDERS.max()).year
+    if is_recent and stamps.max().year < _FAR_YEAR and not column.options.missing:
+        return dates
     days = dates.astype("M8[D]")
     if column.options.missing and (found := np.isin(days, _given(column.options.missing))).any():
         codes = some([str(day) for day in np.unique(days[found])])
         column.note("missing", f"Read {codes} as missing, in {rows(found.sum())}.")
         dates, days = (np.where(found, np.datetime64("NaT"), m) for m in (dates, days))
-    odd = (days < np.datetime64("1906")) | (days >= np.datetime64("2099"))
+    odd = (days < np.datetime64("1906")) | (days >= np.datetime64(str(_FAR_YEAR)))
     odd |= np.isin(days, _PLACEHOLDERS)
     if odd.any() and column.options.real:
         odd &= ~np.isin(days, _given(column.options.real))

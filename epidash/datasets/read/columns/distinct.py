@@ -28,8 +28,7 @@ class Distinct:
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
         """Stray spaces, and the way that an accent is stored, make no difference."""
-        encoded = cells.dictionary_encode()
-        found = cls(encoded.dictionary, encoded.indices.to_numpy())
+        found = cls(*_encoded(cells))
         if not (untidy := matches(found.texts, r"^ | $|  |[^ -~]")).any():
             return found
         tidied = pa.array(map(clean_text, found.texts.filter(untidy).to_pylist()), pa.string())
@@ -94,3 +93,13 @@ class Distinct:
         ranks = np.empty(len(order), np.min_scalar_type(-len(order) - 1))
         ranks[order] = np.arange(len(order))
         return pd.Categorical.from_codes(self.spread(ranks, -1), levels, validate=False)
+
+
+def _encoded(cells: pa.Array) -> tuple[pa.Array, Integers]:
+    """Cells of one character, such as 0 and 1, are told apart in half the time as bytes."""
+    try:
+        encoded = cells.cast(pa.binary(1)).view(pa.uint8()).dictionary_encode()
+    except pa.ArrowInvalid:
+        encoded = cells.dictionary_encode()
+        return encoded.dictionary, encoded.indices.to_numpy()
+    return encoded.dictionary.view(pa.binary(1)).cast(pa.string()), encoded.indices.to_numpy()
