@@ -1,6 +1,8 @@
 import epidash as ed
 from epidash.analyses.trends.wording import trend_facts
+from epidash.project.briefing import briefing_html
 from epidash.project.record import Project, example_project
+from epidash.project.replacement import NewFile, with_new_files
 from epidash.project.step_edits import with_step
 from epidash.project.switching import with_table_in_use
 from epidash.project.table_edits import with_table, with_table_name
@@ -74,3 +76,17 @@ def test_a_trend_that_was_opened_first_takes_the_answers_given_for_rates():
     app = App("trends", project).go("rates").click("Use the nearest year's population")
     app.go("trends").set("The population is in", "census")
     assert "From 2000 to 2015, the age-standardised rate" in app.text
+
+
+def test_next_years_cases_and_population_move_a_pinned_trend_on():
+    counts, census = tables()[0], tables()[1]["census"]
+    earlier = ed.Project(data=ed.Dataset(counts.query("year < 2015")))
+    project = with_table(earlier, census.query("year < 2015"), "census")
+    app = App("trends", App("rates", project).project).click("Add them up").click("Pin to briefing")
+    files = {app.project.name_in_use: counts, "census": census}
+    newer = {
+        name: NewFile(rows.to_csv(index=False).encode(), "new.csv") for name, rows in files.items()
+    }
+    renewed = with_new_files(app.project, newer)
+    assert not renewed.remarks
+    assert "From 2000 to 2015, the age-standardised rate" in briefing_html(renewed.project)

@@ -20,7 +20,7 @@ from epidash.core.notices import Notice
 from epidash.core.wording import listed
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.hints import hints_of
-from epidash.present import numbers, policy, tables
+from epidash.present import numbers, phrases, policy, tables
 from epidash.present.finding import Figure, estimate_figure
 from epidash.present.public_notices import declared
 from epidash.present.tables import Column, Table
@@ -204,7 +204,7 @@ def cases_noun(data: Dataset, column: str | None) -> str:
     """A column called `n` or `D` says less than the word does."""
     label = data.label(column) if column else ""
     is_vague = len(label) < 4 or label.casefold() in ("count", "counts", "number", "observed")
-    return "cases" if is_vague else mid_sentence(label)
+    return "cases" if is_vague or column is None else phrases.noun(data, column)
 
 
 def column_format(values: pd.Series) -> numbers.Format:

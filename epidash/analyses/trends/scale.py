@@ -81,8 +81,9 @@ class Scale(NamedTuple):
 
 
 def series_noun(data: Dataset, spec: TrendSpec) -> str:
-    is_vague = spec.kind == "count" and cases_noun(data, spec.outcome) == "cases"
-    return "cases" if is_vague or spec.outcome is None else phrases.noun(data, spec.outcome)
+    if spec.kind == "count" or spec.outcome is None:
+        return cases_noun(data, spec.outcome)
+    return phrases.noun(data, spec.outcome)
 
 
 def modelled(value: float) -> str:

@@ -20,7 +20,9 @@ def _bars(found: Situation) -> tuple[str, pd.DataFrame, float]:
     for unit, rows, days in (("hour", found.hours, 1 / 24), ("day", found.curve, 1)):
         if rows is None or len(rows) > _MOST_BARS:
             continue
-        if policy.is_small(rows.reported[rows.reported > 0]).mean() <= 0.5:
+        counts = rows.reported[rows.reported > 0]
+        is_hidden = policy.is_small(counts)
+        if is_hidden.mean() <= 0.5 or counts[is_hidden].sum() <= counts.sum() / 10:
             return unit, rows, days
     return "week", found.weeks, 7
 

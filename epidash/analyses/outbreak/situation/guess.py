@@ -50,15 +50,17 @@ def guess_line_list(data: Dataset) -> LineList | None:
 
 
 def case_columns(data: Dataset, onset: str) -> list[str]:
-    """The yes-or-no columns that could say who is a case: nine in ten with an onset have a yes."""
+    """Yes-or-no columns that could say who is a case: those with an onset, and few others."""
     is_dated, found = data.frame[onset].notna().to_numpy(), []
     for column, values in data.frame.items():
         if values.head(1_000).nunique() > 2 or column_kind(values) == "date":
             continue
         levels = as_levels(values)
         is_ill = levels.isin(list(filter(is_yes, levels.categories)))
-        if is_yes_no(list(levels.categories)) and not is_ill.all():
-            found += [str(column)] if is_ill[is_dated].sum() >= 0.9 * is_dated.sum() else []
+        has_cases = is_ill[is_dated].sum() >= 0.9 * is_dated.sum()
+        has_few_others = is_ill[~is_dated].sum() <= 0.5 * (~is_dated).sum() and not is_ill.all()
+        if is_yes_no(list(levels.categories)) and has_cases and has_few_others:
+            found.append(str(column))
     return found
 
 
