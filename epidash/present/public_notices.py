@@ -17,7 +17,7 @@ _COUNT_NOBODY = frozenset(
     | {"no_baseline", "no_control", "no_group", "no_rt", "no_trend", "not_converged"}
     | {"not_corrected", "other_outcomes", "pandemic_baseline", "partial", "renumbered"}
     | {"right_truncated", "row_order", "short_baseline", "stray_date", "uneven", "unsteady"}
-    | {"shared_population", "unknown_periods", "year_part"}
+    | {"unknown_periods", "year_part"}
 )
 _WITHOUT_COUNTS = {
     "few_events": "There are few events for a model of this size, so its estimates may be "

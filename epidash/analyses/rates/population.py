@@ -119,9 +119,9 @@ def _combined(columns: list[Integers]) -> Integers:
     if codes.max() > 4 * len(codes):
         return np.asarray(pd.factorize(codes)[0])
     # In a table with a row for most combinations, counting is quicker than hashing.
-    occurs = np.zeros(codes.max() + 1, bool)
-    occurs[codes] = True
-    return (np.cumsum(occurs) - 1)[codes]
+    places = np.zeros(codes.max() + 1, np.int32)
+    places[codes] = 1
+    return np.cumsum(places, out=places)[codes] - 1
 
 
 def _is_constant(values: Floats | Integers, groups: Integers) -> bool:
