@@ -74,8 +74,9 @@ def step_after(page: str, project: Project, simulates: bool = False) -> Step | N
 
 
 def step_button(step: Step, look: widgets.ButtonLook) -> None:
-    arrow = ":material/arrow_forward:"
-    if st.button(step.label, "next-step", type=look, icon=arrow, icon_position="right"):
+    """Its key names the step, so that a second click on a stale button does not skip a page."""
+    key, arrow = f"next-{step.page}", ":material/arrow_forward:"
+    if st.button(step.label, key, type=look, icon=arrow, icon_position="right"):
         if step.subject:
             briefing = state.project().briefing.replace(subject=step.subject)
             state.update(state.project().replace(briefing=briefing))

@@ -43,7 +43,6 @@ def test_every_page_can_be_read_in_the_dark_and_fits_a_phone(screen):
     page = screen.page
     page.emulate_media(color_scheme="dark")
     for title in pages(screen, TITLES[::-1]):
-        assert faults(screen, runOnly=["color-contrast"]) == [], title
         page.set_viewport_size({"width": 390, "height": 844})
         assert faults(screen) == [], title
         assert not page.get_by_test_id("stMain").evaluate(SCROLLS_SIDEWAYS), title

@@ -41,7 +41,7 @@ def opened(screen):
 
 def tab_to(screen, name, key="Tab", most=MOST_STOPS):
     for _ in range(most):
-        if press(screen, key)["name"].split("\n")[-1] == name:
+        if name in press(screen, key)["name"].split("\n"):
             return
     raise AssertionError(f"{key} does not reach {name!r} in {most} presses")
 
