@@ -58,8 +58,8 @@ def step_after(page: str, project: Project, simulates: bool = False) -> Step | N
             return _DIAGNOSTICS
         case "diagnostics" if is_answered:
             return _BRIEFING
-        case "rates" if project.rates and (question is None or pins):
-            return _BRIEFING
+        case "rates" if project.rates:
+            return Step("Brief on these rates", "briefing", "rates")
         case "trends" if project.trend:
             return Step("Brief on this trend", "briefing", "trend")
         case "simulate" if simulates:

@@ -41,7 +41,8 @@ def opened(screen):
 
 def tab_to(screen, name, key="Tab", most=MOST_STOPS):
     for _ in range(most):
-        if name in press(screen, key)["name"].split("\n"):
+        lines = press(screen, key)["name"].removesuffix("arrow_forward").strip().split("\n")
+        if lines[-1] == name:
             return
     raise AssertionError(f"{key} does not reach {name!r} in {most} presses")
 
