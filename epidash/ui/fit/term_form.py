@@ -1,5 +1,7 @@
 """The part of the question form that says how each predictor enters the model."""
 
+import math
+from contextlib import suppress
 from itertools import combinations, islice
 from typing import Any
 
@@ -150,9 +152,8 @@ def _continuous_options(name: str, spec: ModelSpec, column: str) -> ModelSpec:
 def typed_numbers(label: str, before: tuple[float, ...], key: str, **extra: Any) -> list[float]:
     shown = " ".join(repr(number).removesuffix(".0") for number in before)
     typed = st.text_input(label, shown, key=key, **extra)
-    try:
-        return [float(number.rstrip(",;")) for number in typed.split()]
-    except ValueError:
-        raise InputError(
-            f"{quoted(typed)} must be numbers with spaces between, such as 2 5.5 10."
-        ) from None
+    with suppress(ValueError):
+        found = [float(number.rstrip(",;")) for number in typed.split()]
+        if all(map(math.isfinite, found)):
+            return found
+    raise InputError(f"{quoted(typed)} must be numbers with spaces between, such as 2 5.5 10.")
