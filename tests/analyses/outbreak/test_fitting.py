@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 import epidash as ed
 from epidash.analyses.outbreak.estimation.calibration import Assumptions, fit_outbreak
@@ -265,3 +265,16 @@ def test_impossible_counts_name_their_cause(days, cases, cause):
 def test_impossible_requests_name_their_cause(ask, cause):
     with pytest.raises(ed.InputError, match=cause):
         ask()
+
+
+@pytest.mark.validation
+def test_intervals_allow_for_noise_that_runs_from_day_to_day():
+    random, held = np.random.default_rng(1), []
+    for _ in range(100):
+        shocks = random.normal(0, 0.2 * np.sqrt(1 - 0.6**2), len(INFECTIONS))
+        counts = random.poisson(0.3 * INFECTIONS * np.exp(signal.lfilter([1], [1, -0.6], shocks)))
+        r0 = fit_outbreak(CaseCounts(counts.astype(float), "new_cases"), IN_TOWN).estimates.loc[
+            "r0"
+        ]
+        held.append(r0.conf_low < 2 < r0.conf_high)
+    assert np.mean(held) >= 0.85

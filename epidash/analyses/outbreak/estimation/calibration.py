@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -32,7 +32,7 @@ from epidash.core.results import Result
 _NAMES = ["r0", "beta", "gamma", "infectious_period", "initial_infected"]
 _CONTRASTS = np.array([(1, 0, 0), (1, -1, 0), (0, -1, 0), (0, 1, 0), (0, 0, 1)])
 _WIDEST_RATIO = 5
-_AUTOCORRELATION_LIMIT = 0.3
+_AUTOCORRELATION_LIMIT, _MOST_AUTOCORRELATION = 0.3, 0.9
 _ENTER_PERIOD = "Enter the infectious period, from other evidence, to get R0."
 _OTHER_CAUSES = (
     "The population or the share reported may be wrong, or control measures may have shaped the "
@@ -117,10 +117,14 @@ def fit_outbreak(series: CaseCounts, assumptions: Assumptions) -> OutbreakFit:
     start = _best_start(free_curve, guesses[free], series.counts)
     fit = fit_curve(free_curve, series.counts, start, (low[free], high[free]), assumptions.method)
     values, past_peak = known + placing @ fit.parameters.values, _is_past_peak(fit)
-    logs = fit.parameters.delta(values, placing, "log")
-    derived = fit.parameters.delta(_CONTRASTS @ values, _CONTRASTS @ placing, "log")
-    estimates = derived.table(0.95)[ESTIMATE_COLUMNS].set_axis(_NAMES).clip(upper=math.exp(100))
-    _check_identified(series, fit, estimates, past_peak, is_period_fitted=free[1])
+
+    def table_of(parameters: Estimates) -> pd.DataFrame:
+        derived = parameters.delta(_CONTRASTS @ values, _CONTRASTS @ placing, "log")
+        return derived.table(0.95)[ESTIMATE_COLUMNS].set_axis(_NAMES).clip(upper=math.exp(100))
+
+    _check_identified(series, fit, table_of(fit.parameters), past_peak, is_period_fitted=free[1])
+    fit = _allowing_for_runs(fit, _autocorrelation(series, fit))
+    estimates, logs = table_of(fit.parameters), fit.parameters.delta(values, placing, "log")
 
     r0, period, first = np.exp(values)
     days = min(max(2 * series.last_day, 30), MOST_DAYS)
@@ -243,6 +247,21 @@ def _autocorrelation(series: CaseCounts, fit: CurveFit) -> float:
     return float(centred[1:] @ centred[:-1] / max(centred @ centred, 1e-12))
 
 
+def _allowing_for_runs(fit: CurveFit, correlation: float) -> CurveFit:
+    """Residuals that run together are worth fewer counts: (1 − r) / (1 + r) as many.
+
+    Least squares is left as it is, since it is there to reproduce other analyses.
+    """
+    if correlation <= _AUTOCORRELATION_LIMIT or fit.size is None:
+        return fit
+    counts, width = fit.gradient.shape
+    # The curve has absorbed some of the runs, about this much for each of its parameters.
+    whole = min(correlation + width * (1 + correlation) / counts, _MOST_AUTOCORRELATION)
+    own, share = fit.parameters, (1 - whole) / (1 + whole)
+    wider = replace(own, covariance=own.covariance / share, df=max(own.df * share, min(own.df, 5)))
+    return replace(fit, parameters=wider)
+
+
 def _notices(
     series: CaseCounts, assumptions: Assumptions, fit: CurveFit, past_peak: bool
 ) -> Iterator[Notice]:
@@ -253,9 +272,10 @@ def _notices(
         )
         yield Notice(code="before_peak", message=message)
     if _autocorrelation(series, fit) > _AUTOCORRELATION_LIMIT:
+        effect = "are too narrow" if fit.size is None else "were widened"
         message = (
-            "The curve runs above or below the counts for stretches, so the intervals are too "
-            "narrow. Check the population and the share reported."
+            f"The curve runs above or below the counts for stretches, so the intervals {effect}. "
+            "Check the population and the share reported."
         )
         yield Notice(code="autocorrelation", message=message)
     elif assumptions.method == "least_squares":

@@ -38,13 +38,17 @@ class ReportingRange(NamedTuple):
     """The InputError's code, for each share that gives no fit."""
 
     def uncertainty_around(self, centre: OutbreakFit) -> Uncertainty:
-        """Every fit's uncertainty together, measured from one of them."""
+        """Every fit's uncertainty together, measured from one of them.
+
+        All take the centre's error. Another's also holds the misfit that its share causes.
+        """
 
         def logs(scenario: Scenario) -> Floats:
             return np.log([scenario.r0, scenario.infectious_period, scenario.initial_infected])
 
+        own = centre.uncertainty.fits[0]
         errors = [
-            fit.uncertainty.fits[0].replace(shift=list(logs(fit.scenario) - logs(centre.scenario)))
+            own.replace(shift=list(logs(fit.scenario) - logs(centre.scenario)))
             for fit in self.fits.values()
         ]
         return centre.uncertainty.replace(fits=errors)
