@@ -14,7 +14,7 @@ from epidash.project.store.database import database
 from epidash.project.store.projects import Projects
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):

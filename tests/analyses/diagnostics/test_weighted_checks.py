@@ -49,3 +49,13 @@ def test_weights_scaled_by_a_million_are_not_taken_for_a_population():
     found = ed.attributable_fraction(ed.fit(data, LOGISTIC))
     in_sample = ROWS * np.average(SAMPLE.ill, weights=SAMPLE.w)
     assert found.cases == pytest.approx(found.estimate * in_sample)
+
+
+def test_the_number_of_a_counted_row_is_no_cluster():
+    random = np.random.default_rng(4)
+    rows = pd.DataFrame(
+        {"id": range(200), "x": random.normal(size=200), "ill": random.integers(0, 2, 200), "n": 3}
+    )
+    spec = ed.ModelSpec(family="logistic", outcome="ill", exposure="x", frequency="n")
+    model = ed.fit(rows, spec)
+    assert [check for check in ed.diagnose(model).problems if check.kind == "clustering"] == []

@@ -75,7 +75,7 @@ def _within(residuals: Residuals, column: str, among: int) -> Check | None:
     """One-way analysis of variance of the residuals, and the design effect that it implies."""
     model, (sizes, means) = residuals.model, cluster_means(residuals, column)
     groups, total, explained = len(sizes), sizes.sum(), sizes @ means**2
-    if groups < FEWEST_CLUSTERS or total < 1.2 * groups:
+    if groups < FEWEST_CLUSTERS or min(total, len(model.sample)) < 1.2 * groups:
         return None
     within = max(total - explained, 1e-12) / (total - groups)
     test = chi_squared_test("F", explained / within, groups - 1, total - groups)

@@ -40,6 +40,7 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
         series=np.where(rows.provisional, "Provisional", "Reported"),
         text=rows.reported.map(numbers.count),
         is_small=is_small,
+        is_outlined=is_small | rows.provisional,
     )
     if rule:
         shown.loc[is_small, "reported"] = rule.small
@@ -52,6 +53,7 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
     )
     shapes = charts.series_scale(names, ("square", "square", "circle"))
     shape = alt.Shape("series:N", scale=shapes, legend=charts.legend(names))
+    dashes = charts.series_scale(names, ([1, 0], [3, 2], [1, 0]))
     # Over a few days, Vega would put several ticks within each.
     axis = alt.Axis(format="%-d %b %Y", tickCount="day" if len(rows) * step < 7 else 6, grid=False)
     if unit == "hour":
@@ -70,7 +72,8 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
         .encode(x=x, x2="end:T", y=y, y2=alt.datum(0), color=colour, tooltip=tooltip)
         .encode(
             fillOpacity=alt.condition("datum.is_small", alt.value(0), alt.value(1)),
-            strokeWidth=alt.condition("datum.is_small", alt.value(0.8), alt.value(0)),
+            strokeWidth=alt.condition("datum.is_outlined", alt.value(0.8), alt.value(0)),
+            strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=charts.legend(names)),
         )
     )
     corrections = (
