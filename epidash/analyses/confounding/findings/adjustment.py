@@ -282,10 +282,12 @@ def _collapsibility_table(model: FittedModel, result: Confounding, contrast: int
         tables.text_column("Due to", ("", "confounding", "non-collapsibility")),
         tables.number_column(capitalised(words.judged_name(model, result)), judged, numbers.ratio),
     )
+    subject = f"The {measure.name}"
+    if math.isfinite(row.estimate_change):
+        subject += f" changed by {signed_percent(row.estimate_change)} in all. It"
     note = (
-        f"The {measure.name} changed by {signed_percent(row.estimate_change)} in all. It differs "
-        "between a whole group and people who are alike even when nothing is confounded, which is "
-        "called non-collapsibility. The risk ratio does not."
+        f"{subject} differs between a whole group and people who are alike even when nothing is "
+        "confounded, which is called non-collapsibility. The risk ratio does not."
     )
     return Table(title="How much of the change is confounding?", columns=columns, note=note)
 
