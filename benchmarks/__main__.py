@@ -8,8 +8,8 @@ from pathlib import Path
 # As installing would. Otherwise start-up may be timed with the compiler's work in it.
 compileall.compile_dir(Path(__file__).parents[1] / "epidash", quiet=1)
 found = (path.stem.removeprefix("time_") for path in Path(__file__).parent.glob("time_*.py"))
-# Growth has a table of its own, so it comes last.
-names, header = sys.argv[1:] or sorted(found, key=lambda name: (name == "growth", name)), None
+own_tables = ("features", "growth")
+names, header = sys.argv[1:] or sorted(found, key=lambda name: (name in own_tables, name)), None
 for name in names:
     for result in importlib.import_module(f"benchmarks.time_{name}").run():
         if result.header != header:

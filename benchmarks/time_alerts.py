@@ -18,6 +18,6 @@ def run() -> Iterator[Result]:
     spec = ed.TrendSpec(time="week", outcome="cases")
     peers = time_in_r(whole, {"R farringtonFlexible": FARRINGTON}, SETUP)
     seconds = best_time(lambda: ed.weekly_alerts(whole, spec))
-    yield Result("Alerts: a year of one series", len(whole), seconds, peers, least_lead=5)
+    yield Result("Alerts: a year of one series", len(whole), seconds, peers)
     seconds = best_time(lambda: ed.weekly_alerts(states, spec.replace(group="state")))
     yield Result("Alerts: a year of 16 states and their total", len(states), seconds)

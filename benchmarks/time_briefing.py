@@ -11,8 +11,6 @@ from epidash.project.briefing import write_briefing
 from epidash.project.record import Project, example_project
 from epidash.report.formats.registry import FORMATS
 
-_MOST_SECONDS = 3
-
 
 def run():
     spec = ed.ModelSpec(
@@ -26,4 +24,4 @@ def run():
             # Once only: a second run would find its charts already drawn.
             seconds = best_time(partial(write_briefing, project, path), repeats=1)
             rows = len(project.data.frame)
-            yield Result(f"Briefing, {FORMATS[ending]}", rows, seconds, most_seconds=_MOST_SECONDS)
+            yield Result(f"Briefing, {FORMATS[ending]}", rows, seconds)

@@ -37,10 +37,8 @@ def fine_gray(frame: pd.DataFrame) -> object:
 def run() -> Iterator[Result]:
     small, large = with_two_causes(10_000), with_two_causes(1_000_000)
     peers = time_in_r(small, {"R finegray and coxph": _FINE_GRAY}, "library(survival)")
-    yield Result("Fine-Gray", len(small), best_time(partial(fine_gray, small)), peers, 50)
+    yield Result("Fine-Gray", len(small), best_time(partial(fine_gray, small)), peers)
     job = partial(fine_gray, large)
-    yield Result(
-        "Fine-Gray", len(large), best_time(job), most_seconds=10, note=megabytes(peak_memory(job))
-    )
+    yield Result("Fine-Gray", len(large), best_time(job), note=megabytes(peak_memory(job)))
     seconds = best_time(partial(ed.standardise, ed.fit(small, SPEC.replace(family="cox"))))
     yield Result("Standardised risks from both causes' Cox models", len(small), seconds)

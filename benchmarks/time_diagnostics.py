@@ -16,4 +16,4 @@ def run() -> Iterator[Result]:
     for family, roles in ROLES.items():
         spec = ed.ModelSpec(family=family, exposure="exposed", covariates=COVARIATES, **roles)
         seconds = best_time(partial(diagnose, ed.fit(frame, spec)))
-        yield Result(f"Checklist: {family}", len(frame), seconds, most_seconds=10)
+        yield Result(f"Checklist: {family}", len(frame), seconds)

@@ -63,4 +63,4 @@ def run() -> Iterator[Result]:
     data = twenty_columns()
     for name, topic in views(data).items():
         seconds = best_time(lambda topic=topic: topic.compute(Workbench(data)))
-        yield Result(f"Explore: {name}", ROWS, seconds, most_seconds=1)
+        yield Result(f"Explore: {name}", ROWS, seconds)

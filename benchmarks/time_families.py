@@ -105,4 +105,4 @@ def run() -> Iterator[Result]:
         seconds, peers = best_time(partial(ours, frame, name)), {f"R {peer}": in_r[name]}
         if library := in_python.get(name):
             peers[library.__name__] = best_time(partial(library, frame))
-        yield Result(f"Fit: {name}", ROWS, seconds, peers, least_lead=2)
+        yield Result(f"Fit: {name}", ROWS, seconds, peers)

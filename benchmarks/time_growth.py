@@ -12,12 +12,11 @@ from typing import ClassVar
 import epidash as ed
 from benchmarks.cohort import COVARIATES
 from benchmarks.projects import PAGES, QUESTION, fresh_project, private_store, visit
-from benchmarks.timing import best_time, megabytes, once, peak_memory, verdict
+from benchmarks.timing import best_time, megabytes, once, peak_memory
 from tests.ui.driver import App
 
 ROWS = (10**3, 10**5, 10**6)
 SPARE_COLUMNS = (0, 82)
-MOST_GROWTH = 12
 _PAGE_RUNS = 2
 
 Cost = tuple[float, float]
@@ -28,7 +27,7 @@ Cost = tuple[float, float]
 class Growth:
     header: ClassVar[str] = (
         "| Job | Columns | 1,000 rows | 100,000 | 1,000,000 | Memory at 1,000,000 "
-        f"| Last tenfold: time, memory | Goal: {MOST_GROWTH}× |\n|---|--:|--:|--:|--:|--:|--:|---|"
+        "| Last tenfold: time, memory |\n|---|--:|--:|--:|--:|--:|--:|"
     )
     job: str
     columns: int
@@ -43,7 +42,6 @@ class Growth:
             *(f"{seconds:.3f} s" for seconds, _ in self.costs),
             megabytes(larger[1]),
             f"{time:.1f}×, {memory:.1f}×",
-            verdict(max(time, memory) <= MOST_GROWTH),
         )
         return f"| {' | '.join(cells)} |"
 

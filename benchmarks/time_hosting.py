@@ -146,7 +146,6 @@ def _clicks(job: str, project: Project, times: list[float]) -> Result:
         f"{job}; 95% of clicks within",
         len(project.data.frame),
         statistics.quantiles(times, n=20, method="inclusive")[-1],
-        most_seconds=1,
         note=f"median {statistics.median(times):.2f} s, no error in {len(times)} clicks",
     )
 

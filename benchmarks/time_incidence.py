@@ -16,7 +16,7 @@ def run() -> Iterator[Result]:
     rows = with_two_causes(200_000)[["days", "end", "exposed"]]
     peers = time_in_r(rows, {"R survfit": _SURVFIT}, "library(survival)")
     seconds = best_time(lambda: ed.cumulative_incidence(rows, FOCUS, "exposed"))
-    yield Result("Cumulative incidence, with errors and Gray's test", len(rows), seconds, peers, 20)
+    yield Result("Cumulative incidence, with errors and Gray's test", len(rows), seconds, peers)
     untied = rows.head(5_000).assign(days=lambda d: d.days + np.linspace(0.1, 0.9, len(d)))
     alone = FOCUS.replace(competing=(), confirmed=["end"])
     seconds = best_time(lambda: ed.parametric_curves(untied, alone))

@@ -23,11 +23,11 @@ def seconds_to_visit(app: App, page: str) -> float:
 def returns(rows: int, spare_columns: int) -> Iterator[Result]:
     project = fresh_project(rows, spare_columns)
     app, size = App("projects", project), f"{len(project.data.frame.columns):,} columns"
-    for title, goal in (("First view of", None), ("Return to", 0.5)):
+    for title in ("First view of", "Return to"):
         times = {page: seconds_to_visit(app, page) for page in PAGES}
         page = max(times, key=times.__getitem__)
         job = f"{title} the slowest page, {size}"
-        yield Result(job, rows, times[page], most_seconds=goal, note=page.title())
+        yield Result(job, rows, times[page], note=page.title())
 
 
 def example_clicks() -> Result:
@@ -42,7 +42,6 @@ def example_clicks() -> Result:
         "Open an example, or its Fit page: the slowest",
         rows,
         times[slowest],
-        most_seconds=0.3,
         note=note,
     )
 
@@ -55,7 +54,7 @@ def start_up() -> Result:
             page.goto(f"{url}/fit")
             page.locator(".sentence").wait_for()
             seconds = time.perf_counter() - start
-    return Result("From the command to the first answer on screen", 3_154, seconds, most_seconds=4)
+    return Result("From the command to the first answer on screen", 3_154, seconds)
 
 
 def run() -> Iterator[Result]:

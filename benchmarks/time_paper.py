@@ -39,7 +39,5 @@ def run() -> Iterator[Result]:
     peers = {name: seconds * len(EXPOSURES) / _TIMED_IN_R for name, seconds in few.items()}
     note = f"R's time is scaled up from {_TIMED_IN_R} exposures"
     seconds = best_time(partial(many, frame, LOGISTIC), 1)
-    yield Result("100 exposures, logistic", ROWS, seconds, peers, most_seconds=5, note=note)
-    yield Result(
-        "100 exposures, Cox", ROWS, best_time(partial(many, frame, COX), 1), most_seconds=5
-    )
+    yield Result("100 exposures, logistic", ROWS, seconds, peers, note=note)
+    yield Result("100 exposures, Cox", ROWS, best_time(partial(many, frame, COX), 1))

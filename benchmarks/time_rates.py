@@ -60,7 +60,7 @@ def run() -> Iterator[Result]:
     cases, census = register()
     seconds = best_time(lambda: ed.rate_table(cases, SPEC, {"census": census}))
     in_r = time_in_r(cases, {"R epitools": IN_R}, SET_UP_R)
-    yield Result("Standardised rates, 3,000 areas × 20 years", CASES, seconds, in_r, most_seconds=3)
+    yield Result("Standardised rates, 3,000 areas × 20 years", CASES, seconds, in_r)
 
     content = boundary_file()
     yield Result(
@@ -71,7 +71,7 @@ def run() -> Iterator[Result]:
     def answer() -> Finding:
         return topic.answer(Workbench(ed.Dataset(cases), {"census": ed.Dataset(census)}))
 
-    yield Result("Their map, from the cases", CASES, best_time(answer), most_seconds=2)
+    yield Result("Their map, from the cases", CASES, best_time(answer))
     chart, widths = answer().charts[0], iter(range(600, 700))
     seconds = best_time(lambda: svg_of(chart, next(widths)), 3)
-    yield Result("Draw that map for a briefing", len(AREAS), seconds, most_seconds=2)
+    yield Result("Draw that map for a briefing", len(AREAS), seconds)

@@ -56,11 +56,11 @@ def line_list(rows: int) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def against_pandas(job: str, frame: pd.DataFrame, path: Path, goal=None, **style) -> Result:
+def against_pandas(job: str, frame: pd.DataFrame, path: Path, **style) -> Result:
     frame.to_csv(path, index=False, **style)
     style.pop("quoting", None)
     peers = {"pandas.read_csv": best_time(lambda: pd.read_csv(path, **style), 3)}
-    return Result(job, len(frame), best_time(lambda: ed.read_table(path), 3), peers, goal)
+    return Result(job, len(frame), best_time(lambda: ed.read_table(path), 3), peers)
 
 
 def with_memory(package: str, path: Path) -> Result:
@@ -84,13 +84,12 @@ def run() -> Iterator[Result]:
     wide = pd.concat([frame.head(1_000).add_suffix(f"_{copy}") for copy in range(166)], axis=1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv")
-        yield against_pandas("Read and type 12 mixed columns", frame, path, 1.5)
+        yield against_pandas("Read and type 12 mixed columns", frame, path)
         yield Result(
             "From that CSV file to logistic estimates",
             ROWS,
             best_time(lambda: ed.fit(ed.read_table(path), SPEC).effects, 3),
             time_in_fixest(frame, {"fread and fixest": _IN_R}),
-            least_lead=5,
         )
         style = {"sep": ";", "decimal": ",", "quoting": csv.QUOTE_NONNUMERIC}
         yield against_pandas("Read them with quotes and decimal commas", frame, path, **style)

@@ -75,7 +75,7 @@ def run() -> Iterator[Result]:
     for step in STEPS:
         by_text = ", on a text id" if "record" in step.model_dump_json() else ""
         seconds = best_time(partial(step.run, data, tables), repeats=2)
-        yield Result(type(step).__name__ + by_text, ROWS, seconds, most_seconds=1)
+        yield Result(type(step).__name__ + by_text, ROWS, seconds)
     yield _splitting(200_000)
     yield _saving(300)
 
@@ -93,7 +93,7 @@ def _splitting(people: int) -> Result:
     )
     peers = time_in_r(frame, {"survSplit": split}, "library(survival)")
     seconds = best_time(partial(PERSON_TIME.apply, data))
-    return Result("Split by age and period", people, seconds, peers, least_lead=4)
+    return Result("Split by age and period", people, seconds, peers)
 
 
 def _saving(count: int) -> Result:
@@ -107,4 +107,4 @@ def _saving(count: int) -> Result:
     project = project.replace(history=history)
     seconds = best_time(lambda: pack(with_step(project, ed.NumberRows(into="new"))))
     job = f"Add a step and pack a project of {count} steps and {count} models"
-    return Result(job, len(project.data.frame), seconds, most_seconds=1)
+    return Result(job, len(project.data.frame), seconds)

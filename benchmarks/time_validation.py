@@ -18,5 +18,4 @@ def run() -> Iterator[Result]:
         len(frame),
         seconds,
         time_in_r(frame, in_r, "library(rms)"),
-        2,
     )

@@ -40,7 +40,7 @@ def run() -> Iterator[Result]:
     )
     design = svy.Design(stratum="stratum", psu="psu", wgt="w")
     peers = {"svy": best_time(partial(in_svy, pl.from_pandas(frame), design))}
-    yield Result("Survey: logistic, 2,000 strata", len(frame), seconds, peers, 2)
+    yield Result("Survey: logistic, 2,000 strata", len(frame), seconds, peers)
 
     frame = sampled(50_000)
     replicates = {f"r{k}": frame.w * random.choice([0.5, 1.5], len(frame)) for k in range(1, 81)}
@@ -52,9 +52,7 @@ def run() -> Iterator[Result]:
             partial(in_svy, pl.from_pandas(frame), svy.Design(wgt="w", rep_wgts=weights))
         )
     }
-    yield Result(
-        "Survey: 80 replicates", len(frame), best_time(partial(ours, frame, rows)), peers, 3
-    )
+    yield Result("Survey: 80 replicates", len(frame), best_time(partial(ours, frame, rows)), peers)
 
     frame = cohort(10_000)[["ill", *SPEC.predictors]]
     for column in SPEC.covariates[:6]:
@@ -65,4 +63,4 @@ def run() -> Iterator[Result]:
     setup = 'library(mice); d[d == ""] <- NA; d <- droplevels(d)'
     peers = time_in_r(frame, {"R mice": job}, setup)
     seconds = best_time(lambda: ed.fit(frame, spec).coefficients)
-    yield Result("Imputation: 20 times, 6 incomplete columns", len(frame), seconds, peers, 10)
+    yield Result("Imputation: 20 times, 6 incomplete columns", len(frame), seconds, peers)

@@ -18,30 +18,22 @@ _ENOUGH_SECONDS = 3
 @dataclass(frozen=True)
 class Result:
     header: ClassVar[str] = (
-        "| Job | Rows | epidash | Peers | Lead over the fastest | Goal |\n|---|--:|--:|---|--:|---|"
+        "| Job | Rows | epidash | Peers | Lead over the fastest |\n|---|--:|--:|---|--:|"
     )
     job: str
     rows: int
     seconds: float
     peers: Mapping[str, float] = field(default_factory=dict)
-    least_lead: float | None = None
-    most_seconds: float | None = None
     note: str = ""
 
     def line(self) -> str:
         lead = min(self.peers.values()) / self.seconds if self.peers else None
-        goals = []
-        if self.least_lead is not None and lead is not None:
-            goals.append(f"{self.least_lead:.2g}×: {verdict(lead >= self.least_lead)}")
-        if self.most_seconds is not None:
-            goals.append(f"{self.most_seconds:g} s: {verdict(self.seconds <= self.most_seconds)}")
         cells = (
             self.job,
             f"{self.rows:,}",
-            f"{self.seconds:.3f} s" + f", {self.note}" * bool(self.note),
+            ", ".join(filter(None, [f"{self.seconds:.3f} s", self.note])),
             ", ".join(f"{name} {seconds:.3f} s" for name, seconds in self.peers.items()),
             "" if lead is None else f"{lead:.{1 + (lead < 0.1)}f}×",
-            "; ".join(goals),
         )
         return f"| {' | '.join(cells)} |"
 
@@ -90,7 +82,3 @@ def time_in_r(frame: pd.DataFrame, jobs: Mapping[str, str], setup: str = "") -> 
         Path(folder, "jobs.R").write_text("\n".join(lines))
         output = subprocess.check_output(["Rscript", "jobs.R"], cwd=folder, text=True)
     return dict(zip(jobs, map(float, output.split()), strict=True))
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "**missed**"

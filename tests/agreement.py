@@ -23,6 +23,7 @@ SUBJECTS = {
     "building": "Selection, validation and prediction",
     "weighting": "Surveys, imputation, propensity weights and attributable fractions",
     "survey_tables": "Tables, prevalences and means from surveys",
+    "pairings": "Each kind of row with each family, imputation and weighting",
     "cohorts": "Follow-up from dates, and splitting it",
     "incidence": "Cumulative incidence, landmarks and fitted curves",
     "competing": "Cause-specific and Fine-Gray models",
