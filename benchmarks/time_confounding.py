@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 import epidash as ed
-from benchmarks.cohort import COVARIATES, R_TERMS, cohort
+from benchmarks.cohort import COVARIATES, cohort
 from benchmarks.fixest import time_in_fixest
+from benchmarks.time_read import SPEC, line_list
 from benchmarks.timing import Result, best_time, time_in_r
 from epidash.analyses.confounding.assessment import assess_confounding
 
@@ -27,8 +30,13 @@ def run() -> Iterator[Result]:
     in_r = time_in_r(frame, {"R glm": IN_R}, "library(stats)")
     yield Result("Change in estimate", ROWS, seconds, in_r)
 
-    frame = cohort(10**6, seed=5)
-    model = ed.fit(frame, spec.replace(covariates=COVARIATES))
-    job = {"one fit in fixest": f'vcov(feglm(ill ~ {R_TERMS}, d, "logit"))'}
+    yield against_one_fit(line_list(10**6), spec.replace(covariates=SPEC.covariates))
+    yield against_one_fit(cohort(10**6, seed=5), spec.replace(covariates=COVARIATES))
+
+
+def against_one_fit(frame: pd.DataFrame, spec: ed.ModelSpec) -> Result:
+    model, terms = ed.fit(frame, spec), " + ".join(spec.predictors)
+    job = {"one fit in fixest": f'vcov(feglm(ill ~ {terms}, d, "logit", notes = FALSE))'}
     seconds = best_time(lambda: assess_confounding(model))
-    yield Result("Change in estimate: 31 refits", len(frame), seconds, time_in_fixest(frame, job))
+    name = f"Change in estimate, {len(spec.covariates)} covariates"
+    return Result(name, len(frame), seconds, time_in_fixest(frame.dropna(), job))
