@@ -17,10 +17,13 @@ def forget_uploads() -> None:
 
 
 def forget_closed_sessions() -> None:
-    """Streamlit drops a closed session, with its data, only when another one closes."""
+    """Streamlit drops a closed session, with its data, only when another one comes or goes."""
     manager: Any = Runtime.instance()._session_mgr
     with manager._storage_lock:
-        manager._session_storage._cache.expire()
+        closed = manager._session_storage._cache.expire()
+    for _, info in closed:
+        info.session.shutdown()
+        info.session.session_state.clear()
 
 
 def release_unused() -> None:
