@@ -74,7 +74,7 @@ def test_an_outbreak_from_one_pasted_column(screen):
     screen.choose("Counts", "Column 1").choose("They count", "New cases")
     fill(screen, "Population", "763").reads("There are more cases than people")
     screen.choose("They count", "People currently ill").tab("Method and more")
-    fill(screen.choose("Method", "Least squares"), "Infectious on day 0", "1").reads("3.764")
+    fill(screen.choose("Method", "Least squares"), "Infectious on day 0", "1").reads("3.76 others")
 
 
 def test_a_pasted_table_of_successes(screen):
