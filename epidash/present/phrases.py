@@ -108,7 +108,8 @@ def _is_words(level: str) -> bool:
 
 @cached_per_dataset
 def _holds_yes_and_no(data: Dataset, column: str) -> bool:
-    values = data.frame[column]
+    if (values := data.frame.get(column)) is None:  # A question may outlive one of its columns.
+        return False
     if column_kind(values) == "number":
         return is_zero_one(values.to_numpy(float, na_value=math.nan))
     levels = [level for level in as_levels(values).categories if not means_unknown(level)]

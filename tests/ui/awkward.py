@@ -152,6 +152,7 @@ def _odd_names(question):
         covariates=[read[column] for column in question.covariates],
         shapes={read[column]: shape for column, shape in question.shapes.items()},
         interactions=[(read[a], read[b]) for a, b in question.interactions],
+        time_varying=[read[column] for column in question.time_varying],
         reference={},
         imputation=question.imputation and question.imputation.replace(columns=[read["level"]]),
         **fields,

@@ -209,6 +209,8 @@ def shown(node):
     """What a user sees. An empty box and its option for nothing look alike."""
     if node.type == "text_input":
         return node.value.strip()
+    if isinstance(node.value, float):
+        return f"{node.value:.10g}"
     return None if node.value == "\0" else node.value
 
 

@@ -48,9 +48,11 @@ def with_role(data: Dataset, spec: ModelSpec, role: str) -> ModelSpec:
         return spec
     (label, help_text), is_label = _ROLES[role], role in ("cluster", "strata", "visit")
     is_fixed = described is not None and getattr(spec, role) in (None, described)
+    # Made the outcome by a slip, it keeps this role too, and the model refuses the pair by name.
+    besides = [] if getattr(spec, role) == spec.outcome else [spec.outcome]
     column = widgets.choose_column(
         label,
-        widgets.columns_of(data, *(() if is_label else ("number",)), besides=[spec.outcome]),
+        widgets.columns_of(data, *(() if is_label else ("number",)), besides=besides),
         getattr(spec, role) or described,
         widget_key(role, described),
         help=FROM_DESCRIPTION if is_fixed else help_text,

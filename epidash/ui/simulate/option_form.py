@@ -36,14 +36,14 @@ _OPEN = "open-option"
 
 def options_form(options: Options) -> Callable[[], Options]:
     """Returns a function that gives the edited options, or raises what is wrong with them."""
-    position = min(st.session_state.get(_OPEN, 0), max(len(options) - 1, 0))
+    position = min(_open_position(), max(len(options) - 1, 0))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         if options:
             # A name that was just typed has not reached the options yet.
             typed = (st.session_state.get(_name_key(k), o.name) for k, o in enumerate(options))
             names = [f"{k}. {name}" for k, name in enumerate(typed, 1)]
             chosen = st.selectbox("Option", names, position, key=state.widget_key("option", *names))
-            position = st.session_state[_OPEN] = names.index(chosen)
+            _open(position := names.index(chosen))
         is_added = st.button("New", disabled=len(options) >= MOST_OPTIONS)
         is_deleted = st.button("Delete", disabled=not options)
     builders = [_option_form(options[position], position)] if options and not is_deleted else []
@@ -53,11 +53,21 @@ def options_form(options: Options) -> Callable[[], Options]:
         if not is_added:
             return kept
         taken = {option.name for option in kept}
-        st.session_state[_OPEN] = len(kept)
+        _open(len(kept))
         names = (f"Option {number}" for number in count(len(kept) + 1))
         return (*kept, Option(name=next(name for name in names if name not in taken)))
 
     return edited
+
+
+def _open_position() -> int:
+    position = state.project().settings.get(_OPEN)
+    return position if isinstance(position, int) else 0
+
+
+def _open(position: int) -> None:
+    if position != _open_position():
+        state.update(state.project().with_setting(_OPEN, position))
 
 
 def _name_key(position: int) -> str:

@@ -45,12 +45,14 @@ def _sum(result: Interaction) -> str:
         return ""
     both, base = known.iloc[0], result.cells.iloc[result.reference]
     groups = zip(result.cells.stratum, result.cells.exposure, strict=True)
-    written = dict(zip(groups, map(numbers.ratio, result.excess_ratios.estimate), strict=True))
+    ratios = dict(zip(groups, result.excess_ratios.estimate, strict=True))
     corners = (
         (both.stratum, both.exposure),
         (base.stratum, both.exposure),
         (both.stratum, base.exposure),
     )
-    terms = " − ".join(written[corner] for corner in corners)
+    if any(pd.isna(ratios[corner]) for corner in corners):
+        return ""
+    terms = " − ".join(numbers.ratio(ratios[corner]) for corner in corners)
     which = f", for {both.stratum} and {both.exposure}" if len(known) > 1 else ""
     return f": {terms} + 1 = {numbers.ratio(both.estimate)}{which}"
