@@ -58,8 +58,9 @@ def _shared_session(location: str) -> Any:
 
     address = urlsplit(location)
     master = f"spark://{address.netloc}" if address.netloc else None
+    settings: dict[str, Any] = {**_DEFAULTS, **dict(parse_qsl(address.query))}
     with _starting:
-        builder = SparkSession.builder.config(map=_DEFAULTS | dict(parse_qsl(address.query)))
+        builder = SparkSession.builder.config(map=settings)
         running = _running_session()
         session = running or (builder.master(master) if master else builder).getOrCreate()
     if master not in (None, session.sparkContext.master):
