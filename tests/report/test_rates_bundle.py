@@ -22,14 +22,19 @@ CAUSES = {"by": ["cause", "area"], "matches": {"cause": None}}
         {"by": ["area", "onset"], "reference": ["01", "02"], "confidence": 0.9},
         {"standard": None, "per": 1_000},
         {"age": None, **CAUSES},
+        {"ages": (15, None)},
+        {"ages": (15, None), "standard": None, "reference": ["01"]},
     ],
 )
-def test_the_script_gives_the_same_figures(changes, tmp_path):
-    cases = ed.Dataset(line_list().assign(cause=["=A1", "b", "=A1", "b"]))
+@pytest.mark.parametrize("ageless", [0, 3])
+def test_the_script_gives_the_same_figures(changes, ageless, tmp_path):
+    rows = line_list().assign(cause=["=A1", "b", "=A1", "b"])
+    cases = ed.Dataset(pd.concat([rows, rows.tail(ageless).assign(age=float("nan"))]))
     spec = LISTED.replace(**changes)
     bundle = rates_bundle(build_strata(cases, spec, ed.Dataset(census())), spec)
     zipfile.ZipFile(io.BytesIO(bundle)).extractall(tmp_path)
     subprocess.run(["Rscript", "reproduce.R"], cwd=tmp_path, check=True, capture_output=True)
     ours, theirs = (pd.read_csv(tmp_path / name) for name in ("rates.csv", "rates_r.csv"))
     pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, rtol=1e-9)
-    assert ours.cases.sum() == 4 and not ours.name.astype(str).str.startswith("=").any()
+    assert ours.cases.sum() == (3 if "ages" in changes else 4 + ageless)
+    assert not ours.name.astype(str).str.startswith("=").any()

@@ -129,6 +129,12 @@ def about_the_groups(
         )
 
 
+def about_the_ages(groups: pd.DataFrame, correction: Floats) -> Iterator[Notice]:
+    if names := _which(groups, np.isnan(correction)):
+        message = f"No case's age is known for {names}, so no rate by age is given there."
+        yield Notice(code="no_ages", message=message)
+
+
 def about_the_rows(groups: pd.DataFrame, rows: Floats) -> Iterator[Notice]:
     """From the number of the population's rows in each group and band, which go in proportion."""
     shares = rows / rows.sum(axis=1, keepdims=True)

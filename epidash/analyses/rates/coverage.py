@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates.dating import dates_within_years, part_column
-from epidash.analyses.rates.keys import Key
+from epidash.analyses.rates.keys import AgeKey, Key
 from epidash.analyses.rates.levels import counterpart, levels_of, match_levels, year_columns
 from epidash.analyses.rates.population import Residents
 from epidash.analyses.rates.spec import RateSpec
+from epidash.core.arrays import Floats, sum_by
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import column_kind
@@ -24,6 +25,7 @@ from epidash.datasets.wording import question, remark, some
 
 _CASES_FOR_EACH_LEVEL = 10
 _FEW_LEVELS = 20
+_CASES_AT_AN_EDGE = 20
 _DAYS_UNNOTICED = 14
 _FURTHEST_YEAR = 10
 
@@ -84,6 +86,29 @@ def at_risk(
             message = f"{nobody}, so those people are left out of the population."
             notices.append(remark("population_left_out", message))
     return found._replace(rows=rows, notices=notices)
+
+
+def ages_at_risk(
+    ages: AgeKey, counts: Floats, spec: RateSpec
+) -> tuple[tuple[int | None, int | None], list[Notice]]:
+    """Cases that stop short at an age, as after a filter, may cover only part of the population."""
+    bands, (first, last), ends = ages.key.cases, spec.ages, []
+    sums = sum_by(bands[bands >= 0], np.nan_to_num(counts[bands >= 0]), len(ages.key.labels))
+    if ages.case_ages < 2 or not sums.any() or spec.without_cases == "keep":
+        return spec.ages, []
+    low, high = np.flatnonzero(sums)[[0, -1]]
+    if first is None and low > 0 and sums[low] >= _CASES_AT_AN_EDGE:
+        ends.append(f"under {(first := int(ages.edges[low]))}")
+    if last is None and high < len(sums) - 1 and sums[high] >= _CASES_AT_AN_EDGE:
+        ends.append(f"over {(last := int(ages.edges[high + 1]) - 1)}")
+    if not ends:
+        return spec.ages, []
+    nobody = f"No case is aged {' or '.join(ends)}"
+    if spec.without_cases is None:
+        message = f"{nobody}. Say whether those people count in the population."
+        return spec.ages, [question("without_cases", message, ages.key.column)]
+    message = f"{nobody}, so those people are left out of the population."
+    return (first, last), [remark("population_left_out", message)]
 
 
 def _shared_groups(

@@ -18,7 +18,7 @@ from epidash.analyses.rates.ages import (
 from epidash.analyses.rates.levels import counterpart, levels_of, match_levels, year_columns
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import standard_for, standard_population, standard_weights
-from epidash.core.arrays import Flags, Floats, Integers
+from epidash.core.arrays import Flags, Floats, Integers, sum_by
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
@@ -49,6 +49,8 @@ class AgeKey:
     edges: Floats
     weights: Floats | None
     notices: list[Notice]
+    case_ages: int
+    """How many different ages or bands the cases have."""
 
 
 def year_column(data: Dataset, people: Dataset, spec: RateSpec) -> str | None:
@@ -89,21 +91,28 @@ def population_columns(
     return found
 
 
-def group_key(data: Dataset, column: str, people: Dataset, other: str | None) -> Key:
+def group_key(data: Dataset, column: str, people: Dataset, other: str | None, sizes: Floats) -> Key:
+    """A level that means unknown is a group only if it has people."""
     own = levels_of(data, column)
     names = list(own.categories)
     if other is None:
         return Key(column, names, own.codes, None)
     theirs = levels_of(people, other)
+    labels, codes = list(theirs.categories), theirs.codes
+    empty = np.flatnonzero(sum_by(codes[codes >= 0], sizes[codes >= 0], len(labels)) == 0)
+    if unknown := [place for place in empty if means_unknown(labels[place])]:
+        theirs = theirs.remove_categories(theirs.categories[unknown])
     places = match_levels(names, list(theirs.categories))
     for place in np.flatnonzero(places < 0):
         places[place] = UNKNOWN if means_unknown(names[place]) else UNMATCHED
     return Key(column, list(theirs.categories), np.append(places, UNKNOWN)[own.codes], theirs.codes)
 
 
-def year_key(data: Dataset, column: str, people: Dataset, other: str | None, spec: RateSpec) -> Key:
+def year_key(
+    data: Dataset, column: str, people: Dataset, other: str | None, sizes: Floats, spec: RateSpec
+) -> Key:
     """The years run from the first case to the last, unless they are stated."""
-    key, own = group_key(data, column, people, other), levels_of(data, column)
+    key, own = group_key(data, column, people, other, sizes), levels_of(data, column)
     own_years, years = (
         pd.to_numeric(np.array(labels, object), errors="coerce").astype(float)
         for labels in (own.categories, key.labels)
@@ -150,7 +159,7 @@ def age_key(data: Dataset, column: str, people: Dataset, other: str, spec: RateS
     rows = bands.bands(edges)
     key = Key(column, band_labels(edges), cases, np.where(rows == UNMATCHED, NOT_ASKED, rows))
     weights = standard_weights(*standard, edges) if standard else None
-    return AgeKey(key, edges, weights, list(_merging_notices(edges, bands)))
+    return AgeKey(key, edges, weights, list(_merging_notices(edges, bands)), len(ages.labels))
 
 
 def _case_ages(ages: Ages, population: Ages) -> Ages:

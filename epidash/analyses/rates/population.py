@@ -9,6 +9,7 @@ import pandas as pd
 from epidash.analyses.rates.levels import levels_of
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.totals import refuse_total_labels, sum_of_the_rest
+from epidash.analyses.rates.unknowns import without_people
 from epidash.core.arrays import Flags, Floats, Integers
 from epidash.core.errors import InputError
 from epidash.core.notices import Notice
@@ -34,7 +35,7 @@ def residents(
     people: Dataset, spec: RateSpec, keys: Collection[str], year: str | None
 ) -> Residents:
     """`keys` are the table's columns that the rates are split by. Years always add up."""
-    sizes = _sizes(people, spec.population)
+    sizes, rows = _sizes(people, spec.population)
     counted = {spec.population, None if spec.table else spec.cases}
     columns = {
         name: numbered(values)[0]
@@ -42,7 +43,6 @@ def residents(
         if name not in counted and (name in keys or _may_name_a_group(values))
     }
     refuse_total_labels(people, columns, sizes)
-    rows = np.ones(len(sizes), bool)
     repeated: list[str] = []
     notices: list[Notice] = []
     is_line_list = spec.table is None and spec.cases is None
@@ -55,7 +55,7 @@ def residents(
     if strata.max() + 1 < len(sizes):
         varying = [name for name, codes in columns.items() if not _is_constant(codes, strata)]
         if spec.repeats == "once" or is_line_list:
-            rows, repeated = ~pd.Series(strata).duplicated().to_numpy(), varying
+            rows, repeated = rows & ~pd.Series(strata).duplicated().to_numpy(), varying
         else:
             message = _repeats_message(people, spec, varying, strata)
             if _combined([strata, *(columns[key] for key in keys)]).max() + 1 < len(sizes):
@@ -70,8 +70,11 @@ def residents(
     return Residents(sizes, rows, repeated, notices)
 
 
-def _sizes(people: Dataset, column: str) -> Floats:
+def _sizes(people: Dataset, column: str) -> tuple[Floats, Flags]:
+    """With the rows that give any."""
     sizes = require_workable(people, column, as_numbers(people, column))
+    only_cases = without_people(people, column, sizes)
+    sizes = np.where(only_cases, 0, sizes)
     if (unusable := ~(sizes >= 0)).any() or not sizes.any():
         found = f"blank or negative in {wording.rows(unusable.sum())}"
         raise InputError(
@@ -81,7 +84,7 @@ def _sizes(people: Dataset, column: str) -> Floats:
             code="bad_population",
             column=column,
         )
-    return sizes
+    return sizes, ~only_cases
 
 
 def _may_name_a_group(values: pd.Series) -> bool:

@@ -8,7 +8,6 @@ import pandas as pd
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.strata import Strata
 from epidash.analyses.rates.table import FEW_CASES, rates_of
-from epidash.core.arrays import Floats
 from epidash.present import policy
 
 _FEWEST_BANDS_TO_HIDE_IN = 4
@@ -32,7 +31,7 @@ def shown_rates(strata: Strata, spec: RateSpec) -> pd.DataFrame:
 
 def shown_total(strata: Strata, spec: RateSpec) -> pd.Series:
     """The figures for everyone together."""
-    return shown_rates(for_totals(strata).pooled([]), spec.replace(reference=())).iloc[0]
+    return shown_rates(for_totals(strata).total([]), spec.replace(reference=())).iloc[0]
 
 
 def for_totals(strata: Strata) -> Strata:
@@ -42,18 +41,12 @@ def for_totals(strata: Strata) -> Strata:
     known = observed[~np.isnan(observed)]
     if not is_small.any() or policy.total(known) == policy.rounded(known.sum()):
         return strata
-    totals = np.where(is_small, policy.rounded(observed), observed)
-    return replace(strata, cases=_scaled(strata.cases, totals))
+    return strata.resized(np.where(is_small, policy.rounded(observed), observed))
 
 
 def _rounded(strata: Strata) -> Strata:
     """Each group keeps its shares by age, and takes its rounded size."""
     is_small = policy.is_small(strata.observed) | policy.is_small(strata.people)
     totals = np.where(is_small, np.nan, policy.rounded(strata.observed))
-    population = _scaled(strata.population, policy.rounded(strata.people))
-    return replace(strata, cases=_scaled(strata.cases, totals), population=population)
-
-
-def _scaled(cells: Floats, totals: Floats) -> Floats:
-    sums = np.nansum(cells, axis=1)
-    return cells * (totals / np.where(sums > 0, sums, 1))[:, None]
+    factors = policy.rounded(strata.people) / np.where(strata.people > 0, strata.people, 1)
+    return replace(strata.resized(totals), population=strata.population * factors[:, None])

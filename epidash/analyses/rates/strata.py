@@ -1,13 +1,14 @@
 """Cases and population in each group and age band."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from epidash.analyses.rates import cautions, coverage
+from epidash.analyses.rates import cautions, coverage, unknowns
 from epidash.analyses.rates.keys import (
     NOT_ASKED,
     UNKNOWN,
@@ -44,20 +45,63 @@ class Strata:
     """NaN where a count is blank."""
     population: Floats
     """Summed over the years. NaN where the table has no row."""
-    bands: list[str]
-    weights: Floats | None
+    ageless: Floats
+    """Each group's cases of unknown age."""
+    elsewhere: Floats
+    """Where there are any such: its cases at ages outside these bands."""
+    is_all_ages: bool = True
+    """Only then are the cases of unknown age sure to belong to these bands, and counted."""
+    strays: "Strata | None" = None
+    """The cases with an unknown place, group or year, which count only in totals."""
+    bands: Sequence[str] = ()
+    weights: Floats | None = None
     edges: Floats | None = None
     years: tuple[str, ...] = ()
     year: str | None = None
     shared: tuple[str, ...] = ()
     """The grouping columns whose levels each have the whole population."""
     left_out: tuple[float, float] = (0, 0)
-    """The cases with a blank, and those with no population."""
+    """The cases with a blank that count in no total, and those with no population."""
     notices: tuple[Notice, ...] = ()
 
     @property
     def observed(self) -> Floats:
-        return self.cases.sum(axis=1)
+        return self.cases.sum(axis=1) + self.is_all_ages * self.ageless
+
+    @property
+    def correction(self) -> Floats:
+        """All cases over those of known age, by which IARC multiplies rates that rest on ages."""
+        known = np.nansum(self.cases, axis=1) + self.elsewhere
+        return np.where(self.ageless > 0, 1 + self.ageless / np.where(known, known, np.nan), 1)
+
+    @property
+    def uncounted(self) -> Floats:
+        """The part of the correction that is not in `observed`."""
+        return np.ones(len(self.cases)) if self.is_all_ages else self.correction
+
+    def resized(self, totals: Floats) -> "Strata":
+        """Each group keeps its shares by age, and takes this number of cases."""
+        factors = totals / np.where(self.observed > 0, self.observed, 1)
+        # A group with no case here still needs its correction.
+        others = np.where(self.observed > 0, factors, 1)
+        return replace(
+            self,
+            cases=self.cases * factors[:, None],
+            ageless=self.ageless * others,
+            elsewhere=self.elsewhere * others,
+        )
+
+    def total(self, columns: list[str]) -> "Strata":
+        """As `pooled`, with the cases that are unknown only in the other grouping columns."""
+        if (strays := self.strays) is None:
+            return self.pooled(columns)
+        rows = strays.groups[columns].notna().all(axis=1).to_numpy()
+        groups = pd.concat([self.groups, strays.groups[rows]], ignore_index=True)
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(strays, name)[rows]])
+            for name in ("cases", "population", "ageless", "elsewhere")
+        }
+        return replace(self, groups=groups, **arrays).pooled(columns)
 
     @property
     def people(self) -> Floats:
@@ -82,6 +126,9 @@ class Strata:
             groups=self.groups.iloc[first][columns].reset_index(drop=True),
             cases=summed(self.cases, is_used),
             population=summed(self.population, is_used & is_first),
+            ageless=sum_by(index[is_used], self.ageless[is_used], len(first)),
+            elsewhere=sum_by(index[is_used], self.elsewhere[is_used], len(first)),
+            strays=None,
             shared=tuple(column for column in self.shared if column in columns),
         )
 
@@ -89,17 +136,26 @@ class Strata:
         """Each age band as a group of its own, under this column."""
         size = len(self.bands)
         groups = self.groups.loc[self.groups.index.repeat(size)].reset_index(drop=True)
-        groups[column] = pd.Categorical(self.bands * len(self.groups), self.bands)
-        cases, population = self.cases.reshape(-1, 1), self.population.reshape(-1, 1)
+        groups[column] = pd.Categorical([*self.bands] * len(self.groups), self.bands)
+        known = np.nansum(self.cases, axis=1) + self.elsewhere
         return replace(
-            self, groups=groups, cases=cases, population=population, bands=[], weights=None
+            self,
+            groups=groups,
+            cases=self.cases.reshape(-1, 1),
+            population=self.population.reshape(-1, 1),
+            ageless=self.ageless.repeat(size),
+            elsewhere=known.repeat(size) - np.nan_to_num(self.cases).ravel(),
+            is_all_ages=False,
+            strays=None,
+            bands=(),
+            weights=None,
         )
 
 
 def group_index(groups: pd.DataFrame, columns: list[str]) -> Integers:
     if not columns:
         return np.zeros(len(groups), np.intp)
-    return groups.groupby(columns, observed=True).ngroup().to_numpy()
+    return groups.groupby(columns, observed=True, dropna=False).ngroup().to_numpy()
 
 
 def population_table(data: Dataset, spec: RateSpec, tables: Tables | None) -> Dataset:
@@ -158,9 +214,11 @@ def strata_and_keys(
     found = coverage.over_periods(people, spec, theirs, their_year, found)
     if people is not data:
         found = coverage.at_risk(data, people, spec, matched, year, found)
-    keys = {c: group_key(data, c, people, matched[c]) for c in spec.groups if c != year}
+    keys = {
+        c: group_key(data, c, people, matched[c], found.sizes) for c in spec.groups if c != year
+    }
     if year is not None:
-        keys[year] = year_key(data, year, people, their_year, spec)
+        keys[year] = year_key(data, year, people, their_year, found.sizes, spec)
         # A population on each dated row adds up to the time covered by itself.
         if people is not data or found.repeated_over or found.is_averaged:
             keys[year], more = coverage.with_part_years(data, keys[year], spec)
@@ -174,6 +232,11 @@ def strata_and_keys(
                 code="not_by_age",
             )
         ages = age_key(data, spec.age, people, other, spec)
+        if people is not data:
+            covered, more = coverage.ages_at_risk(ages, counts, spec)
+            if covered != spec.ages:
+                ages = age_key(data, spec.age, people, other, spec.replace(ages=covered))
+            remarks += more
         keys[spec.age] = ages.key
     order = list(dict.fromkeys([*spec.groups, *keys]))
     strata = _joined(data, spec, year, [keys[column] for column in order], counts, found)
@@ -192,6 +255,7 @@ def strata_and_keys(
         *strata.notices,
         *cautions.about_the_tables(data, people, spec, matched, strata.years, year),
         *cautions.about_the_groups(strata.groups, strata.cases, strata.population, strata.weights),
+        *cautions.about_the_ages(strata.groups, strata.correction),
         *(ages.notices if ages else ()),
     )
     return replace(strata, notices=notices), keys
@@ -241,14 +305,14 @@ def _joined(
     if prod(shape) > 2**62:
         raise _too_many_groups()
     strides = [prod(shape[place + 1 :]) for place in range(len(keys))]
-    population = _population_cells(keys, strides, found)
+    people = unknowns.shared_among_ages(keys, found.sizes * found.rows) if spec.age else found.sizes
+    population = _population_cells(keys, strides, found._replace(sizes=people))
     cells, lowest = np.zeros(len(counts), np.int64), np.zeros(len(counts), np.int64)
     for key, stride in zip(keys, strides, strict=True):
         cells, lowest = cells + key.cases.astype(np.int64) * stride, np.minimum(lowest, key.cases)
     places = np.where(lowest == 0, population.index.get_indexer(cells), -1)
     is_matched = np.append(population.people.to_numpy() > 0, False)[places]
-    is_blank = lowest == UNKNOWN
-    is_unmatched = ~is_matched & ~is_blank & (lowest != NOT_ASKED) & (counts > 0)
+    is_unmatched = ~is_matched & ~np.isin(lowest, (UNKNOWN, NOT_ASKED)) & (counts > 0)
     if is_unmatched.any() and spec.unmatched == "refuse":
         raise cautions.no_population(data, keys, year, is_unmatched, counts)
     if not is_matched.any():
@@ -272,12 +336,55 @@ def _joined(
     for key, own in zip(keys[: len(spec.groups)], strides, strict=False):
         codes = groups * stride // own % len(key.labels)
         frame[key.column] = pd.Categorical.from_codes(codes, key.labels).remove_unused_categories()
-    left_out = (float(np.nansum(counts[is_blank])), float(counts[is_unmatched].sum()))
     cases, sizes = sum_by(index, cases, total).reshape(-1, size), sizes.reshape(-1, size)
     if np.isnan(cases).any(axis=1).all():
         raise cautions.only_blank_counts(quoted(data.label(str(spec.cases))))
     notices = tuple(cautions.about_the_rows(frame, given.reshape(-1, size)))
-    return Strata(frame, cases, sizes, [], None, left_out=left_out, notices=notices)
+    strata = Strata(frame, cases, sizes, np.zeros(len(frame)), np.zeros(len(frame)))
+    is_blank, is_lost = lowest == UNKNOWN, _has_no_total(spec, year, keys, found)
+    if (is_blank & ~is_lost).any():
+        strata = _with_unknowns(strata, spec, keys, (lowest < 0) & ~is_lost, counts)
+    left_out = (float(np.nansum(counts[is_blank & is_lost])), float(counts[is_unmatched].sum()))
+    return replace(strata, left_out=left_out, notices=notices)
+
+
+def _has_no_total(spec: RateSpec, year: str | None, keys: list[Key], found: Residents) -> Flags:
+    """The cases that belong in no total, whatever their age."""
+    rows = np.zeros(len(keys[0].cases) if keys else 1, bool)
+    for key in (key for key in keys if key.column != spec.age):
+        is_unknown = key.cases == UNKNOWN
+        rows |= key.cases < UNKNOWN
+        if key.column == year and (key.cases < UNKNOWN).any():
+            rows |= is_unknown  # They may be of the years that are left out.
+        elif spec.table is None and spec.cases and key.people is not None:
+            rows |= is_unknown & (found.sizes > 0)  # Their own people are left out with them.
+    return rows
+
+
+def _with_unknowns(
+    strata: Strata, spec: RateSpec, keys: list[Key], rows: Flags, counts: Floats
+) -> Strata:
+    groups, table = unknowns.tally(
+        strata.groups, keys, keys[-1] if spec.age else None, rows, counts
+    )
+    own, strays = np.split(table, [len(strata.groups)])
+    is_all_ages = not table[:, -2].any()
+    ungrouped = Strata(
+        groups.iloc[len(own) :],
+        strays[:, :-2],
+        np.full_like(strays[:, :-2], np.nan),
+        strays[:, -1],
+        strays[:, -2],
+        is_all_ages,
+    )
+    return replace(
+        strata,
+        cases=strata.cases + own[:, :-2],
+        ageless=own[:, -1],
+        elsewhere=own[:, -2],
+        is_all_ages=is_all_ages,
+        strays=ungrouped if strays.any() else None,
+    )
 
 
 def _population_cells(keys: list[Key], strides: list[int], found: Residents) -> pd.DataFrame:

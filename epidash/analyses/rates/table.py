@@ -72,7 +72,7 @@ def rates_of(strata: Strata, spec: RateSpec, shown: Shown = copy) -> pd.DataFram
     main = rates.table(confidence) * spec.per
     crude = main
     if strata.weights is not None:
-        crude = crude_rates(observed, people).table(confidence) * spec.per
+        crude = crude_rates(observed, people / own.uncounted).table(confidence) * spec.per
     expected = expected_cases(strata, spec, shown)
     return pd.DataFrame(
         {"cases": observed, "population": people}
@@ -89,8 +89,10 @@ def rates_of(strata: Strata, spec: RateSpec, shown: Shown = copy) -> pd.DataFram
 def main_rates(strata: Strata) -> WeightedRates:
     """Standardised where there is a standard, and otherwise crude."""
     if strata.weights is None:
-        return crude_rates(strata.observed, strata.people)
-    return direct_rates(strata.cases, strata.population, strata.weights)
+        return crude_rates(strata.observed, strata.people / strata.uncounted)
+    return direct_rates(
+        strata.cases, strata.population / strata.correction[:, None], strata.weights
+    )
 
 
 def is_reference(strata: Strata, spec: RateSpec) -> Flags:
@@ -115,8 +117,10 @@ def expected_cases(strata: Strata, spec: RateSpec, shown: Shown) -> Floats:
     among = is_reference(strata, spec) if spec.reference else None
     reference = shown(strata.pooled(others, among))
     with np.errstate(divide="ignore", invalid="ignore"):
-        rates = (reference.cases / reference.population)[group_index(strata.groups, others)]
+        rates = reference.cases * reference.correction[:, None] / reference.population
+    rates = rates[group_index(strata.groups, others)]
     expected = np.where(strata.population > 0, rates * strata.population, 0).sum(axis=1)
+    expected /= strata.uncounted
     return np.where(np.isnan(strata.observed), np.nan, expected)
 
 

@@ -28,6 +28,9 @@ from epidash.present.text import capitalised, mid_sentence
 
 RATIO = "Observed ÷ expected"
 _PERSON_YEARS = "person-years"
+AGELESS_NOTE = (
+    "Rates allow for cases of unknown age, which are taken to have the same ages as the rest."
+)
 FEW_NOTE = f"A rate from under {FEW_CASES} cases is unsteady."
 
 
@@ -143,6 +146,8 @@ class Words:
             columns = [*columns, tables.text_column("Note", np.where(is_few, "Few cases", ""))]
         if self.is_standardised and self.spec.standard is not None:
             notes.insert(0, f"Standardised to the {standard_name(self.spec.standard)}.")
+        if self.strata.ageless.any():
+            notes.append(AGELESS_NOTE)
         return Table(title=title, columns=tuple(columns), note=" ".join(notes))
 
     def rate_figure(self, label: str, rates: pd.Series) -> Figure:
@@ -160,15 +165,23 @@ class Words:
 
     def notices(self) -> tuple[Notice, ...]:
         """Those of the analysis name groups and columns, and count nobody."""
-        return tuple(map(declared, (*self.strata.notices, *self._left_out())))
+        return tuple(map(declared, (*self.strata.notices, *self._not_placed())))
 
-    def _left_out(self) -> Iterator[Notice]:
-        causes = ("a blank or unknown place, group, year or age", "no population")
-        for count, cause in zip(self.strata.left_out, causes, strict=True):
+    def _not_placed(self) -> Iterator[Notice]:
+        strata, unknown = self.strata, "an unknown place, group or year"
+        for count, cause in zip(strata.left_out, (unknown, "no population"), strict=True):
             if count:
                 message = f"Left out, with {cause}: {numbers.counted(count, 'case')}."
-                message += " The rates omit them, and are lower for it."
-                yield Notice(code="cases_left_out", message=message)
+                yield Notice(code="cases_left_out", message=f"{message} The rates omit them.")
+        if strata.strays and (count := strata.strays.observed.sum()):
+            message = (
+                f"With {unknown}: {numbers.counted(count, 'case')}. They count in the overall "
+                "rate, but in no group's own."
+            )
+            yield Notice(code="ungrouped_cases", message=message)
+        if count := strata.ageless.sum():
+            message = f"Of unknown age: {numbers.counted(count, 'case')}. {AGELESS_NOTE}"
+            yield Notice(code="unknown_ages", level="info", message=message)
 
     def method(self) -> str:
         text = "Cases were divided by the population, summed over any years, with exact limits."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates.standards import AgeWeights
+from epidash.analyses.rates.wording import AGELESS_NOTE
 from epidash.analyses.trends.population import Population
 from epidash.analyses.trends.questions import SeriesQuestion
 from epidash.analyses.trends.series import Series, TrendSpec
@@ -44,15 +45,17 @@ def broken_down(
     """`absent` says what a group's missing row means. Nothing is known of the `blank` periods."""
     names, groups, notices = _groups(data, spec, len(rows.dates))
     ages = outside.ages if outside else ages_of(data, spec) if spec.age else None
-    bands = ages.bands if ages else np.zeros(len(groups), int)
-    # Rows of no group have a last place, so that they still count towards the whole.
-    shape = (len(rows.periods), len(names) + 1, len(ages.labels) if ages else 1)
+    # Rows of no group or no age have a last place, so that they still count.
+    shape = (len(rows.periods), len(names) + 1, len(ages.labels) + 1 if ages else 1)
+    bands = ages.bands.clip(-1) % shape[2] if ages else np.zeros(len(groups), int)
+    if ages and rows.values.outcome[ages.bands < 0].any():
+        notices.append(Notice(code="population", level="info", message=AGELESS_NOTE))
     if np.prod(shape) > _MOST_CELLS:
         raise InputError(
             f"There are more than {_MOST_CELLS:,} combinations of date, group and age. Keep fewer "
             "dates or groups on the Data page."
         )
-    is_used = (rows.dates >= 0) & (bands >= 0)
+    is_used = rows.dates >= 0
     cells = np.ravel_multi_index([part[is_used] for part in (rows.dates, groups, bands)], shape)
 
     def summed(values: Floats) -> Floats:
@@ -72,6 +75,7 @@ def broken_down(
     index, sizes = whole.values.index, summed(np.ones(len(groups)))
     lacking = (sizes == 0) & sizes.any(axis=0) & (spec.outcome is not None)
     lacking[:, len(names)] &= not names
+    lacking[:, :, -1] &= not ages
     if lacking.any() and absent is None and spec.kind == "count":
         raise _question(data, spec, names, lacking)
     totals = {}
@@ -90,9 +94,19 @@ def broken_down(
     covariates = {name: mean(column.to_numpy()) for name, column in rows.covariates.items()}
     people = outside.of_groups(names, index) if outside else {}
 
+    def with_no_age(population: Floats) -> Floats:
+        return np.pad(population, ((0, 0), (0, bool(ages))))
+
+    def has_people(place: int, name: str) -> bool:
+        if outside:
+            return name in people
+        return "population" not in totals or bool(totals["population"][:, place].any())
+
     def group_values(place: int, name: str) -> pd.DataFrame:
         own = {role: by_group[:, place] for role, by_group in totals.items()}
-        return _values(own | ({"population": people[name]} if outside else {}), index, ages)
+        return _values(
+            own | ({"population": with_no_age(people[name])} if outside else {}), index, ages
+        )
 
     parts = {
         name: replace(
@@ -103,14 +117,14 @@ def broken_down(
             averaged=whole.averaged and fewest(by_period(sizes)[:, place].ravel()),
         )
         for place, name in enumerate(names)
-        if sizes[:, place].any() and (name in people or not outside)
+        if sizes[:, place].any() and has_people(place, name)
     }
     values = whole.values
     if ages:
         every = {role: by_group.sum(axis=1) for role, by_group in totals.items()}
-        values = _values(
-            every | ({"population": outside.whole(index)} if outside else {}), index, ages
-        )
+        if outside:
+            every["population"] = with_no_age(outside.whole(index))
+        values = _values(every, index, ages)
     return replace(whole, values=values, groups=parts, notices=(*whole.notices, *notices))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from epidash.analyses.rates.dating import part_column, week_column
 from epidash.analyses.rates.strata import Tables
+from epidash.analyses.rates.unknowns import without_people
 from epidash.analyses.trends.breakdown import DatedRows, broken_down
 from epidash.analyses.trends.coverage import complete_groups, short_dates
 from epidash.analyses.trends.population import (
@@ -190,10 +191,14 @@ def _with_implied_repeats(data: Dataset, spec: TrendSpec, places: Integers) -> T
 def _numbers(data: Dataset, spec: TrendSpec, column: str, role: str) -> np.ndarray:
     values = require_workable(data, column, as_numbers(data, column))
     name = quoted(data.label(column))
-    if role == "population" and (spec.kind != "count" or (values <= 0).any()):
-        raise InputError(
-            f"{name} can be the population only of a count, and must be above zero.", column=column
-        )
+    if role == "population":
+        only_cases = without_people(data, column, values)
+        if spec.kind != "count" or (values[~only_cases] <= 0).any():
+            raise InputError(
+                f"{name} can be the population only of a count, and must be above zero.",
+                column=column,
+            )
+        return np.where(only_cases, 0, values)
     if role in ("outcome", "control") and spec.kind == "count":
         require_counts(data, column, values)
     return values

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from epidash.analyses.rates.keys import NOT_ASKED, UNMATCHED
+from epidash.analyses.rates.keys import NOT_ASKED, UNKNOWN, UNMATCHED
 from epidash.analyses.rates.levels import match_levels
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import AgeWeights
@@ -40,7 +40,7 @@ class Population:
     strata: Strata
     """By year, and then by any group."""
     left_out: Flags
-    """The rows of the series that have no age, or no population."""
+    """The rows of the series that have no population."""
     ages: AgeWeights | None
     notices: tuple[Notice, ...]
 
@@ -98,12 +98,13 @@ def joined_population(data: Dataset, spec: TrendSpec, tables: Tables | None) -> 
     notices = list(_notices(strata))
     left_out, ages = np.zeros(len(data.frame), bool), None
     for key in keys.values():
-        left_out |= key.cases < 0 if key.column == spec.age else key.cases == UNMATCHED
+        left_out |= key.cases < UNKNOWN if key.column == spec.age else key.cases == UNMATCHED
     if (left_out & (keys[spec.time].cases != NOT_ASKED)).any():
-        message = "Cases with no age or no population are left out, and the rates are lower for it."
+        message = "Cases with no population are left out."
         notices.append(Notice(code="population", message=message))
     if spec.age is not None and strata.weights is not None:
-        ages = AgeWeights(keys[spec.age].cases.clip(0), strata.bands, strata.weights)
+        bands = np.where(left_out, 0, keys[spec.age].cases)
+        ages = AgeWeights(bands, list(strata.bands), strata.weights)
     return Population(strata, left_out, ages, tuple(notices))
 
 

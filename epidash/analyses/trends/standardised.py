@@ -22,28 +22,24 @@ def ages_of(data: Dataset, spec: TrendSpec) -> AgeWeights:
             column=spec.age,
         )
     try:
-        ages = age_weights(data, spec.age, spec.standard, spec.open_ended)
+        return age_weights(data, spec.age, spec.standard, spec.open_ended)
     except InputError as error:
         if error.code == "open_ended":
             raise SeriesQuestion(str(error), code=error.code, column=spec.age) from None
         raise
-    if (ages.bands < 0).any():
-        raise InputError(
-            f"Some rows have no {quoted(data.label(spec.age))}, so the standardised rates would "
-            "be too low. Give them an age, or leave them out on the Data page.",
-            column=spec.age,
-        )
-    return ages
 
 
 def standardised(cases: Floats, population: Floats, weights: Floats) -> dict[str, Floats]:
     """The effective population, from a row for each period and a column for each band.
 
     The cases over the effective population are the standardised rate. So a model of the real
-    counts, with that as its offset, is a model of the standardised rates.
+    counts, with that as its offset, is a model of the standardised rates. The last band is of
+    unknown age: its cases and people are taken to have the same ages as the rest.
     """
-    rates, sizes = direct_rates(cases, population, weights), population.sum(axis=1)
+    sizes = population.sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
+        scale = _correction(population) / _correction(cases)
+        rates = direct_rates(cases[:, :-1], population[:, :-1] * scale[:, None], weights)
         effective = cases.sum(axis=1) / rates.rate
     is_known = rates.rate > 0
     usual = np.median((effective / sizes)[is_known]) if is_known.any() else 1
@@ -52,6 +48,11 @@ def standardised(cases: Floats, population: Floats, weights: Floats) -> dict[str
         "variance": rates.variance,
         "step": rates.step,
     }
+
+
+def _correction(by_band: Floats) -> Floats:
+    known = by_band[:, :-1].sum(axis=1)
+    return np.where(by_band[:, -1] == 0, 1, 1 + by_band[:, -1] / np.where(known, known, np.nan))
 
 
 def period_rates(values: pd.DataFrame, confidence: float) -> pd.DataFrame:

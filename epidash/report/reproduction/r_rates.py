@@ -16,6 +16,8 @@ Share it only with people who may see them.
 
 strata.csv    the cases and the population in each group and age band, as epidash joined them,
               with the standard population's weights. Groups are compared within each `set`.
+              A group's first row also has its cases of unknown age (`ageless`), and any at
+              ages that were not asked for (`elsewhere`).
 reproduce.R   works out the rates from strata.csv, in base R
 rates.csv     the figures that it should give
 
@@ -28,12 +30,22 @@ tail <- {tail!r}
 is_standardised <- {is_standardised}
 expected_from <- "{expected_from}"
 same_people <- {same_people}  # Whether the groups compared, such as causes, share one population.
+all_ages <- {all_ages}  # Whether the cases of unknown age surely belong to these bands.
 strata <- read.csv("strata.csv", encoding = "UTF-8", colClasses = c(name = "character"))
+
+# All cases over those of known age, as in Cancer Incidence in Five Continents.
+correction <- function(d) {{
+  known <- sum(d$cases, d$elsewhere, na.rm = TRUE)
+  if (sum(d$ageless) == 0) 1 else if (known == 0) NA else 1 + sum(d$ageless) / known
+}}
+observed <- function(d) sum(d$cases) + all_ages * sum(d$ageless)
+uncounted <- function(d) if (all_ages) 1 else correction(d)
+people <- function(d) sum(d$population, na.rm = TRUE) / uncounted(d)
 
 # A weighted sum of Poisson counts: its value, its variance, and what one more case could add.
 weighted <- function(d) {{
-  if (!is_standardised) d <- data.frame(
-    cases = sum(d$cases), population = sum(d$population, na.rm = TRUE), weight = 1)
+  if (is_standardised) d$population <- d$population / correction(d)
+  else d <- data.frame(cases = observed(d), population = people(d), weight = 1)
   each <- ifelse(d$population == 0, 0, d$weight / d$population)
   c(rate = sum(each * d$cases), variance = sum(each^2 * d$cases), step = max(each))
 }}
@@ -65,6 +77,8 @@ pooled <- function(d) {{
   band <- factor(d$band, unique(strata$band))
   size <- function(x) if (all(is.na(x))) NA else if (same_people) x[1] else sum(x, na.rm = TRUE)
   data.frame(cases = c(tapply(d$cases, band, sum)),
+             ageless = c(tapply(d$ageless, band, sum)),
+             elsewhere = c(tapply(d$elsewhere, band, sum)),
              population = c(tapply(d$population, band, size)),
              weight = strata$weight[seq_len(nlevels(band))])
 }}
@@ -73,11 +87,12 @@ rates <- do.call(rbind, lapply(split(strata, strata$set), function(set) {{
   reference <- pooled(set[set$reference == 1, ])
   usual <- if (expected_from == "reference") reference else pooled(set)
   do.call(rbind, lapply(split(set, set$group), function(d) {{
-    cases <- sum(d$cases)
+    cases <- observed(d)
     own <- weighted(d)
-    expected <- sum((usual$cases / usual$population * d$population)[which(d$population > 0)])
+    expected <- sum((usual$cases / usual$population * d$population)[which(d$population > 0)]) *
+      correction(usual) / uncounted(d)
     if (expected_from == "nobody" || is.na(cases)) expected <- NA
-    figures <- c(per * exact(cases, sum(d$population, na.rm = TRUE)),
+    figures <- c(per * exact(cases, people(d)),
                  if (is_standardised) per * own[["rate"]] else NA, per * gamma_limits(own),
                  if (d$reference[1] == 1) rep(NA, 3) else ratio(own, weighted(reference)),
                  expected, exact(cases, expected))
@@ -106,6 +121,8 @@ def rates_bundle(strata: Strata, spec: RateSpec) -> bytes:
     bands = strata.bands or ["All ages"]
     cells = cells.merge(pd.DataFrame({"band": bands, "weight": strata.weights}), how="cross")
     cells = cells.assign(cases=strata.cases.ravel(), population=strata.population.ravel())
+    for name in ("ageless", "elsewhere"):
+        cells[name] = np.outer(getattr(strata, name), np.arange(len(bands)) == 0).ravel()
     unstated = "nobody" if compared in strata.shared else "everyone"
     script = _SCRIPT.format(
         per=spec.per,
@@ -113,6 +130,7 @@ def rates_bundle(strata: Strata, spec: RateSpec) -> bytes:
         is_standardised=str(strata.weights is not None).upper(),
         expected_from="reference" if spec.reference else unstated,
         same_people=str(compared in strata.shared).upper(),
+        all_ages=str(strata.is_all_ages).upper(),
         figures=", ".join(f'"{name}"' for name in _FIGURES),
     )
     rates = groups.join(rates_of(strata, spec)[["cases", *_FIGURES]])

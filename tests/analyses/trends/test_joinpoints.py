@@ -78,7 +78,6 @@ def test_an_ageing_population_is_no_trend():
         (lambda f: f.drop(index=[25]), {}, "fewer rows"),
         (lambda f: f[f.A < 83], {}, "The highest age"),
         (lambda f: f, {"population": None}, "needs the population at each age"),
-        (lambda f: f.assign(A=f.A.mask(f.index == 3)), {}, "Some rows have no"),
     ],
 )
 def test_bad_input_gets_its_cause(testis, change, fields, cause):

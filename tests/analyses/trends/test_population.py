@@ -78,11 +78,20 @@ def test_a_year_with_no_population_is_asked_about():
     assert people.iloc[-1] == people.iloc[-2] == together().query("year == 2014").people.sum()
 
 
-def test_cases_with_no_age_are_left_out_with_a_warning():
-    deaths = register().assign(age=lambda rows: rows.age.mask(rows.index < 5))
-    trend = ed.fit_trend(deaths, APART.replace(time="died", outcome=None, age="age"), tables()[1])
-    assert trend.used.outcome.sum() == len(deaths) - 5
-    assert any("no age" in notice.message for notice in trend.notices)
+@pytest.mark.parametrize("is_apart", [True, False])
+def test_cases_of_unknown_age_raise_each_years_rate_in_proportion(is_apart):
+    spec = APART.replace(age="age", repeats="sum", table=None)
+    known = ed.fit_trend(together(), spec).series.values
+    unknown = together().query("age == '65+'").assign(age="Unknown", people=np.nan)
+    rows = pd.concat([together(), unknown.assign(deaths=unknown.year - 2000)])
+    if is_apart:
+        rows, spec = rows.drop(columns="people"), spec.replace(table="census")
+    found, more = ed.fit_trend(rows, spec, tables()[1]).series.values, 2 * np.arange(16)
+    assert found.outcome.tolist() == (known.outcome + more).tolist()
+    expected = period_rates(known, 0.95).mul(1 + more / known.outcome, axis=0)
+    np.testing.assert_allclose(period_rates(found, 0.95), expected)
+    crude = ed.fit_trend(rows, spec.replace(age=None), tables()[1]).series.values
+    assert crude.population.tolist() == together().groupby("year").people.sum().tolist()
 
 
 def test_a_register_that_stops_in_the_autumn_loses_that_year_alone():

@@ -148,7 +148,7 @@ class AgeRates(RateTopic):
             raise InputError("Choose the column of ages.", code="no_question")
         spec, strata = self.rates.replace(reference=()), strata_for(bench, self.rates)
         by = [column for column in spec.groups if column != spec.place]
-        pooled = [strata, *(for_totals(strata).pooled(columns) for columns in (by, []))]
+        pooled = [strata, *(for_totals(strata).total(columns) for columns in (by, []))]
         drawn = next(each for each in pooled if len(each.groups) <= MOST_SERIES)
         tabled = next(each for each in pooled if each.cases.size <= MOST_GROUPS)
         age = self.rates.age
@@ -206,7 +206,9 @@ def _few_message(rates: pd.DataFrame, has_chart: bool) -> str:
 def _total_sentence(words: Words, total: pd.Series) -> str:
     row = words.main(total.to_frame().T).astype(float).iloc[0]
     if np.isnan(row.estimate):
-        cause = "it would give a small count away" if total.withheld else "a population is missing"
+        cause = "a population or the cases' ages are missing"
+        if total.withheld:
+            cause = "it would give a small count away"
         return f"The {words.rate} of {words.cases}{words.scope} cannot be given, as {cause}."
     limits = numbers.limits(row.conf_low, row.conf_high, words.spec.confidence)
     return (
