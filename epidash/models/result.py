@@ -19,6 +19,7 @@ from epidash.models.optimise.newton import Evaluation
 from epidash.models.postestimation.effects import effects_table
 from epidash.models.postestimation.fit_statistics import FitStatistics, fit_statistics
 from epidash.models.postestimation.inference import Inference
+from epidash.models.postestimation.one_sided import with_one_sided_limits
 from epidash.models.question.described import clusters_are_people, has_spells
 from epidash.models.question.open_questions import design_remarks, model_questions
 from epidash.models.sample.cells import compared_counts
@@ -164,12 +165,15 @@ class FittedModel(Solution):
     @cached_property
     def effects(self) -> pd.DataFrame:
         """Each predictor's comparisons on the scale of the measure, the exposure's first."""
-        return effects_table(self, self.inference, list(self.design.variables))
+        return self._effects_of(list(self.design.variables))
 
     @cached_property
     def exposure_effects(self) -> pd.DataFrame:
-        exposure = [] if self.spec.exposure is None else [self.spec.exposure]
-        return effects_table(self, self.inference, exposure)
+        return self._effects_of([] if self.spec.exposure is None else [self.spec.exposure])
+
+    def _effects_of(self, columns: list[str]) -> pd.DataFrame:
+        effects = effects_table(self, self.inference, columns)
+        return effects if self.pooling else with_one_sided_limits(self, effects)
 
     @cached_property
     def statistics(self) -> FitStatistics:

@@ -189,7 +189,9 @@ def test_a_group_without_events_gets_no_false_precision(spec):
     except ed.InputError as refusal:
         assert refusal.code in ("boundary", "gee_failed")
     else:
-        assert model.exposure_effects.conf_low.notna().all() == model.family.penalised
+        low = model.exposure_effects.conf_low
+        assert (low > 0).all() == model.family.penalised
+        assert low.notna().all() == (model.family.penalised or spec == SPECS["cox"])
         assert model.effects.query("variable == 'age'").conf_low.notna().all()
 
 

@@ -192,3 +192,44 @@ def test_only_the_imputed_cells_are_kept():
     }
     seen = frame.x.notna()
     assert (imputed.sample(3).predictors["x"][seen] == frame.x[seen]).all()
+
+
+def whole_and_split(rows=300):
+    """A cohort, and the same people with their follow-up cut into one to six spells."""
+    frame = study(rows).assign(id=range(rows), start=0.0)
+    random = np.random.default_rng(2)
+    frame["stop"] = random.exponential(np.exp(-frame.y / 3))
+    frame["died"] = (random.random(rows) < 0.7).astype(int)
+    frame["g"] = pd.Series(random.choice(["p", "q"], rows)).mask(random.random(rows) < 0.2)
+    parts = random.integers(1, 7, rows)
+    split = frame.loc[frame.index.repeat(parts)].reset_index(drop=True)
+    place, parts = split.groupby("id").cumcount(), parts[split.id]
+    split["start"], split["stop"] = split.stop * (place / parts), split.stop * ((place + 1) / parts)
+    split["died"] *= place + 1 == parts
+    return frame, split
+
+
+SPELLS = ed.Preparation(rows=ed.VisitRows(id="id", start="start", stop="stop"))
+COX = LINEAR.replace(family="cox", outcome="died", time="stop", covariates=["x", "g"])
+
+
+@pytest.mark.parametrize("is_described", [True, False])
+def test_cutting_follow_up_into_spells_changes_no_imputation(is_described):
+    whole, split = whole_and_split()
+    spec = COX.replace(entry="start", cluster="id", imputation=FEW)
+    expected = ed.fit(whole, spec)
+    found = ed.fit(SPELLS.apply(split) if is_described else split, spec)
+    assert found.coefficients.estimate.tolist() == as_in_r(expected.coefficients.estimate.tolist())
+    assert found.coefficients.std_error.tolist() == as_in_r(
+        expected.coefficients.std_error.tolist()
+    )
+    shifts = (ed.tipping_point(model, "g").shifts.to_numpy() for model in (found, expected))
+    assert np.allclose(*shifts)
+
+
+def test_what_changes_within_a_person_is_not_imputed():
+    split = whole_and_split()[1]
+    with pytest.raises(ed.InputError, match="“x” differs between a person's spells"):
+        ed.fit(SPELLS.apply(split.assign(x=split.x + split.start)), COX)
+    with pytest.raises(ed.InputError, match="one visit of a person"):
+        ed.fit(split, LINEAR.replace(cluster="id"))

@@ -305,3 +305,24 @@ def test_a_time_ratio_has_no_unit(power):
     found = fit(rows, "weibull", "died", time="exact", covariates=["age", "group"])
     expected = CASES["weibull"]
     assert coefficient(found) == pytest.approx((expected["estimate"][1], expected["std_error"][1]))
+
+
+NO_EXPOSED_EVENTS = pd.DataFrame(
+    {
+        "t": range(1, 17),
+        "e": [1, 0, 1, 1, 0, 1, 0, 1, 1, 0, 0, 1, 0, 1, 0, 0],
+        "a": list("nynnynynnnynynyn"),
+        "x": [5, 3, 8, 1, 7, 6, 2, 9, 4, 4, 6, 3, 8, 2, 5, 1],
+    }
+)
+
+
+@pytest.mark.parametrize(("covariates", "limit"), [([], 0.4704815953), (["x"], 0.2682675387)])
+def test_a_hazard_ratio_with_no_events_keeps_its_profile_limit(covariates, limit):
+    """By uniroot on the log-likelihood of coxph, with the exposure as an offset."""
+    spec = ed.ModelSpec(family="cox", outcome="e", time="t", exposure="a", covariates=covariates)
+    for reference, ends in (("n", [0, limit]), ("y", [1 / limit, np.inf])):
+        row = ed.fit(NO_EXPOSED_EVENTS, spec.replace(reference={"a": reference})).effects.iloc[0]
+        assert np.isnan(row.estimate) and [row.conf_low, row.conf_high] == pytest.approx(ends)
+    in_pairs = NO_EXPOSED_EVENTS.assign(pair=np.arange(16) // 2)
+    assert ed.fit(in_pairs, spec.replace(cluster="pair")).exposure_effects.conf_high.isna().all()

@@ -1,5 +1,6 @@
 """A survey's design is proposed, stated and corrected on the Data page."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -50,7 +51,8 @@ def test_a_set_of_replicate_weights_is_proposed_without_its_method(weight, stem)
 
 
 def test_a_mass_at_each_visit_is_no_survey():
-    rows = pd.DataFrame(REPLICATES).set_axis(["weight", *(f"weight{v}" for v in range(15))], axis=1)
+    masses = np.random.default_rng(0).normal(75, 12, (200, 16)).round(1)
+    rows = pd.DataFrame(masses, columns=["weight", *(f"weight{v}" for v in range(15))])
     assert guess_rows(opened(rows).data).kind != "survey"
 
 

@@ -91,6 +91,8 @@ def _family_sentences(model: FittedModel) -> list[str]:
     spec, figures, levels, parts = model.spec, model.statistics, model.sample.levels, []
     if model.family.step_baseline:
         parts.append("Tied times were handled by Efron's method.")
+        if (model.exposure_effects.estimate.isna() & model.exposure_effects.conf_low.notna()).any():
+            parts.append("Where a group had no events, the limit is from the profile likelihood.")
     if spec.periods:
         cuts = listed([f"{cut:,.10g}" for cut in spec.periods], len(spec.periods))
         parts.append(

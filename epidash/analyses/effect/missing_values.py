@@ -92,8 +92,9 @@ def observed_and_imputed(model: FittedModel, column: str) -> pd.DataFrame:
     else:
         cuts, levels = _bands(np.delete(values, rows))
         codes = np.searchsorted(cuts, values)
-    drawn = np.bincount(codes[imputed.donors[column]].ravel(), minlength=len(levels))
-    observed = np.bincount(np.delete(codes, rows), minlength=len(levels))
+    donors = imputed.donors[column][:, np.isin(rows, imputed.people.first)]
+    drawn = np.bincount(codes[donors].ravel(), minlength=len(levels))
+    observed = np.bincount(codes[np.setdiff1d(imputed.people.first, rows)], minlength=len(levels))
     return pd.DataFrame({"level": levels, "observed": observed, "imputed": drawn / imputed.count})
 
 

@@ -84,6 +84,8 @@ def _answer(model: FittedModel, absolute: Standardised | None) -> str:
     label = phrases.noun(model.data, exposure)
     effects = units_of(model).scaled(model.exposure_effects)
     if (headline := headline_row(model, effects)) is None:
+        if bounded := _one_sided(model, effects):
+            return bounded
         advice = "The note below says why, and what to do."
         if model.family.outcome == "survival":
             advice += " The Survival view of Explore can compare the groups without a model."
@@ -95,6 +97,28 @@ def _answer(model: FittedModel, absolute: Standardised | None) -> str:
         return _by_group(model, label, outcome) + others
     in_absolute_terms = absolute and quotes_absolute(model) and _absolute(model, absolute, outcome)
     return in_absolute_terms or _relative(model, headline, label, outcome) + others
+
+
+def _one_sided(model: FittedModel, effects: pd.DataFrame) -> str | None:
+    """Where a group has no events, the interval is all that there is to quote."""
+    exposure, bounded = model.design.variables[model.spec.predictors[0]], effects.conf_low.dropna()
+    if bounded.empty or not isinstance(exposure, Category):
+        return None
+    row, measure = effects.loc[bounded.index[-1]], model.measure
+    group, base = (
+        phrases.group_name(model.data, exposure.column, level)
+        for level in (exposure.others[bounded.index[-1]], exposure.reference)
+    )
+    empty, side, limit = group, "at most", row.conf_high
+    if row.conf_low > 0:
+        empty, side, limit = base, "at least", row.conf_low
+    return (
+        f"{phrases.adjustment_phrase(model)}, the {measure.name} of "
+        f"{phrases.outcome_phrase(model)} for {group} against {base} was {side} "
+        f"{effect_format(measure, limit)(limit)} ({100 * model.spec.confidence:g}% confidence "
+        f"limit). There were no events for {empty}, so it has no single estimate."
+        f"{phrases.uncertainty_phrase(measure, row.conf_low, row.conf_high)}"
+    )
 
 
 def quotes_absolute(model: FittedModel) -> bool:

@@ -82,6 +82,13 @@ def p_words(test: Test) -> str:
     return f"p = {text}" if text[0].isdigit() else f"p {text[0]} {text[1:]}"
 
 
+def across_groups(first: str, last: str, groups: int, is_past: bool = False) -> str:
+    """Two groups are both given, and more by their range."""
+    if groups == 2:
+        return f"{'was' if is_past else 'is'} {first} and {last}"
+    return f"{'ran' if is_past else 'runs'} from {first} to {last}"
+
+
 def in_words(subject: str, conclusion: Conclusion, group: str, base: str) -> str:
     """A crude comparison with no figures. `subject` is such as "risk of illness"."""
     verb = "were" if conclusion.measure.quantity == "odds" else "was"

@@ -161,10 +161,8 @@ def setting_notes(model: FittedModel) -> list[str]:
     elif spec.propensity:
         notes.append("Counts are unweighted.")
     if spec.imputation:
-        notes.append(
-            "Estimates are pooled over imputations of any missing values. A group's counts leave "
-            "out those whose outcome or group was imputed."
-        )
+        notes.append("Estimates are pooled over imputations of any missing values.")
+        notes.append("Counts by group are of recorded values.")
     if counts_spells_as_people(model):
         notes.append("Someone whose group changed during follow-up is counted in each.")
     if spec.cluster:

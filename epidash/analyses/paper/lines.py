@@ -75,7 +75,13 @@ def estimates_for(model: FittedModel, lines: Sequence[Line]) -> pd.DataFrame:
                 places = list(run)
                 pairs = [_settings(lines[at]) for at in places]
                 figures[places] = compare(model, model.inference, pairs, own[label])[FIGURES]
-    return pd.DataFrame(figures, columns=FIGURES)
+    table = pd.DataFrame(figures, columns=FIGURES)
+    if column == model.spec.exposure and model.maximum.divergent.size:
+        # A group with no events may still have one limit.
+        effects = model.exposure_effects.set_index(["comparison", "within"])[FIGURES]
+        own_rows = effects.reindex([(line.comparison.text, line.within) for line in lines])
+        table = table.fillna(own_rows.reset_index(drop=True))
+    return table
 
 
 def counts_for(model: FittedModel, lines: Sequence[Line]) -> pd.DataFrame:

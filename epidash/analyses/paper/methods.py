@@ -55,6 +55,8 @@ def methods_of(
     prepared = f"The data were prepared in these steps. {' '.join(steps)}" if steps else ""
     methods.add(f"{_DESIGNS.get(spec.design, '')} {prepared}".strip())
     text = model_method(model)
+    if model.pooling and model.pooling.imputed.people.have_spells:
+        text += " Values were imputed once for each person, and shared by all their spells."
     if spec.selected_from:
         text += (
             " The covariates were selected from these data, which the intervals do not allow for."

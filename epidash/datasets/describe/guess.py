@@ -11,12 +11,14 @@ from epidash.datasets.dataset import Dataset, cached_per_dataset
 from epidash.datasets.describe.hints import Hint, hints_of, words_of
 from epidash.datasets.describe.rows import CountRows, PersonRows, Rows, SurveyRows, VisitRows
 from epidash.datasets.describe.survey import is_replicate_name, replicate_sets
+from epidash.datasets.describe.weights import are_sampling_weights, weighted_by
 
 _HEAD_ROWS = 600
 _FEWEST_GROUPS = 5
 _LEAST_FILLED = 0.7
 """The share of all combinations that a table must have. Real tables lack their empty cells."""
 _SMALL_TABLE = 100
+_MOST_WEIGHTS = 10
 _LARGEST_UNNAMED_TABLE = 50_000
 
 
@@ -89,16 +91,56 @@ def survey(data: Dataset) -> SurveyRows | None:
     if stem:
         own = (stem, stem.rstrip("_."), f"{stem}0")
         candidates = [c for c in own if c in data.frame] + candidates
-    if candidates and not (psu or stem):
-        psu = next(iter(named(data, "survey_cluster")), None)
-    elif psu or stem:
-        candidates += [c for c in data.frame if c.casefold() in ("weight", "wt", "w")]
     replicates = sets.get(stem, ())[:1_000]
-    for column in (c for c in candidates if not (data.about(c).ordinary or c in replicates)):
+
+    def may_weigh(column: str) -> bool:
+        if data.about(column).ordinary or column in replicates:
+            return False
         values = numbers_in(data, column)
-        if values is not None and varies_above_zero(values[values != 0]):
-            return SurveyRows(weight=column, strata=strata, psu=psu, replicates=replicates)
-    return None
+        return values is not None and varies_above_zero(values[values != 0])
+
+    unsure = list(filter(may_weigh, named(data, "mass_or_weight")[:_MOST_WEIGHTS]))
+    repeats = repeated_ids(data) if unsure else None
+    people = data.frame.drop_duplicates(repeats.column) if repeats else data.frame
+    candidates += (column for column in unsure if are_sampling_weights(people, column))
+    if psu or stem:
+        candidates += (column for column in unsure if len(words_of(column)) == 1)
+    if (weight := next(filter(may_weigh, candidates), None)) is None:
+        return None
+    psu = psu or next(iter(() if stem else named(data, "survey_cluster")), None)
+    return SurveyRows(weight=weight, strata=strata, psu=psu, replicates=replicates)
+
+
+@cached_per_dataset
+def unused_design(data: Dataset) -> list[tuple[str, tuple[Hint, ...]]]:
+    """Columns that a stated survey leaves out, each with what it may be: "strata" or "psu"."""
+    rows = data.rows
+    if not isinstance(rows, SurveyRows) or rows.replicates or rows.weight not in data.frame:
+        return []
+    found: dict[str, tuple[Hint, ...]] = {}
+    if not rows.strata:
+        found |= dict.fromkeys(named(data, "strata"), ("strata",))
+    if not rows.psu:
+        clusters = [*named(data, "psu"), *named(data, "survey_cluster"), *named(data, "cluster")]
+        found |= {c: ("psu",) for c in clusters if c not in found}
+    # A stratum's weight, and the size of its population, are much the same for all its people.
+    sizes = [] if rows.strata or rows.psu else [rows.weight, *named(data, "population")[:1]]
+    for size in (c for c in sizes if numbers_in(data, c) is not None):
+        for column in weighted_by(data.frame, size):
+            is_many = data.frame[column].nunique() >= _FEWEST_GROUPS
+            found.setdefault(column, ("strata", "psu") if is_many else ("strata",))
+    return [
+        (column, roles)
+        for column, roles in found.items()
+        if not (column in rows.columns or data.about(column).ordinary) and _divides(data, column)
+    ]
+
+
+def _divides(data: Dataset, column: str) -> bool:
+    """A PSU's code may recur in each stratum, so two are enough under that name."""
+    values = data.frame[column]
+    fewest = _FEWEST_GROUPS if "cluster" in hints_of(column) else 2
+    return not values.hasnans and fewest <= values.nunique() <= 0.8 * len(values)
 
 
 @cached_per_dataset

@@ -21,6 +21,8 @@ Hint = Literal[
     "stop",
     "visit",
     "weight",
+    "mass_or_weight",
+    "height",
     "strata",
     "psu",
     "survey_cluster",
@@ -76,11 +78,15 @@ _PATTERNS: dict[Hint, str] = {
     "stop": r"(t|time)? ?(stop|end|exit|to|1)( time| day)?|(.+ )?(stop|end|out|exit)|(age|time)out"
     r"|(stop|end|exit) .+",
     "visit": r"(visit|wave|round|period|occasion|week|month|day|time)( ?(no|number|point))?",
-    # NHANES, BRFSS, DHS and the European surveys, then the usual words. "Weight" alone is a mass.
+    # NHANES, BRFSS, DHS and the European surveys, then the usual words.
     "weight": r"wt(mec|int|saf|dr)\w*( .+)?|(x )?(llcp|final) ?wt|[hm]?v ?005|wtfa( .+)?"
     r"|p?weights"
     r"|(p|pw|per|a|ds?p?|an) ?(wt|wght|weight)|pspwght|pw|(sampl(e|ing)|survey|design|final|person"
-    r"|probability|analysis|svy|samp|pop|raked|cal) ?(weight|wt|wgt)s?|wgt",
+    r"|probability|analysis|svy|samp|pop|raked|cal) ?(weight|wt|wgt)s?"
+    r"|pond[eé]ra(tion|dor|ción)|(expansion|grossing|weighting) factor",
+    "mass_or_weight": r"(?!(.+ )?(birth|body|baby|kg|g|lbs?|loss|gain|change)( |$))"
+    r"(.+ )?(weight|wt|wgt|wght|gewicht|poids|peso)\d*( .+)?|w",
+    "height": r"(.+ )?(height|hgt|ht|bmi|größe|taille|talla)\d*( .+)?",
     "strata": r"sdmvstra|(x )?ststr|[hm]?v ?02[23]|p?strat(a|um)?(id)?( .+)?|(ve|var) ?str(at)?",
     "psu": r"sdmvpsu|x psu|(p|ve|var ?)?psu(id)?( .+)?|verep|[hm]?v ?021|primary sampling unit",
     # These name a PSU only beside a survey's weight.

@@ -177,7 +177,7 @@ class Merge(Step):
             f"{quoted(a.name)} is a {column_kind(a)} here and a {column_kind(b)} there, so they "
             "were compared as written."
             for a, b in zip(ours, theirs, strict=True)
-            if column_kind(a) != column_kind(b)
+            if column_kind(a) != column_kind(b) and not self.loose
         )
         return " ".join(parts)
 

@@ -88,12 +88,14 @@ def unidentified_terms(solution: Solution) -> tuple[Notice, ...]:
             "Merge levels or leave one out."
         )
         notices.append(Notice(code="aliased", message=message))
+    is_binary = solution.family.outcome == "binary"
+    remedy = ", or use a model for sparse data" if is_binary else ", if they belong together"
     for term, places in columns.items():
         if np.abs(maximum.divergent[places]).max(initial=0) > _INVOLVED:
             message = (
                 f"Separation in {quoted(term_name(data, term))}: {_divergence(solution, term)}. "
-                "A comparison that rests on this has no finite estimate and is withheld; the "
-                "others stand. Merge levels, or use a model for sparse data."
+                "A comparison that rests on this has no finite estimate; the others stand. "
+                f"Merge levels{remedy}."
             )
             notices.append(Notice(code="separation", column=term[0], message=message))
     return tuple(notices)

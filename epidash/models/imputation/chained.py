@@ -16,6 +16,7 @@ from epidash.models.design.matrix import Design
 from epidash.models.families.registry import family_named
 from epidash.models.imputation.checks import check_imputable
 from epidash.models.imputation.matching import draw_donors
+from epidash.models.imputation.people import People
 from epidash.models.imputation.predictors import ImputationModel, imputation_model
 from epidash.models.imputation.record import Imputed
 from epidash.models.sample.record import Sample
@@ -55,16 +56,17 @@ def impute(data: Dataset, spec: ModelSpec, sample: Sample, design: Design) -> Im
     """`sample` and `design` come from the data with their gaps filled. None if none is in use."""
     assert spec.imputation is not None
     plan, own = spec.imputation, imputable_columns(spec)
+    people = People.among(data, spec, sample.positions)
     gaps: dict[str, Flags] = {
         column: gap
         for column in dict.fromkeys([*own, *plan.columns])
-        if (gap := data.column(column).isna().to_numpy()[sample.positions]).any()
+        if (gap := data.column(column).isna().to_numpy()[sample.positions[people.first]]).any()
     }
     if not (wanted := [column for column in gaps if column in own]):
         return None
     share = np.logical_or.reduce([gaps[column] for column in wanted]).mean()
     count = plan.m or max(FEWEST_IMPUTATIONS, ceil(100 * share))
-    model = imputation_model(data, spec, sample, design, gaps)
+    model = imputation_model(data, spec, sample, design, people, gaps)
     # One incomplete column has nothing to converge with.
     iterations, traces = plan.iterations if len(gaps) > 1 else 1, []
     donors = {column: np.empty((count, gaps[column].sum()), np.int32) for column in wanted}
@@ -75,9 +77,12 @@ def impute(data: Dataset, spec: ModelSpec, sample: Sample, design: Design) -> Im
         traces += [(column, number + 1, *rest) for column, *rest in means if column in wanted]
         for column in wanted:
             donors[column][number] = found[column]
-    missing = {column: np.flatnonzero(gaps[column]) for column in wanted}
+    missing = {column: np.flatnonzero(gaps[column][people.of_row]) for column in wanted}
+    for column in wanted if people.have_spells else ():
+        borrowers = np.searchsorted(np.flatnonzero(gaps[column]), people.of_row[missing[column]])
+        donors[column] = people.first[donors[column][:, borrowers]].astype(np.int32)
     table = pd.DataFrame(traces, columns=["column", "imputation", "iteration", "mean"])
-    return Imputed(sample, spec.outcome, missing, donors, count, table)
+    return Imputed(sample, people, spec.outcome, missing, donors, count, table)
 
 
 def _chain(

@@ -10,6 +10,7 @@ from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.columns import level_text
 from epidash.datasets.dataset import Dataset
+from epidash.models.imputation.people import People
 from epidash.models.spec import ModelSpec
 
 FEWEST_OBSERVED = 20
@@ -31,7 +32,18 @@ def check_imputable(
             "imputations, or leave out the column that is missing most."
         )
     further = {c: data.column(c).isna().to_numpy() & usable for c in spec.imputation.columns}
+    rows = np.flatnonzero(usable)
+    people = People.among(data, spec, rows)
+    # From here on, each person counts once.
+    usable = np.bincount(rows[people.first], minlength=len(usable)) > 0
     for column, gap in (further | dict(gaps)).items():
+        if gap.any() and people.changes(data.column(column).iloc[rows]).any():
+            raise _refusal(
+                f"{quoted(data.label(column))} differs between a person's spells, or is blank in "
+                "only some of them. Only what is fixed for each person can be imputed. Fill it in "
+                "on the Data page, leave it out, or use the complete rows.",
+                column,
+            )
         if (observed := int((usable & ~gap).sum())) < FEWEST_OBSERVED:
             raise _refusal(
                 f"{quoted(data.label(column))} is known for {'too few' if observed else 'none'} of "

@@ -18,6 +18,7 @@ from epidash.datasets.describe.rows import SurveyRows
 from epidash.models.design.matrix import Design
 from epidash.models.families.registry import family_named
 from epidash.models.families.risk_sets import find_risk_sets
+from epidash.models.imputation.people import People
 from epidash.models.sample.counting import column_values
 from epidash.models.sample.record import Sample, Values
 from epidash.models.spec import ModelSpec
@@ -55,16 +56,25 @@ class ImputationModel:
 
 
 def imputation_model(
-    data: Dataset, spec: ModelSpec, sample: Sample, design: Design, gaps: Mapping[str, Flags]
+    data: Dataset,
+    spec: ModelSpec,
+    sample: Sample,
+    design: Design,
+    people: People,
+    gaps: Mapping[str, Flags],
 ) -> ImputationModel:
+    """It has a row for each of the `people`, as the `gaps` have."""
     assert spec.imputation is not None
     values: dict[str, Values] = {spec.outcome: sample.outcome, **sample.predictors}
-    raw = {spec.outcome: _outcome_columns(spec, sample)}
-    raw |= {column: design.of_term((column,)) for column in design.variables}
-    for column in (c for c in spec.imputation.columns if c not in raw):
+    raw = {column: design.of_term((column,)) for column in design.variables}
+    for column in (c for c in spec.imputation.columns if c not in (spec.outcome, *raw)):
         values[column] = column_values(data, column, column in spec.categorical)[sample.positions]
         raw[column] = _further_columns(data, column, values[column])
-    everyone = np.zeros(len(sample), bool)
+    raw = {column: people.averages(part, sample) for column, part in raw.items()}
+    raw = {spec.outcome: people.totals(_outcome_columns(spec, sample)), **raw}
+    varying = {c for c, own in values.items() if c not in gaps and people.changes(own).any()}
+    values = {c: own[people.first] for c, own in values.items() if c not in varying}
+    everyone, sample = np.zeros(len(people), bool), people.joined(sample)
     blocks = {c: _whitened(part, ~gaps.get(c, everyone)) for c, part in raw.items()}
     fixed = np.column_stack([~everyone, _whitened(_design_columns(data, sample), ~everyone)])
     products = {c: _products(spec, c, blocks, int((~gap).sum())) for c, gap in gaps.items()}
@@ -77,12 +87,12 @@ def imputation_model(
         for column in gaps
         for partner in reversed([name for pair in products[column] for name in pair])
         if partner in (spec.exposure, *spec.modifiers(column))
-        and _has_donors_in_each(values[partner], ~(gaps[column] | gaps.get(partner, everyone)))
+        and _has_donors_in_each(values.get(partner), ~(gaps[column] | gaps.get(partner, everyone)))
     }
     return ImputationModel(blocks, np.asfortranarray(fixed), products, within, traced)
 
 
-def _has_donors_in_each(values: Values, known: Flags) -> bool:
+def _has_donors_in_each(values: Values | None, known: Flags) -> bool:
     if not isinstance(values, pd.Categorical):
         return False
     return bool(values[known].value_counts().min() >= _FEWEST_DONORS)

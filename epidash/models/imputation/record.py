@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.core.arrays import Flags, Integers
+from epidash.models.imputation.people import People
 from epidash.models.sample.record import Sample, Values
 
 
@@ -25,6 +26,7 @@ class Shift(NamedTuple):
 class Imputed:
     observed: Sample
     """Whatever it holds in the place of a missing value means nothing."""
+    people: People
     outcome: str
     missing: Mapping[str, Integers]
     """By column of the model: the rows with no value."""
@@ -38,6 +40,13 @@ class Imputed:
     @property
     def incomplete_rows(self) -> int:
         return len(np.unique(np.concatenate(list(self.missing.values()))))
+
+    @property
+    def incomplete_people(self) -> int:
+        return len(np.unique(self.people.of_row[np.concatenate(list(self.missing.values()))]))
+
+    def people_lacking(self, column: str) -> int:
+        return int(np.isin(self.missing[column], self.people.first).sum())
 
     def recorded(self, sample: Sample, columns: Iterable[str]) -> Sample:
         """The rows of `sample` in which the outcome and these columns were not imputed."""
@@ -60,7 +69,8 @@ class Imputed:
                 floor = values.min() if values.min() >= 0 else -np.inf
                 values[rows] = np.maximum(values[rows] + amount, floor)
             else:
-                moved = rows[np.random.default_rng(imputation).random(len(rows)) < amount]
+                person = pd.factorize(self.people.of_row[rows])[0]
+                moved = rows[np.random.default_rng(imputation).random(len(rows))[person] < amount]
                 values[moved] = float(level) if is_outcome else level
         return values
 

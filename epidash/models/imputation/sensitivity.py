@@ -60,6 +60,7 @@ def tipping_point(model: FittedModel, column: str, contrast: int = -1) -> Tippin
         # The same shift in both groups would mostly cancel.
         is_level = isinstance(groups, pd.Categorical)
         among = groups == chosen.value if is_level else groups > np.median(groups)
+        among = imputed.people.ever(among)
     values = sample.outcome if column == model.spec.outcome else sample.predictors[column]
     names, codes = imputed_levels(model, column)
     amounts = _STEPS / 2 if names else _STEPS * np.std(np.delete(values, imputed.missing[column]))

@@ -25,6 +25,10 @@ from epidash.models.question.follow_up import (
 from epidash.models.spec import ModelSpec
 
 _MOST_OFFERED = 3
+_DESIGN_WORDS = {
+    "strata": "people were sampled within each of these (strata)",
+    "psu": "only some of these were sampled (primary sampling units)",
+}
 
 
 def model_questions(data: Dataset, spec: ModelSpec) -> tuple[Question, ...]:
@@ -54,6 +58,7 @@ def row_questions(
     is_counted = bool(focus.frequency or focus.trials)
     if rows is None:
         found += _survey(data)
+    found += _unused_design(data, [focus.outcome, *predictors])
     # Next week's file may repeat an id that this week's did not.
     if (rows is None or (is_plain and getattr(rows, "id", None))) and not is_counted:
         related = [*_matched(data, focus), *_repeats(data, focus)]
@@ -78,6 +83,24 @@ def _survey(data: Dataset) -> Iterator[Question]:
                 Answer(words="Yes, this is a weighted survey", rows=design),
                 denial("No, or I want only the people in the file"),
             ],
+        )
+
+
+def _unused_design(data: Dataset, analysed: Collection[str | None]) -> Iterator[Question]:
+    for column, roles in guess.unused_design(data):
+        assert data.rows is not None
+        if column in analysed and not hints_of(column) & {"strata", "psu"}:
+            continue
+        answers = [
+            Answer(words=f"Yes, {_DESIGN_WORDS[role]}", rows=data.rows.replace(**{role: column}))
+            for role in roles
+        ]
+        yield question(
+            "survey_design",
+            column,
+            f"Was the survey sampled by {name_of(data, column)}? If so, the intervals are wrong "
+            "until the design includes it.",
+            [*answers, denial("No, it played no part in the sampling")],
         )
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from epidash.core.errors import InputError
 from epidash.core.wording import listed, quoted
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe import guess
 from epidash.datasets.describe.rows import SurveyRows, VisitRows
 from epidash.models.families.registry import Family
 from epidash.models.sample.outcomes import EVENT_KINDS
@@ -109,7 +110,7 @@ def _check_combinations(data: Dataset, spec: ModelSpec, family: Family) -> None:
         raise _unsupported(
             f"{family.title} cannot allow for a survey's design. Choose another model."
         )
-    if spec.imputation and isinstance(data.rows, VisitRows) and data.rows.stop is None:
+    if spec.imputation and _has_visits(data, spec):
         raise _unsupported(
             "Each row is one visit of a person, and imputation would take each for a separate "
             "person. Use the complete rows.",
@@ -128,6 +129,14 @@ def _check_combinations(data: Dataset, spec: ModelSpec, family: Family) -> None:
             raise _unsupported(message, *clashing)
         if setting != "imputation" and spec.errors not in (None, "robust"):
             raise _unsupported(f"A model with {name} needs robust standard errors.", "errors")
+
+
+def _has_visits(data: Dataset, spec: ModelSpec) -> bool:
+    """A question may name the person as its cluster, with no description of the rows."""
+    if isinstance(data.rows, VisitRows):
+        return data.rows.stop is None and spec.entry is None
+    repeats = spec.cluster and not (data.rows or spec.entry) and guess.repeated_ids(data)
+    return bool(repeats and repeats.column == spec.cluster)
 
 
 def _check_one_role_each(data: Dataset, spec: ModelSpec) -> None:

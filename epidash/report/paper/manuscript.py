@@ -47,6 +47,7 @@ _DESCRIBED = (
     "standard deviation or, if skewed, by its median and quartiles."
 )
 _AS_FIGURES = ("flow", "subgroups", "survival")
+_NEED_AN_ESTIMATE = ("absolute", "subgroups", "sensitivity", "attributable")
 _CONTINUED = " (continued)"
 
 
@@ -98,6 +99,8 @@ class Manuscript:
     def _topic(self, part: Part) -> Topic:
         spec, paper = self.model.spec, self.paper
         exposure = None if part == "many" else exposure_of(spec)
+        if part in _NEED_AN_ESTIMATE and self.model.exposure_effects.estimate.isna().all():
+            raise InputError("The exposure's effect has no estimate.")
         match part:
             case "models":
                 return paper.models_table(spec)

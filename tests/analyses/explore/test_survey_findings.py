@@ -71,7 +71,7 @@ def test_the_population_is_given_only_where_the_weights_count_one():
     assert f"{rows.weight.sum():,.0f}" in text_of(topic.answer(Workbench(NHANES)))
     scaled = rows.weight / rows.weight.mean()
     for name, weights in (("w", scaled), ("v005", 1e6 * scaled)):
-        data = surveyed(rows.assign(**{name: weights}), weight=name)
+        data = surveyed(rows[["sex"]].assign(**{name: weights}), weight=name)
         assert "Population" not in text_of(topic.answer(Workbench(data)))
 
 

@@ -105,7 +105,7 @@ def test_the_flow_follows_the_steps_and_the_missing_values():
 def test_a_flow_pinned_from_other_data_does_not_keep_their_counts():
     asked = project(ADULTS)
     finding = flow_diagram(asked, asked.workbench(), SPEC).answer(bench())
-    assert "steps_unknown" in codes(finding) and finding.sentence.startswith("Of 2,982 rows after")
+    assert "steps_unknown" in codes(finding) and "all 2,982 rows after" in finding.sentence
 
 
 def test_a_published_flow_hides_a_small_exclusion_and_whom_it_names():

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import epidash as ed
+from epidash.analyses.effect.findings.answer import Answer
 from epidash.analyses.paper.findings.attributable import AttributableCases
 from epidash.analyses.paper.findings.many import ManyAssociations
 from epidash.analyses.paper.findings.models import ModelsTable
@@ -16,6 +17,7 @@ from epidash.core.progress import watched
 from epidash.datasets.dataset import as_dataset
 from epidash.present.workbench import Workbench
 from tests.analyses.paper.rotterdam import SPEC, bench, figures
+from tests.models.test_special_designs import NO_EXPOSED_EVENTS
 from tests.support import as_in_r, codes, limits, reference
 
 R = reference("paper")
@@ -223,3 +225,14 @@ def test_counted_rows_equal_repeated_rows_in_any_order(seed):
     ):
         ours = topic.replace(spec=spec.replace(frequency="n")).answer(bench_of(counted)).tables[0]
         assert ours.rows() == topic.answer(bench_of(repeated)).tables[0].rows()
+
+
+def test_table_two_keeps_the_limit_of_a_group_with_no_events():
+    spec = ed.ModelSpec(family="cox", outcome="e", time="t", exposure="a", covariates=["x"])
+    bench = Workbench(ed.Dataset(NO_EXPOSED_EVENTS))
+    crude, adjusted = ModelsTable(spec=spec).answer(bench).tables[0].columns[-2:]
+    assert "0.00 to 0.47" in crude.text[-1] and "0.00 to 0.27" in adjusted.text[-1]
+    assert "was at most 0.27 (95% confidence limit)" in Answer(spec=spec).answer(bench).sentence
+    focus = ed.Focus(outcome="e", time="t")
+    risks = ed.cumulative_incidence(NO_EXPOSED_EVENTS, focus, "a", times=[10])
+    assert risks.conf_high.isna().tolist() == [False, True]

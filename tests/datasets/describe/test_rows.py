@@ -11,6 +11,7 @@ from epidash.core.notices import OpenQuestion
 from epidash.datasets.describe.guess import survey
 from epidash.present.workbench import Workbench
 from epidash.project.briefing import briefing_document
+from epidash.project.data_edits import with_preparation
 from epidash.project.examples import examples
 from tests.datasets.describe.files import FOLDER, answer, asked, opened, read
 from tests.support import as_in_r, codes, limits, reference
@@ -243,6 +244,54 @@ def test_the_usual_names_of_strata_and_psus(names):
     assert (found.strata, found.psu) == names
 
 
-@pytest.mark.parametrize("name", ["sampwt", "samp_weight", "svywt", "rakedwt", "wgt"])
+@pytest.mark.parametrize("name", ["sampwt", "samp_weight", "svywt", "rakedwt", "ponderation"])
 def test_the_usual_names_of_weights(name):
     assert survey(ed.Dataset(pd.DataFrame({name: [1.5, 2, 3]}))).weight == name
+
+
+def weighed(values, **others):
+    return ed.Dataset(pd.DataFrame({"wt": values, **others}))
+
+
+def test_a_plain_weight_is_told_from_a_bodys_by_its_values():
+    random, size = np.random.default_rng(1), 2_000
+    age, pounds = random.uniform(0, 18, size), random.lognormal(5.1, 0.25, size).round()
+    bodies = [
+        weighed(random.normal(75, 12, size)),
+        weighed(pounds),
+        weighed(pounds * 0.45359237),
+        weighed(random.normal(3_300, 550, size).round(-1)),
+        weighed(random.integers(1, 5, size)),
+        weighed(((4 + 3.5 * age) * random.lognormal(0, 0.15, size)).round(1), years=age),
+    ]
+    assert [survey(data) for data in bodies] == [None] * len(bodies)
+    narrow = random.lognormal(0, 0.1, size)
+    sampled = [
+        random.lognormal(4, 0.7, size).round(),
+        random.choice([44.21, 20.36, 15.1], size),
+        (narrow / narrow.mean()).round(2),
+        random.choice(random.uniform(60, 90, 200), size),
+        500 * narrow,
+    ]
+    for weights in sampled:
+        assert survey(weighed(weights, weight=pounds)) == ed.SurveyRows(weight="wt")
+
+
+def test_columns_that_a_design_leaves_out_are_asked_about_in_turn():
+    project = opened("nhanes.csv", family="logistic", outcome="HI_CHOL", exposure="agecat")
+    alone = project.preparation.replace(rows=ed.SurveyRows(weight="WTMEC2YR"))
+    project = with_preparation(project, alone)
+    project = answer(project, question_on(project), "Yes")
+    assert question_on(project).column == "SDMVPSU"
+    denied, project = (answer(project, question_on(project), word) for word in ("No", "Yes"))
+    assert project.data.rows == ed.SurveyRows(weight="WTMEC2YR", strata="SDMVSTRA", psu="SDMVPSU")
+    for each in (project, denied):
+        assert all(n.level != "question" for n in ed.fit(each.data, each.question).notices)
+
+
+def test_strata_are_found_from_the_weights_whatever_their_name():
+    kind = np.repeat(["E", "M", "H"], 40)
+    frame = pd.DataFrame({"kind": kind, "pw": np.repeat([44.2, 20.4, 15.1], 40), "y": [0, 1] * 60})
+    data = ed.Preparation(rows=ed.SurveyRows(weight="pw")).apply(frame)
+    asked = ed.fit(data, ed.ModelSpec(family="logistic", outcome="y")).notices[0]
+    assert (asked.code, asked.answers[0].rows.strata) == ("survey_design", "kind")

@@ -122,8 +122,8 @@ def _with_separation(model: FittedModel, check: Check) -> Check:
     columns = dict.fromkeys(n.column for n in model.notices if n.code == "separation" and n.column)
     names = listed([quoted(model.data.label(column)) for column in columns]) or "the model"
     note = f"Part of {names} predicts the outcome perfectly (separation), so it has no estimate."
-    limits = model.exposure_effects.conf_low
-    if not len(limits) or limits.isna().any():
+    figures = model.exposure_effects[["estimate", "conf_low"]]
+    if figures.empty or figures.isna().any(axis=None):
         note += " Merge the sparse levels on the Data page, if they belong together."
         return replace(check, verdict="problem", size=nan, note=note)
     if check.is_flagged:

@@ -157,12 +157,13 @@ def _pooled_table(
 
 def _imputed_table(model: FittedModel) -> Table:
     assert model.pooling is not None
-    gaps = {column: len(rows) for column, rows in model.pooling.imputed.missing.items()}
-    shares = (numbers.proportion(gap, len(model.sample)) for gap in gaps.values())
+    imputed = model.pooling.imputed
+    gaps = {column: imputed.people_lacking(column) for column in imputed.missing}
+    shares = (numbers.proportion(gap, len(imputed.people)) for gap in gaps.values())
     columns = (
         tables.text_column("Column", map(model.data.label, gaps)),
         tables.count_column("Values imputed", gaps.values()),
-        tables.number_column("Share of rows", shares, numbers.percent),
+        tables.number_column("Share of people", shares, numbers.percent),
     )
     note = "These counts and shares are unweighted." if model.sample.survey else ""
     return Table(title="What was imputed", columns=columns, note=note)
@@ -180,7 +181,7 @@ class ImputedValues(ModelTopic):
     def describe(self, found: tuple[FittedModel, pd.DataFrame], data: Dataset) -> Finding:
         model, counts = found
         imputed = require_imputed(model, self.column)
-        gaps, name = len(imputed.missing[self.column]), phrases.labels(model, [self.column])
+        gaps, name = imputed.people_lacking(self.column), phrases.labels(model, [self.column])
         series = {"Observed": policy.rounded(counts.observed), "Imputed": counts.imputed}
         shares = pd.concat(
             pd.DataFrame({"level": counts.level, "series": label, "share": part / part.sum()})
@@ -192,9 +193,9 @@ class ImputedValues(ModelTopic):
         drawn = [bars.resting_on(counts.observed)]
         traces = imputed.traces[imputed.traces.column == self.column]
         sentence = (
-            f"{capitalised(name)} was imputed in {numbers.counted(gaps, 'row')}. Imputed values "
-            "may differ from observed ones where those people differ in other ways, but should be "
-            "plausible."
+            f"{capitalised(name)} was imputed for {numbers.counted(gaps, 'person', 'people')}. "
+            "Imputed values may differ from observed ones where those people differ in other ways, "
+            "but should be plausible."
         )
         if traces.iteration.max() > 1:
             levels, _ = imputed_levels(model, self.column)
@@ -241,9 +242,10 @@ class ImputationSensitivity(ModelTopic):
             tables.number_column(x_title, rows["shift"], numbers.brief),
             tables.effect_column(measure.symbol, rows, self.spec.confidence, measure),
         )
+        gaps = require_imputed(model, self.column).people_lacking(self.column)
         return Finding(
             title=f"Sensitivity to the missing values of {phrases.labels(model, [self.column])}",
-            rests_on=(*model.counts, len(require_imputed(model, self.column).missing[self.column])),
+            rests_on=(*model.counts, gaps),
             sentence=_tipping_sentence(model, contrast, result),
             charts=(band_plot(title, curve, x_title, y_title, measure),),
             tables=(Table(title=title, columns=columns),),

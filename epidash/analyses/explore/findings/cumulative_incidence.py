@@ -17,8 +17,8 @@ from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
 
 _METHOD = (
-    "Aalen-Johansen estimates, with nothing adjusted for: the share of people who have each event "
-    "before any of the others. Bands use the infinitesimal jackknife on the log scale."
+    "The curves are Aalen-Johansen estimates, with nothing adjusted for, of the share of people "
+    "who have each event before any other. Bands use the infinitesimal jackknife on the log scale."
 )
 
 

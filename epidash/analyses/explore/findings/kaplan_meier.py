@@ -40,9 +40,9 @@ class SurvivalCurves(CurveTopic):
         is_plain = not (self.is_clustered(data) or isinstance(data.rows, SurveyRows))
         variance = "Greenwood's variance" if is_plain else "the infinitesimal jackknife"
         method = (
-            f"Kaplan-Meier estimates, with nothing adjusted for. Bands use {variance} on the "
-            "log-log scale, and the median's limits are where the band crosses one half. The "
-            "restricted mean is the area under the curve up to the stated time."
+            f"The curves are Kaplan-Meier estimates, with nothing adjusted for. Bands use "
+            f"{variance} on the log-log scale, and the median's limits are where the band crosses "
+            "one half. The restricted mean is the area under the curve up to the stated time."
         )
         if self.is_clustered(data):
             method += " The variances and the robust score test allow for the clusters."
@@ -62,12 +62,15 @@ class SurvivalCurves(CurveTopic):
         for index, row in enumerate(found.medians.to_numpy()):
             median, low, high = ("NR" if math.isnan(v) else numbers.number(v) for v in row)
             medians[index] = f"{median} ({low} to {high})"
+        # With no events so far the variance is zero, which is no certainty.
+        means = found.restricted_means
+        means = means.assign(conf_low=means.conf_low.where(means.conf_low < means.conf_high))
         columns = [
             tables.text_column("Group", names),
             tables.count_column("People", found.groups.people),
             tables.part_column("Events", found.groups.events, found.groups.people),
             tables.interval_column("Median", found.medians, confidence).overwritten(medians),
-            tables.interval_column("Restricted mean", found.restricted_means, confidence),
+            tables.interval_column("Restricted mean", means, confidence),
         ]
         if len(found.differences):
             levels = found.groups.index

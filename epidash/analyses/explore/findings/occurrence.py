@@ -21,6 +21,7 @@ from epidash.analyses.explore.findings.shown_counts import (
 from epidash.analyses.explore.occurrence import Basis, Occurrence, occurrence
 from epidash.analyses.explore.wording import (
     FocusTopic,
+    across_groups,
     in_words,
     p_words,
     tests_table,
@@ -252,4 +253,4 @@ class RiskByLevel(OccurrenceTopic):
             if len(values) < len(found.groups)
             else "The"
         )
-        return f"{among} {subject} runs from {first} to {last}{verdict}"
+        return f"{among} {subject} {across_groups(first, last, len(values))}{verdict}"

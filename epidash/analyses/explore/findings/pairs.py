@@ -21,13 +21,13 @@ from epidash.analyses.explore.people import People
 from epidash.analyses.explore.wording import (
     SURVEY_TESTS,
     FocusTopic,
+    across_groups,
     level_name,
     p_words,
     tests_table,
     to_spread,
     weighted_note,
 )
-from epidash.core.wording import quoted
 from epidash.datasets.columns import is_yes
 from epidash.datasets.dataset import Dataset
 from epidash.models.focus import Focus
@@ -134,7 +134,8 @@ class BoxPlot(FocusTopic):
             return f"{write(row['median'])} {data.unit(self.column)}".rstrip() + f" for {names}"
 
         lowest, highest = rows.loc[rows["median"].idxmin()], rows.loc[rows["median"].idxmax()]
-        sentence = f"The median of {label} runs from {median_in(lowest)} to {median_in(highest)}."
+        spread = across_groups(median_in(lowest), median_in(highest), len(rows))
+        sentence = f"The median of {label} {spread}."
         if lowest["median"] == highest["median"]:
             sentence = f"The median of {label} is {write(lowest['median'])} in every group."
         parts = {"Mean": "mean", "SD": "sd", "Lower quartile": "q1", "Median": "median"}
@@ -226,8 +227,8 @@ class CrossTable(FocusTopic):
                 for group in shares[level].sort_values().index[[0, -1]]
             )
             sentence = (
-                f"The share with {phrases.noun(data, self.y)} {quoted(level)} runs from {low} to "
-                f"{high} ({test})."
+                f"The share with {phrases.event_phrase(data, self.y, level)} "
+                f"{across_groups(low, high, len(shares))} ({test})."
             )
             drawn = [stacked_shares(title, *bars, data.label(self.x)).resting_on()]
         return Finding(

@@ -15,6 +15,7 @@ from epidash.analyses.explore.population import SurveyEstimates, survey_estimate
 from epidash.analyses.explore.weighted import ShareInterval
 from epidash.analyses.explore.wording import (
     FocusTopic,
+    across_groups,
     p_words,
     tests_table,
     to_spread,
@@ -83,7 +84,7 @@ class PopulationEstimates(FocusTopic):
                 for row in groups.sort_values("estimate", kind="stable").iloc[[0, -1]].itertuples()
             )
             start = "It" if len(groups) == len(rows) - 1 else "Among the reliable groups, it"
-            sentence += f" {start} runs from {low} to {high} ({p_words(found.test)})."
+            sentence += f" {start} {across_groups(low, high, len(groups))} ({p_words(found.test)})."
         texts = [
             numbers.interval(e, low, high, write)
             for e, low, high in shown[ESTIMATE_COLUMNS].to_numpy()

@@ -49,6 +49,8 @@ class Incidence(Result):
         parts, wanted = [], np.array(times, float)
         for group, curve in self.curves[cause or self.event].items():
             rows = read_at(curve, wanted, 0, _FIGURES)
+            # No events so far is no proof of no risk.
+            rows.loc[rows.estimate == 0, ["conf_low", "conf_high"]] = np.nan
             rows[wanted > self.groups.longest[group]] = np.nan
             parts.append(pd.DataFrame({"group": group, "time": wanted}).join(rows))
         return pd.concat(parts, ignore_index=True)

@@ -9,7 +9,7 @@ from epidash.analyses.explore.kaplan_meier import Survival
 from epidash.analyses.explore.survival.charts import step_plot
 from epidash.analyses.explore.survival.incidence import Incidence
 from epidash.analyses.explore.survival.steps import read_at
-from epidash.analyses.explore.wording import FocusTopic, level_name
+from epidash.analyses.explore.wording import FocusTopic, across_groups, level_name
 from epidash.core.arrays import Floats
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.rows import SurveyRows
@@ -54,7 +54,7 @@ class CurveTopic(FocusTopic):
             f"{numbers.percent(share)} for {phrases.group_name(data, self.by, group)}"
             for group, share in shares.iloc[[0, -1]].items()
         )
-        return f"ran from {low} to {high}"
+        return across_groups(low, high, len(shares), is_past=True)
 
     def free_of(self, data: Dataset, event: str | None) -> str:
         outcome = self.outcome_words(data, event)

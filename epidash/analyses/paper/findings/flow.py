@@ -95,7 +95,9 @@ class FlowDiagram(ModelTopic):
             list(map(_exclusion, stages)) or [None],
             arms,
         )
-        share, notices = _analysed(model, sizes[-1]) if stages else "all", []
+        sentence, notices = f"The analysis used all {first}.", []
+        if stages:
+            sentence = f"Of {first}, the analysis used {_analysed(model, sizes[-1])}."
         if not is_whole:
             message = (
                 "The data have changed since this diagram was made, so it starts after their "
@@ -105,7 +107,7 @@ class FlowDiagram(ModelTopic):
         return Finding(
             title=chart.title,
             rests_on=(),
-            sentence=f"Of {first}, the analysis used {share}.",
+            sentence=sentence,
             charts=(chart,),
             tables=(_table(stages, sizes, is_whole),) if stages else (),
             notices=tuple(notices),
@@ -136,7 +138,7 @@ def _about_analysed(flow: _Flow) -> Iterator[str]:
         people = policy.total(flow.groups.people) if is_grouped else model.n_used
         yield f"for {numbers.counted(people, 'person', 'people')}"
     if model.pooling:
-        yield f"{numbers.count(model.pooling.imputed.incomplete_rows)} with values imputed"
+        yield f"{numbers.count(model.pooling.imputed.incomplete_people)} with values imputed"
     if _has_known_events(model) and not policy.any_small(model.counts):
         yield numbers.counted(model.sample.n_events, "event")
 

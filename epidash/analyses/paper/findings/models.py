@@ -85,7 +85,12 @@ class ModelsTable(ModelTopic):
                 about = about.replace(
                     "adjusted for ", f"mutually adjusted for {exposure}{joined}", 1
                 )
-            yield f"{name}: {about}." if found.share_rows else f"{name}: {about} ({size})."
+            if not found.share_rows:
+                yield f"{name}: {about} ({size})."
+            elif name == "Adjusted" and about.startswith("adjusted "):
+                yield f"{capitalised(about)}."
+            elif about != "not adjusted":
+                yield f"{name}: {about}."
         size = layout.people_phrase(widest, layout.size_of(widest))
         if not found.share_rows:
             yield f"The models use different rows. Counts are of the {size} that they all share."
