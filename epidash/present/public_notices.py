@@ -12,11 +12,11 @@ _COUNT_NOBODY = frozenset(
     | {"randomised", "reduces_to_poisson", "redundant", "risks_as_counts", "selected"}
     | {"several_non_events", "shared_product", "averaged_over_time", "unweighted"}
     | {"imputed", "nothing_competes", "failed_replicates"}
-    | {"autocorrelation", "before_peak", "early_reports", "equal_noise", "few_to_standardise"}
+    | {"autocorrelation", "before_peak", "early_reports", "few_to_standardise"}
     | {"autocorrelated", "gaps", "later_cases", "line_list", "most_joinpoints", "never_any"}
     | {"no_baseline", "no_control", "no_group", "no_rt", "no_trend", "not_converged"}
     | {"not_corrected", "other_outcomes", "pandemic_baseline", "partial", "renumbered"}
-    | {"right_truncated", "row_order", "short_baseline", "stray_date", "uneven", "unsteady"}
+    | {"row_order", "short_baseline", "uneven", "unsteady"}
     | {"unknown_periods", "year_part"}
 )
 _WITHOUT_COUNTS = {

@@ -31,4 +31,4 @@ def test_the_situation_report_moves_on_a_week(tmp_path):
     later = rows[rows.reported <= "2011-06-09"]
     text = next_weeks_briefing(ed.Project(data=data, briefing=briefing), later, tmp_path)
     assert f"By 9 June 2011, the outbreak had {5 * round(len(later) / 5)} cases" in text
-    assert "Allowing for late reports" in text
+    assert "Those days cannot be judged yet" in text

@@ -59,7 +59,22 @@ in_bed <- function(log_r0, log_gamma) {
 counted <- school$in_bed
 squares <- nls(counted ~ in_bed(a, b), start = list(a = 1.3, b = -0.8),
                control = nls.control(tol = 1e-6, nDcentral = TRUE))
-margin <- qt(0.975, 12) * sqrt(vcov(squares)[1, 1])
+# HC3 errors, widened for the lag-one correlation of the negative binomial's deviance residuals.
+jacobian <- squares$m$gradient()
+means <- c(fitted(squares))
+sandwiched <- sandwich::vcovHC(lm(c(residuals(squares)) ~ jacobian - 1), type = "HC3")
+size <- exp(optimize(function(x) {
+  information <- crossprod(jacobian / sqrt(means + means^2 / exp(x)))
+  log(det(information)) / 2 - sum(dnbinom(counted, mu = means, size = exp(x), log = TRUE))
+}, c(-4, 14), tol = 1e-9)$minimum)
+deviances <- MASS::negative.binomial(size)$dev.resids(counted, means, 1)
+runs <- acf(sign(counted - means) * sqrt(deviances), plot = FALSE)$acf[2]
+runs <- min(runs + 2 * (1 + runs) / 14, 0.9)
+widening <- qt(0.975, 5) * sqrt((1 + runs) / (1 - runs))
+margins <- function(value, contrast) {
+  exp(value + c(0, -1, 1) * widening * sqrt(c(contrast %*% sandwiched %*% contrast)))
+}
+logs <- unname(coef(squares))
 likeliest <- optim(c(1.2, -0.6, 2), function(x) {
   -sum(dnbinom(counted, mu = in_bed(x[1], x[2]), size = exp(x[3]), log = TRUE))
 }, control = list(reltol = 1e-14, maxit = 2000))$par
@@ -77,7 +92,8 @@ day <- 1:17
 
 save_reference(list(
   trajectories = trajectories,
-  least_squares_r0 = exp(unname(coef(squares)[1]) + c(0, -margin, margin)),
+  least_squares = list(r0 = margins(logs[1], 1:0), beta = margins(sum(logs), c(1, 1)),
+                       gamma = margins(logs[2], 0:1)),
   negative_binomial = list(r0 = exp(likeliest[1]), gamma = exp(likeliest[2])),
   growth = unname(coef(MASS::glm.nb(flu$cases[day + 10] ~ day, control = tight))[2]),
   rt = list(

@@ -1,13 +1,12 @@
 """The outlines of places, flattened and simplified so that a project can keep them."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from epidash.analyses.rates.levels import match_levels
+from epidash.analyses.rates.names import NAME, are_codes, are_names, told_apart
 from epidash.core.arrays import Floats, Integers
 from epidash.core.errors import InputError
 from epidash.core.progress import checkpoint
@@ -21,7 +20,6 @@ MOST_POINTS = 80_000
 _GRIDS = (8_000, 4_000, 2_000, 1_400, 1_000, 700, 500, 350)
 _MOST_PROPERTIES = 40
 _LONGEST_LABEL = 120
-_NAME = re.compile(r"name|nm$|^nom|naam|^gen$|label", re.IGNORECASE)
 
 
 class Boundaries(Record):
@@ -55,19 +53,12 @@ class Boundaries(Record):
 
     def names_for(self, places: Sequence[str]) -> list[str]:
         """Places that go by a code take their name from the map, if it clearly has one."""
-        worded = [name for name, values in self.labels.items() if _are_names(values)]
-        named = [name for name in worded if _NAME.search(name)] or worded[: len(worded) == 1]
-        if not named or not all(re.search(r"\d", place) for place in places):
+        worded = [name for name, values in self.labels.items() if are_names(values)]
+        named = [name for name in worded if NAME.search(name)] or worded[: len(worded) == 1]
+        if not named or not are_codes(places):
             return list(places)
         found = dict(zip(self.places_of_shapes(places), self.labels[named[0]], strict=True))
-        names = [found.get(row) or place for row, place in enumerate(places)]
-        repeated = {name for name, after in pairwise(sorted(names)) if name == after}
-        return [f"{n} {p}" if n in repeated else n for n, p in zip(names, places, strict=True)]
-
-
-def _are_names(values: Sequence[str]) -> bool:
-    words = {value for value in values if re.search(r"[^\W\d]{2}.*[^\W\d]", value)}
-    return len(words) > len(values) / 2 and not all(re.search(r"\d", word) for word in words)
+        return told_apart([found.get(row) or place for row, place in enumerate(places)], places)
 
 
 def boundaries_of(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.strata import Tables
 from epidash.analyses.trends import baseline
 from epidash.analyses.trends.farrington import HALF_WINDOW, baselines, farrington
 from epidash.analyses.trends.series import PERIODS_A_YEAR, TrendSpec
@@ -41,13 +42,16 @@ class Alerts(Result):
         )
 
 
-def weekly_alerts(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Alerts:
+def weekly_alerts(
+    data: Dataset | pd.DataFrame, spec: TrendSpec, tables: Tables | None = None
+) -> Alerts:
     """Compare each week's count with a threshold, by the improved Farrington method.
 
     Parameters
     ----------
     data : weekly or daily counts, or a line list.
     spec : the series, any `group`, the weeks to judge, and the baseline.
+    tables : other tables by name. That of `spec.table` may name groups that go by a code.
 
     Returns
     -------
@@ -61,10 +65,8 @@ def weekly_alerts(data: Dataset | pd.DataFrame, spec: TrendSpec) -> Alerts:
             code="unsupported",
         )
     # Alerts judge the counts themselves.
-    spec = spec.replace(
-        period="week", table=None, population=spec.own_population, population_repeats="sum"
-    )
-    spec, series = baseline.counted_series(dataset, spec)
+    spec = spec.replace(period="week", population=spec.own_population, population_repeats="sum")
+    spec, series = baseline.counted_series(dataset, spec, tables)
     index, judged = series.values.index, baseline.judged_periods(spec, series)
     before = (judged[[0, -1]] - HALF_WINDOW) / _A_YEAR
     years = spec.baseline_years or int(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates.dating import part_column, week_column
+from epidash.analyses.rates.names import names_in_tables
 from epidash.analyses.rates.strata import Tables
 from epidash.analyses.rates.unknowns import without_people
 from epidash.analyses.trends.breakdown import DatedRows, broken_down
@@ -31,7 +32,7 @@ from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import as_numbers, numbered, require_workable
-from epidash.datasets.dataset import Dataset
+from epidash.datasets.dataset import Dataset, as_dataset
 from epidash.datasets.describe.calendar import year_dates
 from epidash.datasets.describe.running_totals import new_counts
 from epidash.datasets.wording import question
@@ -132,8 +133,20 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
         whole = dated._replace(values=together)
         parts = broken_down(data, spec, series, dated, absent, blank, None)
         series = broken_down(data, spec.replace(group=None), series, whole, absent, blank, None)
-        return replace(parts, values=series.values)
-    return broken_down(data, spec, series, dated, absent, blank, outside)
+        return _named(data, spec, tables, replace(parts, values=series.values))
+    return _named(
+        data, spec, tables, broken_down(data, spec, series, dated, absent, blank, outside)
+    )
+
+
+def _named(data: Dataset, spec: TrendSpec, tables: Tables | None, series: Series) -> Series:
+    """A group that goes by a code becomes `Leer (03457)`, where a table holds its name."""
+    if spec.group is None:
+        return series
+    people, codes = as_dataset((tables or {}).get(spec.table or "", data)), list(series.groups)
+    names = names_in_tables(codes, data, spec.group, people, spec.matches.get(spec.group))
+    labels = [n if n.endswith(c) else f"{n} ({c})" for n, c in zip(names, codes, strict=True)]
+    return replace(series, groups=dict(zip(labels, series.groups.values(), strict=True)))
 
 
 def _dated(data: Dataset, spec: TrendSpec) -> tuple[TrendSpec, pd.Series, str | None]:

@@ -1,6 +1,8 @@
 """Where a yearly trend changed, with intervals that allow for having searched."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +27,7 @@ RESAMPLES = 1_000
 _BATCH = 50
 _SEED = 1
 _RULED_OUT = 0.005
+_MOST_DRIFT = 0.9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +74,9 @@ def joinpoints_of(spec: TrendSpec, series: Series, resamples: int = RESAMPLES) -
     places, criteria = all_places[:, 0], all_criteria[:, 0]
     lines = [search.line(logs, sets[p]) for sets, p in zip(search.sets, places, strict=True)]
     line = lines[criteria.argmin()]
-    critical, positions = _calibrated(search, lines, criteria, spec.confidence, resamples)
+    drift = _drift((logs - line.fitted) * search.roots, line)
+    resample = partial(_resample, search, resamples=resamples, drift=drift)
+    critical, positions = _calibrated(search, lines, criteria, spec.confidence, resample)
     errors = line.errors * np.maximum(critical / critical_value(spec.confidence, line.df), 1)
     ratios = Estimates.of(line.slopes, errors**2, line.df, "log").table(spec.confidence)
     changes, edges = ratios[ESTIMATE_COLUMNS] - 1, years[line.edges]
@@ -98,7 +103,7 @@ def joinpoints_of(spec: TrendSpec, series: Series, resamples: int = RESAMPLES) -
         changes.iloc[-1],
         pd.DataFrame(models),
         pd.DataFrame({"observed": rates, "estimate": np.exp(line.fitted)}),
-        (*series.notices, *_notices(search, line, (logs - line.fitted) * search.roots)),
+        (*series.notices, *_notices(search, line, drift)),
     )
 
 
@@ -128,7 +133,11 @@ def _rates(spec: TrendSpec, series: Series) -> tuple[pd.Series, Floats]:
 
 
 def _calibrated(
-    search: Search, lines: list[Line], criteria: Floats, confidence: float, resamples: int
+    search: Search,
+    lines: list[Line],
+    criteria: Floats,
+    confidence: float,
+    resample: "Callable[[Line], _Resamples]",
 ) -> tuple[Floats, Integers]:
     """A critical value for each slope, and the joinpoints' places in each resample.
 
@@ -136,11 +145,11 @@ def _calibrated(
     segments' critical value must also hold under each simpler line that cannot be ruled out.
     """
     count = int(criteria.argmin())
-    own = _resample(search, lines[count], resamples)
+    own = resample(lines[count])
     overall = np.quantile(own.overall, confidence)
     each = np.quantile(np.concatenate(own.segments), confidence) if count else overall
     for fewer in reversed(range(count)):
-        simpler = _resample(search, lines[fewer], resamples)
+        simpler = resample(lines[fewer])
         gains = simpler.criteria[fewer] - simpler.criteria.min(axis=0)
         if (gains >= criteria[fewer] - criteria[count]).mean() < _RULED_OUT:
             break
@@ -157,11 +166,13 @@ class _Resamples(NamedTuple):
     """These two are the absolute t statistics of each resample's slopes."""
 
 
-def _resample(search: Search, line: Line, resamples: int) -> _Resamples:
+def _resample(search: Search, line: Line, resamples: int, drift: float) -> _Resamples:
     """Each repeats the whole search, and is compared with `line` over the years that it chose."""
     random = np.random.default_rng(_SEED)
     spread = np.sqrt(max(line.sse, 1e-18) / line.df) / search.roots
-    draws = line.fitted + spread * random.standard_normal((resamples, len(spread)))
+    apart = np.abs(search.times[:, None] - search.times)
+    noise = random.standard_normal((resamples, len(spread))) @ np.linalg.cholesky(drift**apart).T
+    draws = line.fitted + spread * noise
     batches = np.array_split(draws, resamples // _BATCH)
     found = [search.best(batch.T) for batch in tracked(batches, "Batch of resamples")]
     places, criteria = (np.hstack(parts) for parts in zip(*found, strict=True))
@@ -172,12 +183,21 @@ def _resample(search: Search, line: Line, resamples: int) -> _Resamples:
     return _Resamples(places, criteria, [each[:-1] for each in t], [each[-1] for each in t])
 
 
-def _notices(search: Search, line: Line, residuals: Floats) -> list[Notice]:
+def _drift(residuals: Floats, line: Line) -> float:
+    """The correlation of neighbouring years' errors, or 0 if it is no more than chance."""
+    size, seen = len(residuals), residuals[1:] @ residuals[:-1] / max(line.sse, 1e-12)
+    if seen <= 2 / np.sqrt(size):
+        return 0.0
+    # The line has absorbed about this much for each of its parameters.
+    return min(float(seen + (size - line.df) * (1 + seen) / size), _MOST_DRIFT)
+
+
+def _notices(search: Search, line: Line, drift: float) -> list[Notice]:
     notices = []
-    if residuals[1:] @ residuals[:-1] > 2 / np.sqrt(len(residuals)) * line.sse > 1e-12:
+    if drift:
         message = (
-            "Neighbouring years stray from the line together, so some joinpoints may be chance "
-            "and the intervals too narrow."
+            "Neighbouring years stray from the line together, so some joinpoints may be chance. "
+            "The intervals were widened for that."
         )
         notices.append(Notice(code="autocorrelated", message=message))
     if len(line.edges) - 1 == len(search.sets):

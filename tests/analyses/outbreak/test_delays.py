@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import epidash as ed
-from tests.support import ROOT, codes, reference
+from tests.support import ROOT, reference
 
 PAIRS = ed.DelaySpec(kind="serial", onset="onset", id="id", infector="infected_by")
 WINDOWS = ed.DelaySpec(onset="onset", start="first", start_end="last")
@@ -47,18 +47,20 @@ def test_windows_recover_a_weibull_time(seed):
     frame = travellers(truth.rvs(2_000, random), random)
     frame.loc[:20, "first"] = None
     found = ed.fit_delay(frame, WINDOWS)
-    assert found.distribution == "Weibull" and "right_truncated" not in codes(found)
+    assert found.distribution == "Weibull" and not found.is_truncated
     assert (found.mean, found.centiles.estimate[95]) == pytest.approx(
         (truth.mean(), truth.ppf(0.95)), rel=0.04
     )
 
 
-def test_a_growing_outbreak_is_said_to_hide_long_times():
-    random = np.random.default_rng(1)
-    first = 60 - random.exponential(5, 600) // 1
-    frame = pd.DataFrame({"first": first, "onset": first + random.lognormal(1.6, 0.5, 600) // 1})
+def test_the_long_times_that_a_growing_outbreak_hides_are_allowed_for():
+    random, truth = np.random.default_rng(1), stats.lognorm(0.5, scale=np.exp(1.6))
+    exposed = 61 - random.exponential(7, 6_000)
+    frame = pd.DataFrame({"first": exposed, "onset": exposed + truth.rvs(6_000, random)}) // 1
     found = ed.fit_delay(frame[frame.onset <= 60], WINDOWS.replace(start_end=None))
-    assert "right_truncated" in codes(found)
+    assert found.is_truncated
+    for centile, row in found.centiles.loc[[50, 95]].iterrows():
+        assert row.conf_low < truth.ppf(centile / 100) < row.conf_high
 
 
 @pytest.mark.parametrize(

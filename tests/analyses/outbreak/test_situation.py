@@ -6,7 +6,9 @@ import pytest
 
 import epidash as ed
 from epidash.analyses.outbreak.estimation.late_reports import nowcast
+from epidash.analyses.outbreak.findings.situation import SituationReport
 from epidash.analyses.outbreak.situation.guess import guess_line_list
+from epidash.present.workbench import Workbench
 from tests.support import codes
 
 MEASLES = ed.LineList(
@@ -110,6 +112,13 @@ def test_bad_input_gets_its_cause(fields, cause):
         ed.situation_report(frame, LATE.replace(**fields))
 
 
+def test_a_mistyped_date_does_not_become_the_day_of_the_report():
+    frame = line_list(np.full(50, 5))
+    frame.loc[0, "reported"] = pd.Timestamp("2025-01-03")
+    with pytest.raises(ed.InputError, match="2025-01-03, is more than 90 days after"):
+        ed.situation_report(frame, LATE.replace(as_of=None))
+
+
 CURVES = {
     "steady": np.full(50, 20),
     "growing": 2 * np.exp(0.08 * np.arange(50)),
@@ -151,6 +160,17 @@ def test_the_band_allows_for_reporting_that_changes_speed(day):
     found = ed.situation_report(hus, spec)
     week, eventual = found.weeks.iloc[-1], (today - hus.frame.admitted).dt.days.between(0, 6).sum()
     assert week.conf_low <= eventual <= week.conf_high and "unsteady" in codes(found)
+
+
+def test_a_tenfold_band_is_not_quoted():
+    spec = ed.LineList(onset="admitted", reported="reported", as_of=date(2011, 6, 2))
+    topic = SituationReport(line_list=spec, serial_interval=SERIAL)
+    bench = Workbench(ed.load_example("hus-2011"))
+    found, finding = topic.analyse(bench), topic.answer(bench)
+    week = found.weeks.iloc[-1]
+    assert week.conf_high > 10 * week.conf_low and found.rt.latest.iloc[-1]
+    assert "cannot be judged yet" in finding.sentence and "about" not in finding.sentence
+    assert finding.figures[1].value == f"{week.reported:.0f}"
 
 
 def test_the_days_that_reports_take_are_provisional_when_too_few_are_recent():

@@ -114,3 +114,12 @@ def test_a_typed_standard():
     assert typed == {"0-4": 5000, "5 to 64": 12.5, "65-84": 300, "85+": 1000}
     with pytest.raises(ed.InputError, match="should be a new age band"):
         typed_standard("0-4")
+
+
+def test_places_take_their_names_from_a_table_but_never_a_patients():
+    people = pd.DataFrame({"area": [1, 2, 3], "people": [900, 1000, 1100]})
+    cases = ed.Dataset(pd.DataFrame({"area": [1, 2, 3], "name": ["Ann Lee", "Bob Ray", "Cy Orr"]}))
+    topic = main_topic(SPEC.replace(cases=None, table="census"), None)
+    named = people.assign(area_name=["Aurich", "Emden", "Leer"])
+    for census, highest in ((people, "area 1"), (named, "Aurich")):
+        assert highest in topic.answer(Workbench(cases, {"census": ed.Dataset(census)})).sentence

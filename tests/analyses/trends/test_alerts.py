@@ -7,6 +7,8 @@ import pytest
 import epidash as ed
 from epidash.analyses.trends.counting import build_series
 from epidash.analyses.trends.farrington import baselines, farrington
+from epidash.analyses.trends.findings.answer import TrendAnswer
+from epidash.present.workbench import Workbench
 from tests.support import as_in_r, as_printed, codes, reference
 
 SPEC = ed.TrendSpec(time="week", outcome="cases", group="state")
@@ -127,3 +129,17 @@ def test_a_year_and_a_week_number_date_the_rows():
     pd.testing.assert_frame_equal(found.weeks, ed.weekly_alerts(dated, spec).weeks)
     yearly = build_series(numbered, spec.replace(time="year", repeats="sum", uneven="zero"))
     assert yearly.values.outcome.tolist() == parts.groupby("year").cases.sum().tolist()
+
+
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_a_place_that_goes_by_a_code_is_named(is_apart):
+    rows = ed.load_example("salmonella").frame[["week", "state", "cases"]]
+    rows = rows.assign(code=rows.state.factorize()[0] + 100)
+    spec = ed.TrendSpec(time="week", outcome="cases", group="code", until="2011-11-13")
+    states = ed.Dataset(rows[["code", "state"]].drop_duplicates())
+    if is_apart:
+        rows, spec = rows.drop(columns="state"), spec.replace(table="states")
+    code = states.frame.code[states.frame.state == "Berlin"].item()
+    topic = TrendAnswer(trend=spec.replace(aim="alerts"), level=str(code))
+    sentence = topic.answer(Workbench(ed.Dataset(rows), {"states": states})).sentence
+    assert sentence.count(f"Berlin ({code})") == 2

@@ -75,8 +75,8 @@ class OutbreakFit(Result):
     scenario: Scenario
     uncertainty: Uncertainty
     past_peak: bool
-    size: float | None
-    """Of the negative binomial; None for least squares."""
+    size: float
+    """Of the counts' negative binomial noise about the curve."""
     notices: tuple[Notice, ...]
 
 
@@ -137,7 +137,7 @@ def fit_outbreak(series: CaseCounts, assumptions: Assumptions) -> OutbreakFit:
     outcomes = at_least_counted(simulate(scenario, uncertainty).outcomes, uncertainty)
     estimates.loc["total_infected"] = summarise_runs(outcomes).loc["total_infected"]
     band = pointwise(fit.parameters, fit.expected, fit.gradient).table(0.95)[ESTIMATE_COLUMNS]
-    notices = (*series.notices, *_notices(series, assumptions, fit, past_peak))
+    notices = (*series.notices, *_notices(series, fit, past_peak))
     fitted = band.clip(lower=0).assign(day=series.days)
     return OutbreakFit(
         assumptions, estimates, logs, fitted, scenario, uncertainty, past_peak, fit.size, notices
@@ -248,11 +248,8 @@ def _autocorrelation(series: CaseCounts, fit: CurveFit) -> float:
 
 
 def _allowing_for_runs(fit: CurveFit, correlation: float) -> CurveFit:
-    """Residuals that run together are worth fewer counts: (1 − r) / (1 + r) as many.
-
-    Least squares is left as it is, since it is there to reproduce other analyses.
-    """
-    if correlation <= _AUTOCORRELATION_LIMIT or fit.size is None:
+    """Residuals that run together are worth fewer counts: (1 − r) / (1 + r) as many."""
+    if correlation <= _AUTOCORRELATION_LIMIT:
         return fit
     counts, width = fit.gradient.shape
     # The curve has absorbed some of the runs, about this much for each of its parameters.
@@ -262,9 +259,7 @@ def _allowing_for_runs(fit: CurveFit, correlation: float) -> CurveFit:
     return replace(fit, parameters=wider)
 
 
-def _notices(
-    series: CaseCounts, assumptions: Assumptions, fit: CurveFit, past_peak: bool
-) -> Iterator[Notice]:
+def _notices(series: CaseCounts, fit: CurveFit, past_peak: bool) -> Iterator[Notice]:
     if not past_peak:
         message = (
             "The counts show no clear peak, so R0 rests on the assumed infectious period, and the "
@@ -272,14 +267,8 @@ def _notices(
         )
         yield Notice(code="before_peak", message=message)
     if _autocorrelation(series, fit) > _AUTOCORRELATION_LIMIT:
-        effect = "are too narrow" if fit.size is None else "were widened"
         message = (
-            f"The curve runs above or below the counts for stretches, so the intervals {effect}. "
-            "Check the population and the share reported."
+            "The curve runs above or below the counts for stretches, so the intervals were "
+            "widened. Check the population and the share reported."
         )
         yield Notice(code="autocorrelation", message=message)
-    elif assumptions.method == "least_squares":
-        message = (
-            "Least squares takes all counts as equally noisy, so its intervals may be too narrow."
-        )
-        yield Notice(code="equal_noise", message=message)

@@ -1,7 +1,7 @@
 """Fit a curve to counts, by least squares or by negative-binomial likelihood."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -30,7 +30,7 @@ class CurveFit:
     gradient: Floats
     """Of the expected counts: a row for each count."""
     residuals: Floats
-    size: float | None
+    size: float
     """The negative binomial's: the variance is mean + mean² / size."""
     converged: bool
     """False if the search ran out of steps or ended on a bound."""
@@ -72,13 +72,15 @@ def fit_curve(
         is_steady = size is None or earlier is None or abs(np.log(size / earlier)) < 1e-3
         if (result.success and is_steady) or unfinished > _MOST_UNFINISHED:
             break
-    gradient, variance = derivative(around(*params)), np.mean(result.fun**2)
-    if size is not None:
-        size, variance = adjusted_dispersion(counts, expected, gradient)
+    gradient = derivative(around(*params))
+    size, variance = adjusted_dispersion(counts, expected, gradient)
     inside = (params - bounds[0] > 1e-3).all() and (bounds[1] - params > 1e-3).all()
     parameters = with_covariance(params, gradient, variance)
+    if method == "least_squares":
+        parameters = _with_sandwich(params, gradient, counts - expected)
+    residuals = _residuals(counts, expected, size)
     return CurveFit(
-        parameters, expected, gradient, result.fun, size, bool(result.success and inside)
+        parameters, expected, gradient, residuals, size, bool(result.success and inside)
     )
 
 
@@ -94,6 +96,15 @@ def with_covariance(params: Floats, gradient: Floats, variance: Floats) -> Estim
     spread = np.sqrt(np.maximum(variance, 1e-12) * len(gradient) / df)
     _, singular, axes = np.linalg.svd((gradient.T / spread).T, full_matrices=False)
     return Estimates(params, axes.T / np.maximum(singular, 1e-6) ** 2 @ axes, df)
+
+
+def _with_sandwich(params: Floats, gradient: Floats, residuals: Floats) -> Estimates:
+    """HC3 errors: least squares weighs the counts alike, though the large ones vary more."""
+    plain = with_covariance(params, gradient, np.ones(len(gradient)))
+    influence = gradient @ plain.covariance * plain.df / len(gradient)
+    leverage = (influence * gradient).sum(axis=1)
+    influence *= (residuals / (1 - leverage).clip(1e-6))[:, None]
+    return replace(plain, covariance=influence.T @ influence)
 
 
 def pointwise(parameters: Estimates, values: Floats, gradient: Floats) -> Estimates:

@@ -1,7 +1,7 @@
 """The incubation period or serial interval, fitted by lifelines to interval-censored times."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from epidash.analyses.outbreak.estimation.onset_windows import DelaySpec, Windows, onset_windows
+from epidash.analyses.outbreak.estimation.onset_windows import DelaySpec, onset_windows
 from epidash.analyses.outbreak.estimation.reproduction import SerialInterval
 from epidash.core.arrays import Floats, Integers
 from epidash.core.errors import InputError
@@ -23,7 +23,9 @@ CENTILES = (5, 25, 50, 75, 95, 99)
 _SHORT_OF_MAXIMUM = 0.01
 """The furthest that a fit may be from the maximum, in standard errors."""
 _MOST_BACKWARDS = 0.25
-_RECENT_SHARE = 0.25
+_OVERDUE = 3
+"""Once an outbreak is over, the fit expects about one onset after the last, seldom this many."""
+_WIDEST_RATIO = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +43,8 @@ class Delay(Result):
     cases: int
     left_out: int
     """Cases whose onset came before their start."""
+    is_truncated: bool
+    """Whether the fit allows for long delays that have not had time to show."""
     notices: tuple[Notice, ...]
 
     @property
@@ -59,6 +63,10 @@ class _Fit(NamedTuple):
     def centiles(self, centiles: Integers) -> pd.DataFrame:
         rows = np.column_stack([np.ones(len(centiles)), self.shape.ppf(centiles / 100)])
         return self.parameters.contrast(rows).table(0.95)[ESTIMATE_COLUMNS].set_axis(centiles)
+
+    def share_beyond(self, days: Floats) -> Floats:
+        location, scale = self.parameters.values
+        return np.asarray(self.shape.sf((np.log(days.clip(1e-9)) - location) / scale))
 
     def moment(self, power: int) -> float:
         location, scale = power * self.parameters.values
@@ -105,6 +113,17 @@ def fit_delay(data: Dataset | pd.DataFrame, spec: DelaySpec) -> Delay:
             "windows so wide that they say little.",
             code="not_converged",
         )
+    followed = windows.followed[is_forwards]
+    overdue = min(fits.values(), key=lambda fit: fit.aic).share_beyond(followed).sum()
+    if is_truncated := bool(overdue > _OVERDUE and np.ptp(followed[followed < np.inf]) > 1):
+        tried = {name: _truncated(fit, low, high, followed) for name, fit in fits.items()}
+        if not (fits := {name: fit for name, fit in tried.items() if fit}):
+            raise InputError(
+                "Many of these cases began too recently for a long delay to have shown, and the "
+                "rest cannot tell how long delays can be. Use a published figure until there are "
+                "more cases.",
+                code="unidentified",
+            )
     models = pd.DataFrame(
         [(fit.aic, *fit.centiles(np.array([50, 95])).estimate) for fit in fits.values()],
         list(fits),
@@ -121,7 +140,16 @@ def fit_delay(data: Dataset | pd.DataFrame, spec: DelaySpec) -> Delay:
         models=models,
         cases=len(low),
         left_out=int((~is_forwards).sum()),
-        notices=tuple(_notices(windows, curve.estimate[95], set(tried) - set(fits))),
+        is_truncated=is_truncated,
+        notices=tuple(
+            Notice(
+                code="not_converged",
+                level="info",
+                message=f"The {name} fit found no clear maximum, and is left out.",
+            )
+            for name in tried
+            if name not in fits
+        ),
     )
 
 
@@ -151,28 +179,59 @@ def _fit(name: str, low: Floats, high: Floats) -> _Fit | None:
     shape = stats.gumbel_l if is_weibull else stats.norm
 
     def likelihood(at: Floats) -> float:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            lower, upper = ((np.log(bounds * unit) - at[0]) / at[1]).T
-            exact = shape.pdf(upper) / (at[1] * bounds[:, 1] * unit)
-            return float(
-                counts @ np.log(np.where(lower == upper, exact, shape.sf(lower) - shape.sf(upper)))
-            )
+        return float(counts @ _log_likelihoods(shape, at, *(bounds * unit).T))
 
-    score = (
-        np.array([likelihood(values + h) - likelihood(values - h) for h in 1e-6 * np.eye(2)]) / 2e-6
+    return _at_maximum(likelihood, values, covariance, shape)
+
+
+def _truncated(start: _Fit, low: Floats, high: Floats, followed: Floats) -> _Fit | None:
+    """Given that each delay was short enough to have shown by now, which lifelines cannot fit."""
+    from scipy.optimize import minimize
+
+    shape, rows = start.shape, np.column_stack([low, np.minimum(high, followed), followed])
+    rows, counts = np.unique(rows[followed > 0], axis=0, return_counts=True)
+
+    def likelihood(at: Floats) -> float:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            seen = shape.logcdf((np.log(rows[:, 2]) - at[0]) / at[1])
+            total = counts @ (_log_likelihoods(shape, at, rows[:, 0], rows[:, 1]) - seen)
+        return float(total) if at[1] > 0 and np.isfinite(total) else -1e300
+
+    precise = {"xatol": 1e-8, "fatol": 1e-10}
+    values = minimize(
+        lambda at: -likelihood(at), start.parameters.values, method="Nelder-Mead", options=precise
+    ).x
+    steps = 1e-4 * np.eye(2)
+    bends = [
+        _score(likelihood, values - h, 1e-4) - _score(likelihood, values + h, 1e-4) for h in steps
+    ]
+    fit = _at_maximum(
+        likelihood, values, np.linalg.pinv(np.array(bends) / 2e-4).astype(float), shape
     )
+    if fit is None:
+        return None
+    with np.errstate(over="ignore"):
+        late = fit.centiles(np.array([95])).iloc[0]
+    return fit if late.conf_high < _WIDEST_RATIO * late.conf_low else None
+
+
+def _log_likelihoods(shape: Any, at: Floats, low: Floats, high: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lower, upper = (np.log([low, high]) - at[0]) / at[1]
+        exact = shape.pdf(upper) / (at[1] * high)
+        return np.log(np.where(lower == upper, exact, shape.sf(lower) - shape.sf(upper)))
+
+
+def _score(likelihood: Callable[[Floats], float], at: Floats, step: float = 1e-6) -> Floats:
+    return np.array([likelihood(at + h) - likelihood(at - h) for h in step * np.eye(2)]) / (
+        2 * step
+    )
+
+
+def _at_maximum(
+    likelihood: Callable[[Floats], float], values: Floats, covariance: Floats, shape: Any
+) -> _Fit | None:
+    score = _score(likelihood, values)
     if not ((np.diag(covariance) > 0).all() and score @ covariance @ score < _SHORT_OF_MAXIMUM**2):
         return None
     return _Fit(Estimates(values, covariance, scale="log"), shape, 4 - 2 * likelihood(values))
-
-
-def _notices(windows: Windows, centile_95: float, failed: set[str]) -> Iterator[Notice]:
-    if (windows.followed < centile_95).mean() > _RECENT_SHARE and np.ptp(windows.followed) > 1:
-        message = (
-            "Many of these cases began too recently for a long delay to have shown. If the "
-            "outbreak is still going on, the true times are longer than these."
-        )
-        yield Notice(code="right_truncated", message=message)
-    for name in failed:
-        message = f"The {name} fit did not reach its maximum, and is left out."
-        yield Notice(code="not_converged", level="info", message=message)

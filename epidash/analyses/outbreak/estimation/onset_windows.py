@@ -50,7 +50,7 @@ class Windows(NamedTuple):
     longest: Floats
     """Infinite where only the end of the exposure is known."""
     followed: Floats
-    """From the end of the exposure to the last onset in the data."""
+    """From the middle of the exposure to the last onset in the data."""
 
 
 def onset_windows(data: Dataset, spec: DelaySpec) -> Windows:
@@ -73,7 +73,7 @@ def onset_windows(data: Dataset, spec: DelaySpec) -> Windows:
         raise InputError(f"Choose the date of the {wanted}.", code="no_question")
     is_known = ~np.isnan(first_onset + last)
     longest = np.where(np.isnan(first), np.inf, last_onset - first)
-    followed = np.fmax.reduce(last_onset) - last
+    followed = np.where(np.isnan(first), np.inf, np.fmax.reduce(last_onset) - (first + last) / 2)
     return Windows(*(days[is_known] for days in (first_onset - last, longest, followed)))
 
 

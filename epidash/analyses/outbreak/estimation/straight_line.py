@@ -60,6 +60,6 @@ def _points(series: CaseCounts, fit: OutbreakFit) -> pd.DataFrame:
         at_counts = susceptible[series.days.astype(int)]
         middle = (at_counts[1:] + at_counts[:-1]) / 2
     change = np.diff(np.log(np.where(infected > 0, infected, np.nan))) / series.step
-    of_log = 1 / fit.fitted.estimate.to_numpy() + 1 / (fit.size or np.inf)
+    of_log = 1 / fit.fitted.estimate.to_numpy() + 1 / fit.size
     columns = {"susceptible": middle, "change": change, "variance": of_log[1:] + of_log[:-1]}
     return pd.DataFrame({"day": series.days[1:], **columns}).dropna()

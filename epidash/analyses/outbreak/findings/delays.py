@@ -20,6 +20,10 @@ from epidash.present.text import capitalised
 from epidash.present.workbench import Workbench
 
 _SHORTEST_IN_DAYS = 2
+_TRUNCATED = (
+    "Many cases began too recently for a long delay to have shown, and the fit allows for that "
+    "(right truncation)."
+)
 
 
 class DelayDistribution(Topic):
@@ -64,6 +68,8 @@ class DelayDistribution(Topic):
             tables.number_column("95th centile", size * found.models.centile_95, numbers.brief),
         )
         notices = list(found.notices)
+        if found.is_truncated:
+            notices.append(declared(Notice(code="truncated", level="info", message=_TRUNCATED)))
         if found.left_out:
             message = (
                 f"Left out, as their onset came first: {numbers.counted(found.left_out, 'case')}. "
@@ -83,7 +89,7 @@ class DelayDistribution(Topic):
             notices=tuple(notices),
             method=(
                 f"A {found.distribution.replace('Log', 'log')} distribution, chosen by AIC, and "
-                "fitted by lifelines to the shortest and longest time that each case's dates "
+                "fitted to the shortest and longest time that each case's dates "
                 "allow. A date with no time of day stands for the whole day. The upper centiles "
                 "depend on the distribution, and the intervals do not allow for choosing it."
             ),

@@ -26,6 +26,7 @@ from epidash.present.workbench import Workbench
 
 METHODS = {"negative_binomial": "Negative binomial", "least_squares": "Least squares"}
 _PARAMETERS = {"r0": "R0", "beta": "Beta, per day", "gamma": "Gamma, per day"}
+_ERRORS = {"least_squares": ", from sandwich errors"}
 _REFUSALS = {"more_cases_than_people": "there would be more cases than people"}
 _R0_CAVEAT = "R0 belongs to this outbreak and these assumptions, not to the disease."
 
@@ -91,7 +92,8 @@ class FittedOutbreak(FitTopic):
                 f"{METHODS[given.method].lower()}. Day 0 is one period before the first count, "
                 f"with {words.plain(fit.scenario.initial_infected)} infectious "
                 f"({'assumed' if given.initial_infected else 'fitted'}). Intervals are 95% t "
-                "intervals on the log scale. The population is taken to mix evenly, with "
+                f"intervals on the log scale{_ERRORS.get(given.method, '')}. The population is "
+                "taken to mix evenly, with "
                 f"{words.share(given.immune)} immune beforehand and no change in behaviour or "
                 f"reporting. {_R0_CAVEAT}"
             ),

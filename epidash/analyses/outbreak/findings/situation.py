@@ -8,9 +8,7 @@ from typing import ClassVar
 import pandas as pd
 
 from epidash.analyses.outbreak import wording as words
-from epidash.analyses.outbreak.estimation.reproduction import (
-    SerialInterval,
-)
+from epidash.analyses.outbreak.estimation.reproduction import SerialInterval
 from epidash.analyses.outbreak.findings.rt import rt_finding, rt_plot, sound_windows
 from epidash.analyses.outbreak.situation.charts import curve_plot, pyramid_plot
 from epidash.analyses.outbreak.situation.line_list import LineList
@@ -109,6 +107,16 @@ def _week_sentence(found: Situation) -> str:
         if found.direction == "rise":
             verdict = "That is a rise, even before any late reports."
         return f"{so_far}, against {numbers.count(before.reported)} in the seven before. {verdict}"
+    if found.is_vague and found.direction == "unclear":
+        return (
+            f"{so_far}. Those days cannot be judged yet: too many reports may still come to tell "
+            "a rise from a fall."
+        )
+    if found.is_vague:
+        return (
+            f"{so_far}. Their final count cannot be judged yet, but even allowing for late "
+            f"reports it is a {found.direction} from the seven before."
+        )
     verdict = {"rise": "a rise", "fall": "a fall", "unclear": "no clear rise or fall"}[
         found.direction
     ]
@@ -138,7 +146,10 @@ def _figures(found: Situation) -> Iterator[Figure]:
     yield Figure(label="Cases", value=numbers.count(found.cases), detail=f"by {_day(found.as_of)}")
     if found.deaths is not None:
         yield Figure(label="Deaths", value=numbers.count(found.deaths), detail=_fatality(found))
-    if found.is_corrected:
+    if found.is_vague:
+        count = numbers.count(last.reported)
+        yield Figure(label="Last 7 days, so far", value=count, detail="too early to judge")
+    elif found.is_corrected:
         detail = f"{numbers.count(last.reported)} so far" + (
             f"; likely {_band(last)}" if _band(last) else ""
         )

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.outbreak.situation.people import UNKNOWN
-from epidash.analyses.outbreak.situation.report import Situation
+from epidash.analyses.outbreak.situation.report import Situation, is_vague
 from epidash.core.estimates import ESTIMATE_COLUMNS
 from epidash.present import charts, numbers, policy
 from epidash.present.charts import Chart
@@ -44,7 +44,9 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
     )
     if rule:
         shown.loc[is_small, "reported"] = rule.small
-    late = shown[rows.provisional & ~policy.is_small(shown.conf_high)].dropna()
+    # From the first bar that cannot be judged, a band would only flatten the curve.
+    is_drawn = rows.provisional & ~policy.is_small(shown.conf_high) & ~is_vague(shown).cummax()
+    late = shown[is_drawn].dropna()
     names = ["Reported", "Provisional"]
     if len(late):
         names.append("Expected in the end")

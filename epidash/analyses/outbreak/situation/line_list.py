@@ -94,6 +94,12 @@ def known_cases(data: Dataset, spec: LineList) -> KnownCases:
     today = np.nanmax(known_from)
     if spec.as_of:
         today = np.datetime64(spec.as_of, "D").astype(float)
+    elif np.ptp(pd.Series(known_from).dropna().nlargest(2)) > _STRAY_DAYS:
+        raise InputError(
+            f"The latest date, {_date(today)}, is more than {_STRAY_DAYS} days after any other, "
+            "and may be mistyped. Correct it on the Data page, or set the day of the report.",
+            code="stray_date",
+        )
     rows = is_case & ~(known_from > today)
     days_ago, as_of = (today - onset)[rows], _date(today)
     if np.isnan(days_ago).all():
@@ -160,13 +166,6 @@ def _notices(spec: LineList, cases: KnownCases, known_from: Floats) -> Iterator[
         outcomes = " Outcomes are as the list has them now." if spec.outcome else ""
         message = f"Cases that became known after the day of this report are left out.{outcomes}"
         yield Notice(code="later_cases", level="info", message=message)
-    dates = pd.Series(known_from).dropna().nlargest(2)
-    if spec.as_of is None and np.ptp(dates) > _STRAY_DAYS:
-        message = (
-            f"The latest date is more than {_STRAY_DAYS} days after any other. If it is mistyped, "
-            "correct it or set the day of the report."
-        )
-        yield Notice(code="stray_date", message=message)
     if (cases.delays < 0).any():
         if (cases.delays < 0).sum() > (cases.delays > 0).sum():
             raise InputError(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ Direction = Literal["rise", "fall", "unclear"]
 _FEWEST_WITH_DELAY = 0.5
 _COMPLETE = 0.95
 _MOST_AT_MIDNIGHT = 0.2
+_WIDEST_RATIO, _FEW = 3, 10
 _QUANTILES = (0.5, 0.025, 0.975)
 
 
@@ -67,6 +68,11 @@ class Situation(Result):
         return self.median_delay is not None
 
     @property
+    def is_vague(self) -> bool:
+        """Whether the corrected count of the last seven days is too uncertain to quote."""
+        return self.is_corrected and bool(is_vague(self.weeks.iloc[-1]))
+
+    @property
     def series(self) -> CaseCounts:
         return _series(self.curve.reported.to_numpy(), self.as_of)
 
@@ -75,6 +81,11 @@ class Situation(Result):
         """Among the cases whose outcome is known."""
         known = (self.deaths or 0) + (self.recovered or 0)
         return (self.deaths or 0) / known if self.recovered else np.nan
+
+
+def is_vague(counts: Any) -> Any:
+    """For corrected counts with their limits. Among a few cases, any band is several-fold."""
+    return counts.conf_high > _WIDEST_RATIO * counts.conf_low + _FEW
 
 
 def situation_report(
@@ -108,7 +119,7 @@ def situation_report(
         message = f"The counts are not corrected for late reports. That takes {need}."
         notices.append(Notice(code="not_corrected", message=message))
     if late and late.is_unsteady:
-        message = "Reporting has changed speed lately, so the corrected counts are only rough."
+        message = "Reporting has changed speed lately, so late reports are hard to allow for."
         notices.append(Notice(code="unsteady", message=message))
     curve = pd.DataFrame({"reported": counts}, pd.date_range(end=cases.as_of, periods=len(counts)))
     weeks = pd.DataFrame({"reported": _by_week(counts)})
@@ -209,6 +220,9 @@ def _rt(
         raise InputError("The cases are dated only by their week. Use Rt under Fit to data.")
     if late:
         rows = corrected_rt(series, late, serial, window)
+        sums = late.draws.cumsum(axis=1)
+        cases = pd.DataFrame(_limits(sums[:, window:] - sums[:, :-window]), None, ESTIMATE_COLUMNS)
+        rows["latest"] |= is_vague(cases)
     else:
         rows = estimate_rt(series, serial, window)
         rows["latest"] = rows.day > series.last_day - spec.provisional_days

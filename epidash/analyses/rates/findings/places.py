@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates import maps
 from epidash.analyses.rates.boundaries import Boundaries
+from epidash.analyses.rates.cautions import group_names
 from epidash.analyses.rates.charts import SIDES, funnel_plot, interval_plot
 from epidash.analyses.rates.findings.topic import RateTopic, strata_for, within_limit
+from epidash.analyses.rates.names import names_in_tables
 from epidash.analyses.rates.places import (
     FEWEST_FOR_DISPERSION,
     OUTER,
@@ -23,7 +25,7 @@ from epidash.analyses.rates.places import (
     place_rates,
 )
 from epidash.analyses.rates.publishing import shown_rates, shown_total
-from epidash.analyses.rates.strata import Strata
+from epidash.analyses.rates.strata import Strata, population_table
 from epidash.analyses.rates.wording import RATIO, Words, column_format, estimates_of
 from epidash.core.arrays import Floats, Integers
 from epidash.core.wording import listed
@@ -48,10 +50,14 @@ class Compared(NamedTuple):
     """From the exact counts, whatever is shown."""
     observed: Floats
     expected: Floats
+    names: list[str]
 
 
 class PlaceTopic(RateTopic):
     boundaries: Boundaries | None = None
+
+    def analyse(self, bench: Workbench) -> Any:
+        return self.compared(bench)
 
     def compared(self, bench: Workbench) -> Compared:
         spec = by_place(self.rates)
@@ -61,19 +67,23 @@ class PlaceTopic(RateTopic):
         funnel = fit_funnel(observed, expected)
         rates, total = shown_rates(strata, spec), shown_total(strata, spec)
         sides = funnel.sides(observed, expected)
-        return Compared(strata, rates, total, funnel, sides, observed, expected)
+        column, people = spec.groups[0], population_table(bench.data, spec, bench.tables)
+        codes = group_names(strata.groups)
+        names = names_in_tables(codes, bench.data, column, people, spec.matches.get(column))
+        if names == codes and self.boundaries:
+            names = self.boundaries.names_for(codes)
+        return Compared(strata, rates, total, funnel, sides, observed, expected, names)
 
     def rows(
         self, words: Words, found: Compared, estimates: pd.DataFrame, write: numbers.Format
     ) -> pd.DataFrame:
         """For charts. `key` is the place as the data have it, and `name` as it is shown."""
         rows = words.drawn(found.rates, estimates, write)
-        names = self.boundaries.names_for(list(rows.name)) if self.boundaries else rows.name
-        spoken = [words.spoken(self.rates.groups[0], name) for name in names]
+        spoken = [words.spoken(self.rates.groups[0], name) for name in found.names]
         return rows.assign(
             spoken=spoken,
             key=rows.name,
-            name=names,
+            name=found.names,
             side=found.sides,
             expected=found.rates.expected,
         )
@@ -84,9 +94,6 @@ class PlaceTopic(RateTopic):
 
 class PlaceAnswer(PlaceTopic):
     kind: ClassVar[str] = "places"
-
-    def analyse(self, bench: Workbench) -> Compared:
-        return self.compared(bench)
 
     def describe(self, found: Compared, data: Dataset) -> Finding:
         words = Words(data, self.rates, found.strata)
@@ -117,9 +124,6 @@ class PlaceAnswer(PlaceTopic):
 class PlaceFunnel(PlaceTopic):
     kind: ClassVar[str] = "place_funnel"
 
-    def analyse(self, bench: Workbench) -> Compared:
-        return self.compared(bench)
-
     def describe(self, found: Compared, data: Dataset) -> Finding:
         words = Words(data, self.rates, found.strata)
         rows, title = self.ratio_rows(words, found), f"Funnel plot of {words.cases}"
@@ -145,9 +149,6 @@ class PlaceFunnel(PlaceTopic):
 
 class PlaceRanking(PlaceTopic):
     kind: ClassVar[str] = "place_ranking"
-
-    def analyse(self, bench: Workbench) -> Compared:
-        return self.compared(bench)
 
     def describe(self, found: Compared, data: Dataset) -> Finding:
         words = Words(data, self.rates, found.strata)

@@ -10,7 +10,7 @@ from epidash.analyses.trends.alerts import Alerts
 from epidash.analyses.trends.baseline import WHOLE
 from epidash.analyses.trends.charts import series_plot
 from epidash.analyses.trends.farrington import FEWEST_CASES, IN_WEEKS, RECENT_WEEKS
-from epidash.analyses.trends.findings.topic import no_such_group
+from epidash.analyses.trends.findings.topic import group_called
 from epidash.analyses.trends.scale import Scale, expected_count, series_noun
 from epidash.analyses.trends.series import TrendSpec, period_name
 from epidash.core.notices import Notice
@@ -30,8 +30,8 @@ def alerts_finding(found: Alerts, data: Dataset, spec: TrendSpec, level: str | N
     weeks, latest = found.weeks, found.latest
     if policy.in_force():  # The order of the rows would rank their small counts.
         latest = latest.sort_index().sort_values("alert", ascending=False, kind="stable")
-    if (shown := weeks[weeks.series == (level or WHOLE)].set_index("week")).empty:
-        raise no_such_group(str(level))
+    level = level and group_called(level, found.totals)
+    shown = weeks[weeks.series == (level or WHOLE)].set_index("week")
     scale = Scale(spec, series_noun(data, spec))
     by, week = phrases.noun(data, spec.group) if spec.group else "", shown.index[-1]
     when = f"In {period_name(week, alone=True)}"

@@ -1,7 +1,6 @@
 """The answer that leads the Trends page and its briefing."""
 
 import math
-from functools import partial
 from typing import ClassVar, NamedTuple
 
 import pandas as pd
@@ -41,10 +40,9 @@ class TrendAnswer(TrendTopic):
 
     def analyse(self, bench: Workbench) -> Found:
         if (spec := self.trend).aim != "trend":
-            excess = partial(excess_counts, tables=bench.tables)
-            compare = weekly_alerts if spec.aim == "alerts" else excess
+            compare = weekly_alerts if spec.aim == "alerts" else excess_counts
             found: Alerts | Excess = bench.cached(
-                ("baseline", spec), lambda: compare(bench.data, spec)
+                ("baseline", spec), lambda: compare(bench.data, spec, bench.tables)
             )
             require_answers(found.notices)
             return found

@@ -61,7 +61,8 @@ class TrendJoinpoints(TrendTopic):
             f"{', weighted by their inverse variances' if spec.kind == 'count' else ''}. Every set "
             f"of whole years is tried, with at least {BETWEEN} years between joinpoints and beyond "
             f"them, and BIC chooses how many. Intervals come from {RESAMPLES:,} resamples that "
-            "each repeat the search. They take the years' errors as independent.",
+            "each repeat the search. Unless the years clearly stray from the line together, their "
+            "errors are taken as independent.",
         )
 
 

@@ -1,5 +1,6 @@
 """What the topics of a time series share."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from epidash.analyses.trends.counting import build_series
@@ -34,9 +35,9 @@ class TrendTopic(Topic):
         )
         if self.level is None:
             return spec, series
-        if self.level not in series.groups:
-            raise no_such_group(self.level)
-        return spec, replace(series.groups[self.level], notices=series.notices)
+        return spec, replace(
+            series.groups[group_called(self.level, series.groups)], notices=series.notices
+        )
 
     def fitted(self, bench: Workbench) -> Trend:
         key = ("trend", self.trend, self.level)
@@ -52,5 +53,9 @@ class TrendTopic(Topic):
         return finding.model_copy(update={"title": title, "notices": notices})
 
 
-def no_such_group(level: str) -> InputError:
-    return InputError(f"The data have no group called {quoted(level)}.")
+def group_called(level: str, names: Collection[str]) -> str:
+    """A pin may have the code of a group that has since been given a name."""
+    for name in names:
+        if name == level or (name.endswith(f"({level})") and level not in names):
+            return name
+    raise InputError(f"The data have no group called {quoted(level)}.")
