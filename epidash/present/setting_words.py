@@ -9,7 +9,7 @@ from epidash.models.postestimation.recorded import counts_spells_as_people, impu
 from epidash.models.result import FittedModel
 from epidash.models.sample.survey_reading import counts_population
 from epidash.models.spec import Estimand, Imputation, ModelSpec
-from epidash.present import numbers
+from epidash.present import numbers, policy
 
 TARGETS: dict[Estimand, str] = {
     "ate": "everyone (ATE)",
@@ -72,7 +72,16 @@ def short_phrases(data: Dataset, spec: ModelSpec) -> list[str]:
     return found
 
 
+def hides_df(model: FittedModel) -> bool:
+    """Without PSUs or replicates, the degrees of freedom would count the people exactly."""
+    rows = model.data.rows
+    is_by_units = isinstance(rows, SurveyRows) and (rows.psu or rows.replicates)
+    return policy.in_force() is not None and not is_by_units
+
+
 def design_df(model: FittedModel) -> str:
+    if hides_df(model):
+        return "people sampled one by one"
     return numbers.several(model.errors.df, "degree of freedom", "degrees of freedom")
 
 

@@ -233,3 +233,11 @@ def test_what_changes_within_a_person_is_not_imputed():
         ed.fit(SPELLS.apply(split.assign(x=split.x + split.start)), COX)
     with pytest.raises(ed.InputError, match="one visit of a person"):
         ed.fit(split, LINEAR.replace(cluster="id"))
+
+
+def test_what_a_cluster_shares_is_not_imputed_for_each_person():
+    frame = study(300).assign(school=np.arange(300) // 10)
+    assert ed.fit(frame, LINEAR.replace(cluster="school")).pooling
+    frame["x"] = frame.x.to_numpy()[frame.school]
+    with pytest.raises(ed.InputError, match="“x” is the same for everyone who shares"):
+        ed.fit(frame, LINEAR.replace(cluster="school"))

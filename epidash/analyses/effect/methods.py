@@ -6,7 +6,7 @@ from epidash.core.wording import listed, quoted
 from epidash.models.design.variables import Continuous
 from epidash.models.result import FittedModel
 from epidash.present import numbers, phrases, policy
-from epidash.present.setting_words import TARGETS, settings_method
+from epidash.present.setting_words import TARGETS, hides_df, settings_method
 from epidash.present.text import mid_sentence
 
 SHAPE_NAMES = {
@@ -78,10 +78,13 @@ def model_method(model: FittedModel) -> str:
     basis = f"t on {df:,.0f} degrees of freedom" if math.isfinite(df) else "the normal distribution"
     if model.pooling:
         basis = "t on Barnard and Rubin's degrees of freedom"
-    elif math.isfinite(df) and policy.in_force() and model.sample.survey is None:
-        basis = "the t distribution"  # Its degrees of freedom would count the people exactly.
+    elif math.isfinite(df) and hides_df(model):
+        basis = "the t distribution"
+    errors = model.errors.method
+    if policy.in_force() and spec.cluster:
+        errors = errors.split(" (")[0]  # The clusters that it counts may be people.
     parts.append(
-        f"Standard errors are {model.errors.method}; intervals ({100 * spec.confidence:g}%) and "
+        f"Standard errors are {errors}; intervals ({100 * spec.confidence:g}%) and "
         f"two-sided p-values are Wald's, from {basis}."
     )
     return " ".join(parts)

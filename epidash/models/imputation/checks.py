@@ -10,6 +10,8 @@ from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.columns import level_text
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe.rows import SurveyRows
+from epidash.datasets.describe.survey import sampling_units
 from epidash.models.imputation.people import People
 from epidash.models.spec import ModelSpec
 
@@ -50,9 +52,32 @@ def check_imputable(
                 f"the rows to impute from: it takes at least {FEWEST_OBSERVED}. Leave it out.",
                 column,
             )
+    _check_not_shared(data, spec, gaps, usable)
     for other in data.frame:
         if other not in gaps or len(gaps) > 1:
             _check_not_by_design(data, other, gaps, usable)
+
+
+def _check_not_shared(
+    data: Dataset, spec: ModelSpec, gaps: Mapping[str, Flags], usable: Flags
+) -> None:
+    """Such as a school's size, for which its pupils would each get a value of their own."""
+    if isinstance(data.rows, SurveyRows) and data.rows.psu:
+        name, groups = data.rows.psu, sampling_units(data.frame, data.rows).of_row[usable]
+    elif spec.cluster:
+        name, groups = spec.cluster, pd.factorize(data.column(spec.cluster))[0][usable]
+    else:
+        return
+    for column, gap in gaps.items():
+        values = pd.Series(pd.factorize(data.column(column))[0][usable])
+        is_shared = len(np.unique(groups[gap[usable]])) < gap[usable].sum()
+        if is_shared and values.groupby(groups).nunique().max() == 1:
+            raise _refusal(
+                f"{quoted(data.label(column))} is the same for everyone who shares a value of "
+                f"{quoted(data.label(name))}, and imputing would give each person their own. Fill "
+                "it in on the Data page, leave it out, or use the complete rows.",
+                column,
+            )
 
 
 def _check_not_by_design(
@@ -73,7 +98,8 @@ def _check_not_by_design(
                 f"{quoted(data.label(column))} is missing for everyone whose "
                 f"{quoted(data.label(other))} is {level}, so it seems not to apply to them, and "
                 "imputing would invent values. On the Data page, fill in the value that they "
-                "should have, such as 0, or filter them out.",
+                "should have, such as 0, or filter them out. If that column only records who "
+                "was measured, drop it.",
                 column,
             )
 

@@ -54,6 +54,15 @@ class People:
         time = sample.time_at_risk.clip(min=1e-300)[:, None]
         return self.totals(columns * time) / self.totals(time)
 
+    def history(self, columns: Floats, sample: Sample) -> Floats:
+        """Of what changes: its first and last values, and its total over the time at risk."""
+        assert sample.time is not None
+        order = np.lexsort([sample.time, self.of_row])
+        ends = np.cumsum(np.bincount(self.of_row))
+        first, last = order[np.r_[0, ends[:-1]]], order[ends - 1]
+        total = self.totals(columns * sample.time_at_risk[:, None])
+        return np.hstack([columns[first], columns[last], total])
+
     def joined(self, sample: Sample) -> Sample:
         """Each person's first row, with all their time at risk."""
         if not self.have_spells:

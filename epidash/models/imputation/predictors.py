@@ -70,13 +70,15 @@ def imputation_model(
     for column in (c for c in spec.imputation.columns if c not in (spec.outcome, *raw)):
         values[column] = column_values(data, column, column in spec.categorical)[sample.positions]
         raw[column] = _further_columns(data, column, values[column])
+    varying = [c for c in raw if c not in gaps and people.changes(values[c]).any()]
+    histories = [people.history(raw[column], sample) for column in varying]
     raw = {column: people.averages(part, sample) for column, part in raw.items()}
     raw = {spec.outcome: people.totals(_outcome_columns(spec, sample)), **raw}
-    varying = {c for c, own in values.items() if c not in gaps and people.changes(own).any()}
     values = {c: own[people.first] for c, own in values.items() if c not in varying}
     everyone, sample = np.zeros(len(people), bool), people.joined(sample)
     blocks = {c: _whitened(part, ~gaps.get(c, everyone)) for c, part in raw.items()}
-    fixed = np.column_stack([~everyone, _whitened(_design_columns(data, sample), ~everyone)])
+    known = np.hstack([_design_columns(data, sample), *histories])
+    fixed = np.column_stack([~everyone, _whitened(known, ~everyone)])
     products = {c: _products(spec, c, blocks, int((~gap).sum())) for c, gap in gaps.items()}
     traced = {
         column: own.codes == own.codes.max() if isinstance(own, pd.Categorical) else own

@@ -12,7 +12,7 @@ from epidash.analyses.effect.findings.answer import (
     EstimateTables,
 )
 from epidash.analyses.effect.findings.model_details import ModelDetails, TermTests
-from epidash.present import numbers
+from epidash.present import numbers, policy
 from epidash.present.finding import Finding
 from epidash.present.workbench import Workbench
 from epidash.project.examples import example_named
@@ -131,3 +131,16 @@ def test_numbers(value, text):
 def test_a_ratio_near_one_keeps_the_digits_that_tell_it_from_one():
     assert numbers.ratio_format(1.0004)(1.0004) == "1.00040"
     assert numbers.ratio_format(0.9996)(0.9996) == "0.99960"
+
+
+@pytest.mark.parametrize("is_survey", [True, False])
+def test_neither_clusters_nor_degrees_of_freedom_count_people_in_public(is_survey):
+    people = BENCH.data.frame.head(2_003).assign(person=range(2_003), wt=[1.5, 2.5] * 1_001 + [2])
+    people = people[[*WCGS.columns, "person", "wt"]]
+    rows = ed.SurveyRows(weight="wt") if is_survey else ed.VisitRows(id="person")
+    bench = Workbench(ed.Preparation(rows=rows).apply(people.dropna().head(1_903)))
+    with policy.writing(policy.Style(policy=policy.Policy())):
+        found = [topic(spec=WCGS).answer(bench) for topic in (Answer, ModelDetails)]
+    cells = [cell for table in found[1].tables for column in table.columns for cell in column.text]
+    text = " ".join([found[0].sentence, found[0].method, *cells])
+    assert "1,903" not in text and "1,902" not in text

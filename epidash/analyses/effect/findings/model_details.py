@@ -14,7 +14,7 @@ from epidash.models.result import FittedModel
 from epidash.present import numbers, phrases, policy, tables
 from epidash.present.finding import Finding, ModelTopic
 from epidash.present.phrases import quantity_of
-from epidash.present.setting_words import population_text, stands_for_population
+from epidash.present.setting_words import hides_df, population_text, stands_for_population
 from epidash.present.tables import Table
 from epidash.present.workbench import Workbench
 
@@ -173,7 +173,8 @@ def _fit_statistics(model: FittedModel) -> Table:
         del whole["Residual degrees of freedom"]  # It would count the people exactly.
     if model.sample.survey is not None:
         whole.pop("Residual degrees of freedom", None)
-        whole["Design degrees of freedom"] = model.errors.df
+        if not hides_df(model):
+            whole["Design degrees of freedom"] = model.errors.df
     values = tables.number_column(
         "Value", [*whole.values(), *lines.values()], lambda v: numbers.number(v, 5)
     )
