@@ -132,4 +132,7 @@ def first_question(data: Dataset) -> OutbreakQuestion:
     rows, times = data.rows or guess_rows(data), day_columns(data)
     if isinstance(rows, CountRows) and times:
         return OutbreakQuestion(data_name=data.name, time=times[0], count=rows.cases or rows.people)
-    return OutbreakQuestion(data_name=data.name, line_list=guess_line_list(data))
+    listed = guess_line_list(data)
+    return OutbreakQuestion(
+        data_name=data.name, time=listed.onset if listed else None, line_list=listed
+    )

@@ -53,6 +53,15 @@ def test_windows_recover_a_weibull_time(seed):
     )
 
 
+def test_whole_numbers_among_fractions_of_days_are_the_edges_of_windows():
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame({"first": 0, "last": random.choice([0, 0.5], 200)})
+    frame["onset"] = (frame["last"] / 2 + random.lognormal(1, 0.4, 200)) // 1
+    frame, spec = frame.assign(end=frame.onset + 1), WINDOWS.replace(onset_end="end")
+    found, shifted = (ed.fit_delay(rows, spec).centiles for rows in (frame, frame + 0.25))
+    pd.testing.assert_frame_equal(found, shifted)
+
+
 def test_the_long_times_that_a_growing_outbreak_hides_are_allowed_for():
     random, truth = np.random.default_rng(1), stats.lognorm(0.5, scale=np.exp(1.6))
     exposed = 61 - random.exponential(7, 6_000)

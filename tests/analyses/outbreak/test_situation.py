@@ -6,6 +6,7 @@ import pytest
 
 import epidash as ed
 from epidash.analyses.outbreak.estimation.late_reports import nowcast
+from epidash.analyses.outbreak.findings.counts import ReproductionOverTime
 from epidash.analyses.outbreak.findings.situation import SituationReport
 from epidash.analyses.outbreak.situation.guess import guess_line_list
 from epidash.present.workbench import Workbench
@@ -73,6 +74,17 @@ def test_late_reports_do_not_pass_for_a_fall():
     assert week.conf_low <= (frame.onset > "2024-02-12").sum() <= week.conf_high < 600
     assert plain.rt.conf_high.iloc[-1] < rt.conf_low < 1 < rt.conf_high
     assert found.direction == "unclear" and found.median_delay in (3, 4)
+
+
+def test_fit_to_data_leaves_out_the_days_whose_reports_are_still_arriving():
+    frame = line_list(np.full(50, 200)).query("reported <= '2024-02-19'")
+    topic = ReproductionOverTime(
+        counts=ed.CountSpec(time="onset", meaning="new_cases"), serial_interval=SERIAL
+    )
+    series, rt = topic.analyse(Workbench(ed.Dataset(frame)))
+    assert len(series.counts) == 50 - np.quantile((frame.reported - frame.onset).dt.days, 0.95)
+    assert rt.estimate.iloc[-1] == pytest.approx(1, abs=0.06)
+    assert topic.analyse(Workbench(ed.Dataset(frame[["onset"]])))[1].latest.sum() == 7
 
 
 def test_a_true_fall_is_called_one():

@@ -26,6 +26,7 @@ from epidash.models.question.open_questions import row_questions
 Meaning = Literal["new_cases", "currently_ill"]
 FEWEST_COUNTS = 4
 _MOST_LEADING_ZEROS = 7
+_PROVISIONAL_COUNTS, _PROVISIONAL_ONSETS = 3, 7
 
 
 class CountSpec(Request):
@@ -55,6 +56,8 @@ class CaseCounts(Result):
     """Days from one count to the next."""
     start_date: date | None = None
     notices: tuple[Notice, ...] = ()
+    provisional_days: int = _PROVISIONAL_COUNTS
+    """How many of the last days late reports may yet raise."""
 
     @property
     def days(self) -> Floats:
@@ -130,7 +133,8 @@ def case_counts(data: Dataset | pd.DataFrame, spec: CountSpec) -> CaseCounts:
         if first != spacing:
             message = f"Here day {step} is the count where {time_name} is {first:g}."
             notices.append(Notice(code="renumbered", level="info", message=message))
-    return CaseCounts(counts[skipped:], spec.meaning, step, start, tuple(notices))
+    provisional = _PROVISIONAL_COUNTS if spec.count else _PROVISIONAL_ONSETS
+    return CaseCounts(counts[skipped:], spec.meaning, step, start, tuple(notices), provisional)
 
 
 def _time_name(data: Dataset, spec: CountSpec) -> str:

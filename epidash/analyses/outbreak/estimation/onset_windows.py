@@ -62,12 +62,16 @@ def onset_windows(data: Dataset, spec: DelaySpec) -> Windows:
         raise InputError("A column is used twice. Give each one role.", code="two_roles")
     if len({column_kind(data.column(column)) == "date" for column in columns}) > 1:
         raise InputError("Some of these columns hold dates and some do not. Choose one kind.")
-    first_onset, last_onset = _window(data, spec.onset, spec.onset_end)
+    # Among fractions of days, a window that ends at 10 ends there, and not a day later.
+    are_points = any(
+        column_kind(data.frame[c]) != "date" and np.nansum(as_numbers(data, c) % 1) for c in columns
+    )
+    first_onset, last_onset = _window(data, spec.onset, spec.onset_end, are_points)
     if spec.infector and spec.id:
         sources = _infectors(data, spec.id, spec.infector)
         first, last = (np.append(days, np.nan)[sources] for days in (first_onset, last_onset))
     elif spec.start:
-        first, last = _window(data, spec.start, spec.start_end)
+        first, last = _window(data, spec.start, spec.start_end, are_points)
     else:
         wanted = "exposure" if spec.kind == "incubation" else "infector's onset, or who it was"
         raise InputError(f"Choose the date of the {wanted}.", code="no_question")
@@ -77,13 +81,14 @@ def onset_windows(data: Dataset, spec: DelaySpec) -> Windows:
     return Windows(*(days[is_known] for days in (first_onset - last, longest, followed)))
 
 
-def _window(data: Dataset, start: str, end: str | None) -> tuple[Floats, Floats]:
+def _window(data: Dataset, start: str, end: str | None, are_points: bool) -> tuple[Floats, Floats]:
     """A window with no end is its first day alone."""
     first, last = _moments(data, start)
     if end is None:
         return first, last
-    closes = _moments(data, end)[1]
-    if (is_backwards := (closes <= first) & (closes < last)).any():
+    stated, closes = _moments(data, end)
+    closes = stated if are_points else closes
+    if (is_backwards := (closes <= first) & (stated < first)).any():
         raise InputError(
             f"{quoted(data.label(end))} comes before {quoted(data.label(start))} in row "
             f"{is_backwards.argmax() + 1:,}. Swap the columns, or correct those dates.",

@@ -18,7 +18,6 @@ from epidash.core.records import Request
 PRIOR_MEAN = PRIOR_SD = 5
 _PRIOR_SHAPE, _PRIOR_RATE = (PRIOR_MEAN / PRIOR_SD) ** 2, PRIOR_MEAN / PRIOR_SD**2
 THIN = 12
-RECENT_DAYS = 3
 MOSTLY_UNREPORTED = 0.25
 _UNDER_WAY = 5
 
@@ -65,8 +64,8 @@ class SerialInterval(Request):
         if mean <= 0:
             raise InputError(
                 f"The counts are {'weekly' if step == 7 else 'daily'}, so they cannot show spread "
-                f"with a serial interval of {self.average:g} days. Its mean must be longer than "
-                "the time between counts."
+                "with so short a serial interval. Its mean must be longer than the time between "
+                "counts."
             )
         # One period plus a gamma variable, with both onsets spread evenly over their periods:
         # the second difference of the integral of its distribution function.
@@ -120,7 +119,7 @@ def estimate_rt(
             "thin": cases < THIN,
             "early": (counts[0] >= _UNDER_WAY)
             & (days - width * series.step < 2 * serial_interval.average),
-            "latest": days > series.last_day - RECENT_DAYS,
+            "latest": days > series.last_day - series.provisional_days,
         }
     )
 

@@ -1,21 +1,27 @@
 """What counts say without a model of the epidemic: their growth rate, and Rt."""
 
 from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
 from typing import ClassVar
 
 import pandas as pd
 
 from epidash.analyses.outbreak import wording as words
 from epidash.analyses.outbreak.charts import curves_plot
-from epidash.analyses.outbreak.estimation.case_counts import CaseCounts, CountSpec, case_counts
-from epidash.analyses.outbreak.estimation.growth import Growth, growth_rate
-from epidash.analyses.outbreak.estimation.reproduction import (
-    RECENT_DAYS,
-    SerialInterval,
-    estimate_rt,
+from epidash.analyses.outbreak.estimation.case_counts import (
+    FEWEST_COUNTS,
+    CaseCounts,
+    CountSpec,
+    case_counts,
 )
+from epidash.analyses.outbreak.estimation.growth import Growth, growth_rate
+from epidash.analyses.outbreak.estimation.reproduction import SerialInterval, estimate_rt
 from epidash.analyses.outbreak.findings.rt import rt_finding
+from epidash.analyses.outbreak.situation.guess import guess_line_list
+from epidash.analyses.outbreak.situation.line_list import known_cases
 from epidash.core.errors import InputError
+from epidash.core.notices import Notice
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.describe.questions import require_answered
 from epidash.present import numbers, policy
@@ -30,9 +36,38 @@ class CountsTopic(Topic):
     counts: CountSpec
 
     def series(self, bench: Workbench) -> CaseCounts:
-        series = bench.cached(self.counts, lambda: case_counts(bench.data, self.counts))
+        series = bench.cached(self.counts, lambda: _complete_counts(bench.data, self.counts))
         require_answered(series.notices)
         return series
+
+
+def _complete_counts(data: Dataset, spec: CountSpec) -> CaseCounts:
+    """Without the days that a line list's dates of report show to be incomplete.
+
+    They would pass for a fall in the growth rate and Rt, and for a peak in a fit.
+    """
+    series = case_counts(data, spec)
+    listed = None if spec.count else guess_line_list(data)
+    if not (listed and listed.reported and listed.onset == spec.time and series.start_date):
+        return series
+    try:
+        cases = known_cases(data, listed.replace(cases="dated", ill=None))
+    except InputError:
+        return series
+    last = cases.as_of - timedelta(days=cases.usual_delay)
+    counts = series.counts[series.days <= (last - series.start_date).days]
+    if len(counts) < FEWEST_COUNTS or not counts.any():
+        raise InputError(
+            f"Reports take up to {cases.usual_delay} days to arrive, so too few days are complete "
+            "yet. The Line list part allows for late reports."
+        )
+    message = (
+        f"Onsets after {last.day} {last:%B %Y} are left out, since their reports are still "
+        "arriving. The Line list part allows for those."
+    )
+    late = [Notice(code="later_cases", level="info", message=message)]
+    notices = (*series.notices, *(late if len(counts) < len(series.counts) else ()))
+    return replace(series, counts=counts, notices=notices, provisional_days=0)
 
 
 def counts_plot(title: str, series: CaseCounts, fitted: pd.DataFrame) -> Chart:
@@ -53,7 +88,7 @@ class GrowthRate(CountsTopic):
     def analyse(self, bench: Workbench) -> tuple[CaseCounts, Growth, bool]:
         """With whether a fall rests on the latest counts, which late reports may yet raise."""
         series = self.series(bench)
-        growth, complete = growth_rate(series, self.days), series.last_day - RECENT_DAYS
+        growth, complete = growth_rate(series, self.days), series.last_day - series.provisional_days
         is_provisional = series.meaning == "new_cases" and growth.rate.conf_high < 0
         if is_provisional:
             with suppress(InputError):
@@ -70,7 +105,7 @@ class GrowthRate(CountsTopic):
         if is_provisional:
             sentence = (
                 f"From {when}, the direction cannot be told yet: it rests on the last "
-                f"{RECENT_DAYS} days, whose counts are provisional."
+                f"{series.provisional_days} days, whose counts are provisional."
             )
         elif growth.is_clear:
             limits = words.range_text(time, numbers.brief)
@@ -109,5 +144,6 @@ class ReproductionOverTime(CountsTopic):
         return series, rows
 
     def describe(self, found: tuple[CaseCounts, pd.DataFrame], data: Dataset) -> Finding:
-        caution = f"late reports lower the last {RECENT_DAYS} days"
+        days = found[0].provisional_days
+        caution = f"late reports lower the last {days} days" if days else ""
         return rt_finding(*found, self.serial_interval, self.window, caution)

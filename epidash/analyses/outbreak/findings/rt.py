@@ -46,10 +46,8 @@ def rt_finding(
         ),
         tables.text_column("Caution", _marks(rows)),
     )
-    message = (
-        f"Do not act on the marked points alone: {caution}, and under {THIN} cases the prior pulls "
-        "Rt upwards."
-    )
+    causes = filter(None, (caution, f"under {THIN} cases the prior pulls Rt upwards"))
+    message = f"Do not act on the marked points alone: {', and '.join(causes)}."
     return Finding(
         title=_TITLE,
         rests_on=(series.total,),

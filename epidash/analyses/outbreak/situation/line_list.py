@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from epidash.analyses.outbreak.estimation.late_reports import LONGEST_DELAY
 from epidash.analyses.outbreak.simulation.scenario import MOST_DAYS
 from epidash.core.arrays import Flags, Floats
 from epidash.core.errors import InputError
@@ -23,6 +24,8 @@ from epidash.models.focus import Focus
 from epidash.models.question.described import refuse_survey
 from epidash.models.question.open_questions import row_questions
 
+COMPLETE = 0.95
+"""A day with this share of its cases reported is no longer provisional."""
 _STRAY_DAYS = 90
 _MANY_UNDATED = 0.1
 _INSTEAD = "A situation report needs one row for each case. For counts, use Fit to data."
@@ -75,6 +78,12 @@ class KnownCases:
     def daily(self) -> Floats:
         """From the first onset to the day of the report."""
         return np.bincount(self.days_ago[~np.isnan(self.days_ago)].astype(int))[::-1].astype(float)
+
+    @property
+    def usual_delay(self) -> int:
+        """The days within which nearly all of the reports arrived."""
+        delays = self.delays[self.delays >= 0].clip(max=LONGEST_DELAY)
+        return int(np.quantile(delays, COMPLETE, method="higher")) if len(delays) else 0
 
     def in_week(self, weeks_ago: int) -> Flags:
         return self.days_ago // 7 == weeks_ago

@@ -1,6 +1,6 @@
 """The figures of a situation report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any, Literal
 
@@ -10,7 +10,6 @@ import pandas as pd
 from epidash.analyses.outbreak.estimation.case_counts import CaseCounts
 from epidash.analyses.outbreak.estimation.late_reports import (
     FEWEST_REPORTS,
-    LONGEST_DELAY,
     Nowcast,
     nowcast,
 )
@@ -21,7 +20,12 @@ from epidash.analyses.outbreak.estimation.reproduction import (
     estimate_rt,
 )
 from epidash.analyses.outbreak.situation import people
-from epidash.analyses.outbreak.situation.line_list import KnownCases, LineList, known_cases
+from epidash.analyses.outbreak.situation.line_list import (
+    COMPLETE,
+    KnownCases,
+    LineList,
+    known_cases,
+)
 from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.estimates import ESTIMATE_COLUMNS
@@ -33,7 +37,6 @@ from epidash.datasets.periods import as_dates, count_by_period, suggest_period
 
 Direction = Literal["rise", "fall", "unclear"]
 _FEWEST_WITH_DELAY = 0.5
-_COMPLETE = 0.95
 _MOST_AT_MIDNIGHT = 0.2
 _WIDEST_RATIO, _FEW = 3, 10
 _QUANTILES = (0.5, 0.025, 0.975)
@@ -111,10 +114,10 @@ def situation_report(
     late = _nowcast(cases) if spec.reported else None
     if spec.reported and not (late and late.is_usable):
         need = f"both dates for most cases, and {FEWEST_REPORTS} reports in the last four weeks"
-        incomplete = _usual_delay(cases)
+        incomplete = cases.usual_delay
         if late:
             need = "a seventh of the last week's cases to be in, and reports are slower than that"
-            incomplete, late = int((late.shares < _COMPLETE).sum()), None
+            incomplete, late = int((late.shares < COMPLETE).sum()), None
         spec = spec.replace(provisional_days=max(spec.provisional_days, incomplete))
         message = f"The counts are not corrected for late reports. That takes {need}."
         notices.append(Notice(code="not_corrected", message=message))
@@ -125,7 +128,7 @@ def situation_report(
     weeks = pd.DataFrame({"reported": _by_week(counts)})
     weeks.index = pd.date_range(end=cases.as_of - timedelta(days=6), periods=len(weeks), freq="7D")
     if late:
-        curve["provisional"], curve[ESTIMATE_COLUMNS] = late.shares < _COMPLETE, _limits(late.draws)
+        curve["provisional"], curve[ESTIMATE_COLUMNS] = late.shares < COMPLETE, _limits(late.draws)
         weeks[ESTIMATE_COLUMNS] = _limits(_by_week(late.draws))
     else:
         curve["provisional"] = np.arange(len(counts))[::-1] < spec.provisional_days
@@ -168,12 +171,6 @@ def _nowcast(cases: KnownCases) -> Nowcast | None:
         return None
     onsets = len(counts) - 1 - cases.days_ago[is_known].astype(int)
     return nowcast(counts, onsets, cases.delays[is_known].astype(int))
-
-
-def _usual_delay(cases: KnownCases) -> int:
-    """The days within which nearly all of the list's reports arrived."""
-    delays = cases.delays[cases.delays >= 0].clip(max=LONGEST_DELAY)
-    return int(np.quantile(delays, _COMPLETE, method="higher")) if len(delays) else 0
 
 
 def _by_week(counts: Floats) -> Floats:
@@ -224,8 +221,7 @@ def _rt(
         cases = pd.DataFrame(_limits(sums[:, window:] - sums[:, :-window]), None, ESTIMATE_COLUMNS)
         rows["latest"] |= is_vague(cases)
     else:
-        rows = estimate_rt(series, serial, window)
-        rows["latest"] = rows.day > series.last_day - spec.provisional_days
+        rows = estimate_rt(replace(series, provisional_days=spec.provisional_days), serial, window)
     if rows.dropna().empty:
         raise InputError("The cases are too few, or cover too short a time.")
     return rows
