@@ -10,7 +10,7 @@ from epidash.analyses.rates.places import INNER, OUTER, Funnel
 from epidash.present import charts, numbers
 from epidash.present.charts import GREY, INK, PALETTE, Chart
 
-SIDES = {1: "Stands out above", 0: "Within chance", -1: "Stands out below"}
+SIDES = {1: "Stands out above", 0: "Within the limits", -1: "Stands out below"}
 MOST_SERIES = len(charts.SHAPES)
 _SIDE_COLOURS = (PALETTE[3], GREY, PALETTE[0])
 _SIDE_SHAPES = ("triangle-up", "circle", "triangle-down")
@@ -99,7 +99,7 @@ def funnel_plot(title: str, measure: str, rows: pd.DataFrame, funnel: Funnel) ->
             parts.append(
                 pd.DataFrame({"expected": grid, "limit": limit, "share": name, "end": side})
             )
-    limits = pd.concat(parts)
+    limits = pd.concat(parts).query("limit > 0")
     top = 1.1 * max(rows.estimate.max(), np.min(funnel.limits(grid, OUTER)[1]))
     scale = alt.Scale(type="log", domain=[least, most], nice=False)
     axis = alt.Axis(values=_round_values(least, most), format=",~r", grid=False)

@@ -27,6 +27,7 @@ from epidash.present.tables import Column, Table
 from epidash.present.text import capitalised, mid_sentence
 
 RATIO = "Observed ÷ expected"
+_VAGUE = ("case", "count", "counts", "number", "observed")
 _PERSON_YEARS = "person-years"
 AGELESS_NOTE = (
     "Rates allow for cases of unknown age, which are taken to have the same ages as the rest."
@@ -216,7 +217,7 @@ def question_facts(data: Dataset, spec: RateSpec) -> list[str]:
 def cases_noun(data: Dataset, column: str | None) -> str:
     """A column called `n` or `D` says less than the word does."""
     label = data.label(column) if column else ""
-    is_vague = len(label) < 4 or label.casefold() in ("count", "counts", "number", "observed")
+    is_vague = len(label) < 4 or label.casefold() in _VAGUE
     return "cases" if is_vague or column is None else phrases.noun(data, column)
 
 

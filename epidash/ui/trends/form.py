@@ -144,7 +144,7 @@ def _others(data: Dataset, fields: dict[str, Any]) -> list[str]:
 
 def _from_rates(rates: RateSpec | None) -> dict[str, Any]:
     """What was said on the Rates page need not be said again."""
-    if rates is None or rates.table is None:
+    if rates is None or not (rates.table or rates.cases):
         return {}
     shared = ("population", "table", "matches", "open_ended", "nearest_year", "without_cases")
     return rates.model_dump(include=set(shared)) | {

@@ -266,7 +266,7 @@ def _funnel_method(words: Words, found: Compared) -> str:
         f"out if it lies beyond the exact Poisson {100 * OUTER:g}% limits of a funnel plot."
     )
     if found.funnel.is_widened:
-        return f"{text} These were widened for overdispersion, by Spiegelhalter's method."
+        return f"{text} These were widened for overdispersion, by Spiegelhalter's additive method."
     if (found.expected > 0).sum() < FEWEST_FOR_DISPERSION:
         return f"{text} There are too few places to allow for overdispersion."
     return f"{text} There was no clear overdispersion, so they were not widened."
@@ -277,11 +277,12 @@ def _verdict(words: Words, found: Compared, rows: pd.DataFrame) -> str:
     above, below = ranked[ranked.side > 0], ranked[ranked.side < 0][::-1]
     parts = (words.scope.strip(), "allowing for age" if words.spec.age else "", "there")
     start, cases = capitalised(", ".join(filter(None, parts))), words.cases
+    usual = "the spread between places" if found.funnel.is_widened else "chance"
     if len(above):
-        sentence = f"{start} were more {cases} than chance explains in {_named(above, unit)}"
+        sentence = f"{start} were more {cases} than {usual} explains in {_named(above, unit)}"
         sentence += f", and fewer in {_named(below)}." if len(below) else "."
     elif len(below):
-        sentence = f"{start} were fewer {cases} than chance explains in {_named(below, unit)}. "
+        sentence = f"{start} were fewer {cases} than {usual} explains in {_named(below, unit)}. "
         sentence += "No place stands out above."
     elif found.funnel.is_widened:
         sentence = f"{start} was a wide spread between places in the rate of {cases}, and none "
@@ -301,7 +302,7 @@ def _widening(found: Compared) -> str:
     if not found.funnel.is_widened:
         return ""
     times = numbers.number(found.funnel.dispersion, 2 if policy.in_force() else 3)
-    plain = replace(found.funnel, is_widened=False).sides(found.observed, found.expected)
+    plain = replace(found.funnel, between=0).sides(found.observed, found.expected)
     without = f" Without that, {numbers.whole(np.abs(plain).sum())} would stand out."
     return (
         f"The limits were widened, since the places vary {times} times as much as chance alone "
