@@ -11,10 +11,23 @@ from epidash.analyses.rates.strata import build_strata
 from epidash.report.reproduction.r_rates import rates_bundle
 from tests.analyses.rates.inputs import LISTED, census, line_list
 
+pytestmark = pytest.mark.skipif(shutil.which("Rscript") is None, reason="R is not installed")
 CAUSES = {"by": ["cause", "area"], "matches": {"cause": None}}
 
 
-@pytest.mark.skipif(shutil.which("Rscript") is None, reason="R is not installed")
+def checked_in_r(cases, spec, folder):
+    bundle = rates_bundle(build_strata(cases, spec, ed.Dataset(census())), spec)
+    zipfile.ZipFile(io.BytesIO(bundle)).extractall(folder)
+    subprocess.run(["Rscript", "reproduce.R"], cwd=folder, check=True, capture_output=True)
+    ours, theirs = (pd.read_csv(folder / name) for name in ("rates.csv", "rates_r.csv"))
+    pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, rtol=1e-9)
+    return ours
+
+
+def test_a_nations_deaths_give_the_same_limits(tmp_path):
+    checked_in_r(ed.Dataset(line_list().assign(n=400_000)), LISTED.replace(cases="n"), tmp_path)
+
+
 @pytest.mark.parametrize(
     "changes",
     [
@@ -30,11 +43,6 @@ CAUSES = {"by": ["cause", "area"], "matches": {"cause": None}}
 def test_the_script_gives_the_same_figures(changes, ageless, tmp_path):
     rows = line_list().assign(cause=["=A1", "b", "=A1", "b"])
     cases = ed.Dataset(pd.concat([rows, rows.tail(ageless).assign(age=float("nan"))]))
-    spec = LISTED.replace(**changes)
-    bundle = rates_bundle(build_strata(cases, spec, ed.Dataset(census())), spec)
-    zipfile.ZipFile(io.BytesIO(bundle)).extractall(tmp_path)
-    subprocess.run(["Rscript", "reproduce.R"], cwd=tmp_path, check=True, capture_output=True)
-    ours, theirs = (pd.read_csv(tmp_path / name) for name in ("rates.csv", "rates_r.csv"))
-    pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, rtol=1e-9)
+    ours = checked_in_r(cases, LISTED.replace(**changes), tmp_path)
     assert ours.cases.sum() == (3 if "ages" in changes else 4 + ageless)
     assert not ours.name.astype(str).str.startswith("=").any()

@@ -135,8 +135,8 @@ def fit_notices(effects: TrendEffects, safer: pd.Series | None) -> Iterator[Noti
     if effects.autocorrelation > _STRONG_AUTOCORRELATION:
         message = (
             f"The series drifts in ways that the model misses (residuals correlate at "
-            f"{effects.autocorrelation:.2f}), so the intervals may be too narrow. "
-            "Try another trend."
+            f"{effects.autocorrelation:.2f}), so this trend may have the wrong shape. "
+            "Try another."
         )
         yield declared(Notice(code="autocorrelated", message=message))
     if trend.spec.season and trend.series.period != "year" and not has_yearly_season(trend.series):

@@ -61,7 +61,10 @@ gamma_limits <- function(r) {{
 # Fay's F limits.
 ratio <- function(a, b) {{
   if (anyNA(c(a, b)) || b[["rate"]] == 0) return(rep(NA, 3))
-  at <- function(p, a, b) qf(p, 2 * shape(a), 2 * shape(b)) * a[["rate"]] / b[["rate"]]
+  at <- function(p, a, b) {{  # By way of the beta, since qf is only rough for large counts.
+    share <- qbeta(p, shape(a), shape(b))
+    share / (1 - share) * shape(b) / shape(a) * a[["rate"]] / b[["rate"]]
+  }}
   c(a[["rate"]] / b[["rate"]], if (a[["rate"]] == 0) 0 else at(tail, a, one_more(b)),
     at(1 - tail, one_more(a), b))
 }}

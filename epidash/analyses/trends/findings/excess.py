@@ -27,9 +27,12 @@ def excess_finding(found: Excess, data: Dataset, spec: TrendSpec) -> Finding:
     scale = Scale(spec, series_noun(data, spec))
     periods, exact, totals = found.periods, found.totals.loc[WHOLE], _as_shown(found.totals)
     total, level = totals.loc[WHOLE], f"{100 * spec.confidence:g}%"
-    length = f"{numbers.several(len(periods), found.period)} from {period_name(periods.index[0])}"
+    when = period_name(periods.index[0], alone=True)
+    if len(periods) > 1 or found.period == "day":
+        length = numbers.several(len(periods), found.period)
+        when = f"the {length} from {period_name(periods.index[0])}"
     sentence = (
-        f"In the {length}, the number of {scale.noun} was {numbers.count(exact.observed)}: "
+        f"In {when}, the number of {scale.noun} was {numbers.count(exact.observed)}: "
         f"{modelled(abs(total.estimate))} {'more' if exact.estimate > 0 else 'fewer'} than "
         "expected."
     )
