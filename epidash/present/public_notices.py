@@ -22,8 +22,6 @@ _COUNT_NOBODY = frozenset(
 _WITHOUT_COUNTS = {
     "few_events": "There are few events for a model of this size, so its estimates may be "
     "exaggerated.",
-    "follow_up_unused": "People seem to have been followed for different times, which the figures "
-    "do not allow for.",
     "interval_withheld": "The data cannot give a reliable interval for every comparison.",
     "lack_of_fit": "The model does not fit this table well, so one figure may not hold in every "
     "group.",

@@ -23,11 +23,13 @@ def test_a_design_with_no_psus_is_remarked_on(design, levels):
         assert [each.level for each in result.notices if "sampling units" in each.message] == levels
 
 
-def test_risks_that_ignore_a_follow_up_time_come_with_a_warning():
+def test_risks_that_ignore_a_follow_up_time_are_asked_about():
     frame = ed.load_example("colon-cancer").frame.rename(columns={"years": "futime"})
     spec = ed.ModelSpec(family="logistic", design="trial", outcome="died", exposure="treatment")
     uneven = frame.assign(futime=frame.futime * (1 + frame.index % 4))
     assert "follow_up_unused" in codes(ed.fit(uneven, spec))
+    asked = ed.fit(uneven.rename(columns={"futime": "years"}), spec).notices[0]
+    assert (asked.level, asked.answers[0].model) == ("question", {"family": "cox", "time": "years"})
     coded = uneven.assign(died=(uneven.died == "Yes") * (1 + uneven.index % 2))
     assert "follow_up_unused" in codes(ed.fit(coded, spec.replace(family="multinomial")))
     assert "follow_up_unused" not in codes(

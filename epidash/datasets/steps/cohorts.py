@@ -21,6 +21,7 @@ from epidash.datasets.steps.step import (
     with_new_column,
     with_rows,
     with_values,
+    with_warning,
 )
 from epidash.datasets.wording import level_counts, rows
 
@@ -28,6 +29,7 @@ CENSORED = "Censored"
 AGE_AT_ENTRY = "age at entry"
 HALF_A_DAY = 0.5
 _FOLLOW_UP = "follow-up"
+_FEWEST_LOST, _MANY_LOST = 5, 0.1
 
 
 class FollowUp(Step):
@@ -122,6 +124,14 @@ class FollowUp(Step):
             "Entry or exit is missing in {}, so the outcome is too.": is_unknown,
         }
         remarks += [text.format(rows(n)) for text, f in counts.items() if (n := (f & keep).sum())]
+        lost = keep & ~has_event & ~(first > last_day) & (first - exit < DAYS_IN["years"])
+        if lost.sum() >= max(_FEWEST_LOST, _MANY_LOST * (has_event & keep).sum()):
+            message = (
+                f"In {rows(lost.sum())} an event comes within a year after exit, and is not "
+                "counted. If exit is only when people were last seen, risks are too low: make the "
+                "exit the latest of those dates, with “Earliest, sum or count across columns”."
+            )
+            data = with_warning(data, "events_after_exit", message)
         data, _ = with_rows(data, keep)
         totals = [level_counts(data.frame[self.outcome].array), f"{years:,.1f} person-years."]
         return data, " ".join([*totals, *remarks])

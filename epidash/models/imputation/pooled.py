@@ -45,10 +45,10 @@ def fit_pooled(
         unidentified=np.hstack([part.unidentified for part in parts]),
         untrusted=np.hstack([part.untrusted for part in parts]),
     )
-    each = " for each person, alike in all their spells" if imputed.people.have_spells else ""
+    shared = " A person's spells share each value." if imputed.people.have_spells else ""
     message = (
-        f"Missing values were imputed {imputed.count} times{each}, which assumes that they are "
-        "missing at random, given the other columns."
+        f"Missing values were imputed {imputed.count} times, which assumes that they are missing "
+        f"at random, given the other columns.{shared}"
     )
     notices = (Notice(code="imputed", level="info", message=message), *reversed(remarks.values()))
     return replace(first, pooling=Pooling(imputed, inference), remarks=notices)

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from epidash.core.errors import InputError
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import as_levels, as_numbers, implied_event
 from epidash.datasets.dataset import Dataset, cached_per_dataset
 from epidash.datasets.describe import endings, guess
+from epidash.datasets.describe.hints import hints_of
 from epidash.datasets.describe.questions import Answer, Question, denial, name_of, question
+from epidash.datasets.steps.moments import DAYS_IN
 from epidash.models.families.registry import family_named
 from epidash.models.focus import Focus
 from epidash.models.question.described import has_spells, spells_phrase
@@ -37,6 +40,42 @@ def late_entry_question(data: Dataset, focus: Focus) -> Iterator[Question]:
                     denial("No, all were followed from zero"),
                 ],
             )
+
+
+def unused_time_question(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """For a model of who had an outcome, in a file that seems to say when."""
+    if spec.design not in ("cohort", "trial") or spec.trials or spec.cluster or spec.strata:
+        return
+    named = guess.named(data, "follow_up")
+    timed = [c for c in data.info if data.unit(c) in DAYS_IN and "age" not in hints_of(c)]
+    for column in dict.fromkeys([*named, *guess.named(data, "duration"), *timed]):
+        if column in (*spec.columns, *spec.confirmed) or data.about(column).ordinary:
+            continue
+        if _ends_sooner(data, spec.outcome, spec.event, column, 2 if column in named else 4):
+            yield question(
+                "follow_up_unused",
+                column,
+                f"Is {name_of(data, column)} how long people were followed? It varies widely, and "
+                "this model takes everyone to have been followed equally long.",
+                [
+                    Answer(words="Yes, use a Cox model", model={"family": "cox", "time": column}),
+                    denial("No, or I want to ignore it"),
+                ],
+            )
+
+
+@cached_per_dataset
+def _ends_sooner(data: Dataset, outcome: str, event: str | None, time: str, errors: int) -> bool:
+    """Times vary widely with no event, and with one are shorter by so many standard errors."""
+    if (values := guess.numbers_in(data, time)) is None:
+        return False
+    levels, times = as_levels(data.column(outcome)), pd.Series(values)
+    longest = times.groupby(levels, observed=False).mean().fillna(0).idxmax()
+    if longest == (event or implied_event(list(levels.categories))):
+        return False
+    spared, others = times[levels == longest], times[levels.notna() & (levels != longest)]
+    is_sooner = spared.mean() - others.mean() > errors * np.hypot(spared.sem(), others.sem())
+    return bool(is_sooner and 0 <= spared.quantile(0.1) < spared.quantile(0.9) / 2)
 
 
 def follow_up_questions(

@@ -5,6 +5,7 @@ Pages and briefings give no answer until these are settled. In Python they are n
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from epidash.core.notices import Notice
 from epidash.core.wording import listed
@@ -21,6 +22,7 @@ from epidash.models.question.follow_up import (
     competing_question,
     follow_up_questions,
     late_entry_question,
+    unused_time_question,
 )
 from epidash.models.spec import ModelSpec
 
@@ -43,6 +45,8 @@ def model_questions(data: Dataset, spec: ModelSpec) -> tuple[Question, ...]:
         found += follow_up_questions(data, spec.replace(confirmed=focus.confirmed), spec.predictors)
     if family.outcome == "binary" and not (spec.cluster or spec.trials):
         found += _follow_up_as_covariate(data, spec)
+    if family.outcome in ("binary", "nominal") and not found:
+        found += islice(unused_time_question(data, spec), 1)
     if family.outcome == "survival":
         found += competing_question(data, focus, blocks=False)
     return tuple(found)

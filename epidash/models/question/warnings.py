@@ -6,7 +6,6 @@ import pandas as pd
 from epidash.core.arrays import sum_by
 from epidash.core.notices import Notice
 from epidash.core.wording import quoted
-from epidash.datasets.describe import guess
 from epidash.models.families.matched import set_totals
 from epidash.models.sample.cells import level_counts
 from epidash.models.sample.record import RowCount
@@ -14,7 +13,6 @@ from epidash.models.solution import Solution
 
 _FEW_EVENTS_EACH = 5
 _MANY_DROPPED = 0.1
-_UNTIMED = ("binary", "nominal")
 _SELECTED = Notice(
     code="selected",
     level="info",
@@ -25,7 +23,6 @@ _SELECTED = Notice(
 
 def fit_warnings(solution: Solution, rows: RowCount) -> list[Notice]:
     notices = [*_few_events(solution), *_many_missing(solution, rows), *_risks_as_counts(solution)]
-    notices += _follow_up_unused(solution)
     if solution.family.subdistribution and not solution.spec.competing:
         message = "No event competes with this one, so these are a Cox model's hazard ratios."
         notices.append(Notice(code="nothing_competes", level="info", message=message))
@@ -80,29 +77,6 @@ def _risks_as_counts(solution: Solution) -> list[Notice]:
         "same ratio with the right interval."
     )
     return [Notice(code="risks_as_counts", column=spec.outcome, message=message)]
-
-
-def _follow_up_unused(solution: Solution) -> list[Notice]:
-    """The signs are times that vary widely among those with no event, and end sooner with one."""
-    spec, sample, data = solution.spec, solution.sample, solution.data
-    if solution.family.outcome not in _UNTIMED or spec.design not in ("cohort", "trial"):
-        return []
-    if spec.trials or spec.cluster or spec.strata:
-        return []
-    for column in guess.named(data, "follow_up"):
-        if column in spec.columns or (values := guess.numbers_in(data, column)) is None:
-            continue
-        times = pd.Series(values[sample.positions])
-        longest = times.groupby(sample.outcome).mean().fillna(0).idxmax()
-        spared = times[sample.outcome == longest]
-        if (sample.levels or longest == 0) and spared.quantile(0.1) < spared.quantile(0.9) / 2:
-            message = (
-                f"{quoted(data.label(column))} suggests that people were followed for very "
-                "different times, but this model takes them all to be the same. If so, choose it "
-                f"as the follow-up time{' of a yes-or-no outcome' if sample.levels else ''}."
-            )
-            return [Notice(code="follow_up_unused", column=column, message=message)]
-    return []
 
 
 def _many_missing(solution: Solution, rows: RowCount) -> list[Notice]:

@@ -178,6 +178,8 @@ class Manuscript:
         warnings = [n.message for n in publishable(self.model.notices) if n.level != "info"]
         if not why_unsupported(self.model, "diagnostics"):
             warnings.append(summary_sentence(diagnosis_of(self.release.bench, self.model.spec)))
+        if not rule:  # They quote counts and ids.
+            warnings += [n.message for n in self.model.data.notices if n.level == "warning"]
         exact = [] if rule or self.model.data.public else [_EXACT]
         sections = {
             "Results": self.text,

@@ -133,3 +133,12 @@ def test_splitting_conserves_events_and_person_time(seed):
         assert counts["person-years"].min() > 0
         assert counts["person-years"].sum() == pytest.approx(years, rel=1e-10)
         assert counts[["events: a", "events: b"]].sum().tolist() == events
+
+
+def test_many_events_just_after_the_last_visit_are_warned_of():
+    dates = {"in": "2020-01-01", "seen": "2021-01-01", "death": "2021-01-20"}
+    people = pd.DataFrame([dates] * 6).apply(pd.to_datetime)
+    step = ed.FollowUp(entry="in", events=["death"], exits=["seen"])
+    for each, is_warned in ((step, True), (step.replace(study_end="2021-01-01"), False)):
+        notices = ed.Preparation(steps=[each]).apply(people).notices
+        assert ("events_after_exit" in [notice.code for notice in notices]) == is_warned
