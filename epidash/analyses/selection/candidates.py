@@ -44,6 +44,8 @@ class Move:
 
     action: Literal["add", "remove", "bend", "straighten"]
     term: Term
+    as_curve: bool = False
+    """Whether a column that is added comes in as a spline."""
 
     @property
     def enlarges(self) -> bool:
@@ -51,8 +53,10 @@ class Move:
 
     def applied_to(self, spec: ModelSpec) -> ModelSpec:
         column = self.term[0]
+        if self.action == "bend" or self.as_curve:
+            spec = spec.replace(shapes={**spec.shapes, column: "spline"})
         if self.action == "bend":
-            return spec.replace(shapes={**spec.shapes, column: "spline"})
+            return spec
         if self.action == "straighten":
             return spec.replace(shapes={c: s for c, s in spec.shapes.items() if c != column})
         if self.enlarges and (lacking := [c for c in self.term if c not in spec.predictors]):

@@ -34,6 +34,7 @@ _STAGES = {
     "screen": "Screen",
     "remove": "Full model",
     "retry": "Retry",
+    "curve": "Retry as a curve",
     "shape": "Shape",
     "interaction": "Interaction",
 }
@@ -283,7 +284,7 @@ def _reason(decision: Decision) -> str:
         and decision.stage in ("shape", "interaction")
     ):
         return "Could not be tested"
-    return _REASONS[decision.stage, decision.verdict]
+    return _REASONS["retry" if decision.stage == "curve" else decision.stage, decision.verdict]
 
 
 def _signed_percent(share: float) -> str:

@@ -10,6 +10,7 @@ from pydantic import Field
 from epidash.analyses.confounding.change_in_estimate import Adjustments
 from epidash.analyses.selection.candidates import Candidates, Move, Terms, can_bend
 from epidash.analyses.selection.moves import MoveEvaluator
+from epidash.core.arrays import Floats
 from epidash.core.errors import InputError
 from epidash.core.records import Request
 from epidash.core.results import Result
@@ -18,7 +19,7 @@ from epidash.models.optimise.newton import LogLikelihood
 from epidash.models.result import FittedModel
 from epidash.models.spec import ModelSpec
 
-Stage = Literal["screen", "remove", "retry", "shape", "interaction"]
+Stage = Literal["screen", "remove", "retry", "curve", "shape", "interaction"]
 Verdict = Literal["locked", "in", "out", "confounds"]
 
 
@@ -79,8 +80,8 @@ def select_purposefully(
         raise InputError("Choose the exposure to explain on the Fit page.", code="no_question")
     run = _Run(Candidates.of(full), settings or Purposeful(), Adjustments(full))
     screened = run.screen()
-    spec = run.check_shapes(run.retry(run.prune(screened), screened))
-    spec = run.test_interactions(spec)
+    spec = run.retry_as_curves(run.retry(run.prune(screened), screened))
+    spec = run.test_interactions(run.check_shapes(spec))
     return PurposefulSelection(run.candidates.as_question(spec), tuple(run.log))
 
 
@@ -146,15 +147,34 @@ class _Run:
         for column in (c for c in self.candidates.start.covariates if c not in screened.covariates):
             move = Move("add", (column,))
             p_value, change = self.p_for(move, spec), self.change(spec, move.applied_to(spec))
-            verdict: Verdict = "in" if p_value <= self.settings.stay else "out"
-            if verdict == "out" and abs(change) > self.settings.change:
-                verdict = "confounds"
-            self.log.append(Decision("retry", column, verdict, p_value, change))
-            spec = spec if verdict == "out" else move.applied_to(spec)
+            if self.returns("retry", column, p_value, change):
+                spec = move.applied_to(spec)
         return spec
 
+    def retry_as_curves(self, spec: ModelSpec) -> ModelSpec:
+        """As a straight line, a U-shaped confounder looks like none at all."""
+        full, before = self.candidates.full, self.judged(spec)
+        left_out = [c for c in self.candidates.start.covariates if c not in spec.covariates]
+        for column in (c for c in left_out if can_bend(full, c)):
+            move, evaluator = Move("add", (column,), as_curve=True), self.trials_of(spec)
+            if evaluator is None or (curved := evaluator.fit(move)) is None:
+                continue
+            self.maxima[Terms.of(curved.spec)] = curved.maximum.summary
+            after = Adjustments(curved).with_only(curved.spec.covariates)["judged"]
+            if self.returns("curve", column, self.p_for(move, spec), self.largest(before, after)):
+                spec, before = curved.spec, after
+        return spec
+
+    def returns(self, stage: Stage, column: str, p_value: float, change: float) -> bool:
+        verdict: Verdict = "in" if p_value <= self.settings.stay else "out"
+        if verdict == "out" and abs(change) > self.settings.change:
+            verdict = "confounds"
+        self.log.append(Decision(stage, column, verdict, p_value, change))
+        return verdict != "out"
+
     def check_shapes(self, spec: ModelSpec) -> ModelSpec:
-        moves = [Move("bend", (c,)) for c in spec.predictors if can_bend(self.candidates.full, c)]
+        straight = [c for c in spec.predictors if spec.shapes.get(c) != "spline"]
+        moves = [Move("bend", (c,)) for c in straight if can_bend(self.candidates.full, c)]
         for place, move in enumerate(moves):
             # Only as many as there are threads, since a curve that is kept changes the later tests.
             if place % THREADS == 0:
@@ -202,9 +222,13 @@ class _Run:
         return evaluator.p_value(move) if (evaluator := self.trials_of(spec)) else nan
 
     def change(self, before: ModelSpec, after: ModelSpec) -> float:
-        """The largest over the exposure's comparisons, judged as on the Confounding page."""
-        adjustments = self.adjustments
-        kept = ([c for c in adjustments.covariates if c in s.covariates] for s in (before, after))
-        old, new = (adjustments.with_only(columns)["judged"] for columns in kept)
-        changes = adjustments.change(old, new)
+        return self.largest(self.judged(before), self.judged(after))
+
+    def judged(self, spec: ModelSpec) -> Floats:
+        """Each of the exposure's comparisons, as the Confounding page judges it."""
+        kept = [column for column in self.adjustments.covariates if column in spec.covariates]
+        return self.adjustments.with_only(kept)["judged"]
+
+    def largest(self, before: Floats, after: Floats) -> float:
+        changes = self.adjustments.change(before, after)
         return nan if np.isnan(changes).all() else float(changes[np.nanargmax(np.abs(changes))])

@@ -167,6 +167,27 @@ def test_a_confounder_or_a_locked_variable_stays_whatever_its_p_value():
     assert [d.verdict for d in found.log if d.column == "race"][:2] == ["in", "confounds"]
 
 
+@pytest.mark.parametrize("errors", ["model", "robust"])
+def test_a_u_shaped_confounder_is_kept_as_a_curve(errors):
+    random = np.random.default_rng(4)
+    weight = random.uniform(-2, 2, 1000)
+    exposed = random.random(1000) < 0.15 + 0.18 * weight**2
+    rows = pd.DataFrame({"weight": weight, "exposed": exposed.astype(int)})
+    rows = rows.assign(level=weight**2 + random.normal(size=1000))
+    # Mirrored, so that the straight line's slope is exactly zero.
+    rows = pd.concat([rows, rows.assign(weight=-weight)], ignore_index=True)
+    full = cohort_model("linear", rows, ["weight"], exposure="exposed", errors=errors)
+    assert full.effects.conf_low.iloc[0] > 0.5
+
+    found = select_purposefully(full)
+    assert [(d.stage, d.verdict) for d in found.log[:3]] == [
+        ("screen", "out"),
+        ("retry", "out"),
+        ("curve", "in"),
+    ]
+    assert (found.spec.covariates, found.spec.shapes) == (("weight",), {"weight": "spline"})
+
+
 def test_an_interaction_enters_only_when_accepted():
     rows = ROWS.assign(level=ROWS.level + 3 * ROWS.exposed * ROWS.dose)
     full = cohort_model("linear", rows, ["age", "dose"], exposure="exposed")
