@@ -80,10 +80,10 @@ def _weight_beyond(keys: Integers, weights: Floats, limits: Integers, stops: Int
 
     A wavelet matrix: one stable partition for each bit of the keys, the highest first.
     """
-    bounds = np.vstack([np.zeros_like(limits), stops])
-    totals = np.zeros(bounds.shape)
-    ones_before, running = np.zeros(len(keys) + 1, np.intp), np.zeros(len(keys) + 1)
-    for bit in reversed(range(int(max(keys.max(), limits.max())).bit_length())):
+    bounds, largest = np.vstack([np.zeros_like(limits), stops]), max(keys.max(), limits.max())
+    totals, keys = np.zeros(bounds.shape), keys.astype(np.min_scalar_type(largest))
+    ones_before, running = np.zeros(len(keys) + 1, np.int32), np.zeros(len(keys) + 1)
+    for bit in reversed(range(int(largest).bit_length())):
         is_one, follows_ones = keys & (1 << bit) > 0, limits & (1 << bit) > 0
         np.cumsum(is_one, out=ones_before[1:])
         np.cumsum(weights * is_one, out=running[1:])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epidash.core.arrays import Floats
+from epidash.core.arrays import Floats, by_block
 from epidash.core.threads import cached_property
 from epidash.models.design.matrix import terms_of
 from epidash.models.families.glm import RowLikelihood, RowTerms
@@ -37,7 +37,7 @@ class LikelihoodBounds:
         return cls(model, model.row_likelihood) if is_plain else None
 
     def without(self, places: list[int]) -> float | None:
-        return self._after(self.likelihood.matrix @ self.model.maximum.dropping(places).step)
+        return self._after(self.model.maximum.dropping(places).step)
 
     def with_columns(self, added: Floats) -> float | None:
         matrix, people, terms = self.likelihood.matrix, self.likelihood.weight, self._terms
@@ -48,22 +48,27 @@ class LikelihoodBounds:
         if np.linalg.eigvalsh(information).min() <= _DISTINCT * np.diag(own).max():
             return None
         step = np.linalg.solve(information, (people * terms.slope) @ added)
-        return self._after(np.dot(added, step) - matrix @ (absorbed @ step))
+        return self._after(-absorbed @ step, np.dot(added, step))
 
     @cached_property
     def _terms(self) -> RowTerms:
         return self.likelihood.row_terms(self.model.maximum.params)
 
-    def _after(self, change: Floats) -> float | None:
-        """`change` is the step's, in the linear predictor."""
-        likelihood = self.likelihood
-        assert likelihood.conjugate is not None
-        residuals = self._terms.slope - self._terms.curvature * change
-        with np.errstate(divide="ignore", invalid="ignore"):
-            by_row = likelihood.conjugate(likelihood.outcome - residuals)
-        if likelihood.offset is not None:
-            by_row += residuals * likelihood.offset
-        total = float(likelihood.weight @ by_row)
+    def _after(self, step: Floats, by_added: Floats | None = None) -> float | None:
+        """`by_added` is what any new columns add to the linear predictor."""
+        likelihood, terms, conjugate = self.likelihood, self._terms, self.likelihood.conjugate
+        assert conjugate is not None
+
+        def of_block(block: Floats, rows: slice) -> float:
+            change = np.dot(block, step) + (0 if by_added is None else by_added[rows])
+            residuals = terms.slope[rows] - terms.curvature[rows] * change
+            with np.errstate(divide="ignore", invalid="ignore"):
+                by_row = conjugate(likelihood.outcome[rows] - residuals)
+            if likelihood.offset is not None:
+                by_row += residuals * likelihood.offset[rows]
+            return float(np.dot(likelihood.weight[rows], by_row))
+
+        total = sum(by_block(of_block, likelihood.matrix))
         return total + likelihood.constant + _ROUNDING * abs(total) if np.isfinite(total) else None
 
 
