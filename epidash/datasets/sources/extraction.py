@@ -21,7 +21,9 @@ from epidash.datasets.sources.connection import opened
 from epidash.datasets.sources.query import Query
 from epidash.datasets.sources.recipe import Extract, Source
 from epidash.datasets.sources.results import Answers, as_file, as_read, as_written, row_for_row
+from epidash.datasets.sources.structure import Structure, structure_of
 from epidash.datasets.steps.deriving import Bin
+from epidash.datasets.wording import question, some
 
 
 class Size(NamedTuple):
@@ -40,7 +42,8 @@ def extract(source: Source | str | Path, recipe: Extract) -> Dataset:
 
     Returns
     -------
-    A Dataset whose rows are described as counts, so that models count every person in them.
+    A Dataset whose rows are described as counts, so that models count every person in them. It has
+    a notice of level "question" if the source's rows seem to be visits, counts or a survey.
 
     Examples
     --------
@@ -49,8 +52,15 @@ def extract(source: Source | str | Path, recipe: Extract) -> Dataset:
     source = source if isinstance(source, Source) else Source(location=str(source))
     name = source.table or Path(source.location).name
     options = reading_of(recipe)
-    data = interpret(read_cells(extract_file(source, recipe), name, options), options)
-    return replace(data, rows=rows_of(recipe))
+    with opened(source) as engine:
+        query = Query(engine, recipe)
+        content, structure = _as_file(query), structure_of(query)
+    data = interpret(read_cells(content, name, options), options)
+    notices = data.notices
+    if structure and structure.kept_by(recipe) != recipe:
+        advice = f"To allow for that, take {some(structure.columns)} too, with `counted=False`."
+        notices += (question("source_rows", f"{structure.sign} {advice}"),)
+    return replace(data, rows=rows_of(recipe), notices=notices)
 
 
 def rows_of(recipe: Extract) -> CountRows | None:
@@ -73,16 +83,19 @@ def reading_of(recipe: Extract) -> ReadOptions:
 def extract_file(source: Source, recipe: Extract) -> bytes:
     """The extract as a file, which a project opens and replaces as it does any other."""
     with opened(source) as engine:
-        query = Query(engine, recipe)
-        table = engine.run(query.result.limit(_most_rows(query) + 1))
-        _check_size(query, len(table))
-        fractional = [band for band in recipe.bands if query.has_fractions(band)]
+        return _as_file(Query(engine, recipe))
+
+
+def _as_file(query: Query) -> bytes:
+    engine, recipe = query.engine, query.recipe
+    table = engine.run(query.result.limit(_most_rows(query) + 1))
+    _check_size(query, len(table))
     if recipe.counted:
         # Engines return groups in any order, and a project notices a changed table by its digest.
         table = table.sort_by([(name, "ascending") for name in table.column_names])
     for band in recipe.bands:
         place = table.column_names.index(band.into)
-        names = _band_names(table[band.into], band, band in fractional)
+        names = _band_names(table[band.into], band, query.has_fractions(band))
         table = table.set_column(place, band.into, names)
     return as_file(table, engine.is_text)
 
@@ -99,6 +112,11 @@ def sample_of(source: Source, answers: Answers) -> Dataset:
     """Its first rows."""
     with opened(source) as engine:
         return as_read(engine.first_rows, engine.is_text, answers)
+
+
+def structure_in(source: Source, recipe: Extract) -> Structure | None:
+    with opened(source) as engine:
+        return structure_of(Query(engine, recipe))
 
 
 def size_of(source: Source, recipe: Extract) -> Size:

@@ -12,7 +12,7 @@ from epidash.datasets.columns import column_kind
 from epidash.datasets.dataset import Dataset
 from epidash.datasets.read.options import ReadOptions
 from epidash.datasets.read.questions import answers
-from epidash.datasets.sources.recipe import Extract, Origin
+from epidash.datasets.sources.recipe import Extract, Origin, Source
 from epidash.datasets.steps.deriving import Bin
 from epidash.datasets.wording import some
 from epidash.present import numbers
@@ -71,7 +71,7 @@ def _choose_and_open(name: str, given: ReadOptions) -> None:
     with st.spinner("Reading its first rows…"):
         form = Form(state.bench().cached(("source", source, given), first_rows), -1, name)
     st.dataframe(form.data.frame.head(100), height=180, hide_index=True)
-    recipe = _recipe(form).replace(reading=given.columns)
+    recipe = _with_structure(form, source, _recipe(form).replace(reading=given.columns))
 
     def counted() -> Size:
         found = size_of(source, recipe)
@@ -89,6 +89,27 @@ def _choose_and_open(name: str, given: ReadOptions) -> None:
             opened = sources.project_from(Origin(source=name, extract=recipe), _user())
         state.start(opened, Path(name).name)
         st.rerun()
+
+
+def _with_structure(form: Form, source: Source, recipe: Extract) -> Extract:
+    """Ask before counting, or a choice of columns, hides what one row of the source is."""
+    from epidash.datasets.sources.extraction import structure_in
+
+    with st.spinner("Looking for people with several rows…"):
+        key = ("source rows", source, recipe.replace(columns=(), bands=()))
+        found = state.bench().cached(key, partial(structure_in, source, recipe))
+    if found is None or (whole := found.kept_by(recipe)) == recipe:
+        return recipe
+    options = {
+        True: literal(f"Take {some(found.columns)} too, row by row"),
+        False: "Each row is a separate person",
+    }
+    is_kept = st.radio(
+        literal(found.sign), options, None, options.__getitem__, form.key(found), horizontal=True
+    )
+    if is_kept is None:
+        raise InputError("Say which it is, and the extract can be taken.", code="no_question")
+    return whole if is_kept else recipe
 
 
 def _user() -> str:

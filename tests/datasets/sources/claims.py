@@ -20,6 +20,7 @@ CLAIMS = pd.DataFrame(
         "glucose": RANDOM.normal(5.7, 0.3, ROWS).round(1).astype("float32"),
         "stay": np.where(RANDOM.random(ROWS) < 0.02, 999, RANDOM.integers(0, 30, ROWS)),
         "died": pd.array(RANDOM.choice([True, False, None], ROWS), "boolean"),
+        "id": np.arange(ROWS),
     }
 )
 BANDS = [

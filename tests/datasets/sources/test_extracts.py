@@ -175,6 +175,43 @@ def test_the_page_asks_about_a_code_and_keeps_the_answer_in_the_recipe(folder):
     assert project.data.frame.stay.isna().any()
 
 
+STRUCTURED = {
+    "patient": CLAIMS.assign(patient=CLAIMS.index % 2_500),  # None repeats in the first rows.
+    "sample_weight": CLAIMS.assign(sample_weight=CLAIMS.bmi * 100),
+    "n": pd.DataFrame({"ill": [0, 0, 1, 1], "smoker": ["No", "Yes"] * 2, "n": [90, 40, 10, 20]}),
+}
+
+
+def questions_on(path, **recipe):
+    notices = ed.extract(path, ed.Extract(**recipe)).notices
+    return [notice.message for notice in notices if notice.code == "source_rows"]
+
+
+@pytest.mark.parametrize("column", STRUCTURED)
+def test_rows_that_may_not_be_separate_people_are_not_counted_without_a_question(tmp_path, column):
+    path, frame = tmp_path / "source.parquet", STRUCTURED[column]
+    frame.to_parquet(path)
+    for recipe in ({"columns": ["ill", column]}, {"columns": ["ill"], "counted": False}):
+        assert f"“{column}”" in questions_on(path, **recipe)[0]
+    assert questions_on(path, columns=["ill", column], counted=False) == []
+
+    app = App().click("From a large file or a database")
+    app.set("Path of a Parquet or CSV file, or of a folder of them", str(path))
+    app.set("Columns to take", ["ill", "smoker"])
+    assert "will come as" not in app.text
+    sign = app.test.radio[-1].label
+    assert f"{len(frame):,} rows of the source will come as" in app.set(sign, False).text
+    data = app.set(sign, True).click("Open this extract").project.data
+    assert (data.rows, list(data.frame[column])) == (None, pytest.approx(list(frame[column])))
+
+
+def test_an_id_is_no_question_where_the_chosen_rows_do_not_repeat_it(tmp_path):
+    path, first = tmp_path / "claims.parquet", ed.Condition(column="round", values=[0])
+    STRUCTURED["patient"].assign(round=CLAIMS.index // 2_500).to_parquet(path)
+    assert questions_on(path, columns=["ill"], where=first) == []
+    assert questions_on(path, columns=["smoker"], cases="ill", person_time="years") == []
+
+
 @pytest.mark.parametrize(("audience", "is_given"), [("team", True), ("anyone", False)])
 def test_a_briefing_gives_the_conditions_but_their_values_only_to_the_team(
     folder, tmp_path, audience, is_given
