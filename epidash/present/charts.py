@@ -24,16 +24,19 @@ SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down"
 DASHES = ([1, 0], [7, 4], [2, 3], [9, 3, 2, 3], [12, 6], [1, 5])
 _SPACE = "lastindexof(slice(datum.label, 0, max(42, length(datum.label) / 2)), ' ')"
 _IS_LONG = f"length(datum.label) > 42 && {_SPACE} > 0"
-ROW_LABELS = {
-    "labelExpr": f"{_IS_LONG} ? "
-    f"[slice(datum.label, 0, {_SPACE}), slice(datum.label, {_SPACE} + 1)] : datum.label",
-    "labelOffset": {"expr": f"{_IS_LONG} ? -7 : 0"},
-}
+_LINES = (
+    f"{_IS_LONG} ? [slice(datum.label, 0, {_SPACE}), slice(datum.label, {_SPACE} + 1)] "
+    ": datum.label"
+)
+_LIFT = f"{_IS_LONG} ? -7 : 0"
+ROW_LABELS = {"labelExpr": _LINES, "labelOffset": {"expr": _LIFT}}
 """Settings for an axis of rows, which give a long label two lines."""
 MOST_LEGEND_COLUMNS = 4
 _LEGEND_CHARACTERS = 135
 _AXIS_CHARACTERS = 104
 _PHONE_CHARACTERS = 42
+# Naming the width makes Vega look again when a phone is turned.
+_IS_PHONE = "width >= 0 && windowSize()[0] <= 640"
 
 # Checking every object against the schema takes longer than the statistics; the tests do it.
 alt.utils.schemapi.disable_debug_mode()
@@ -94,7 +97,7 @@ def legend(names: list[str], lines: bool = False) -> alt.Legend | None:
         style["labelExpr"] = "slice(datum.label, indexof(datum.label, ': ') + 2)"
     entry, rooms = max(map(len, names)) + 5, (_PHONE_CHARACTERS, _LEGEND_CHARACTERS)
     few, many = (max(1, min(MOST_LEGEND_COLUMNS, room // entry)) for room in rooms)
-    columns = _by_screen(few, many)
+    columns = by_screen(few, many)
     limits: dict[str, Any] = {"labelLimit": 600, "titleLimit": 600}
     return alt.Legend(
         title=title, orient="top", symbolOpacity=1, columns=columns, **limits, **style
@@ -110,15 +113,29 @@ def names_along(names: list[str]) -> alt.Axis:
         lines = rf"replace(datum.label, regexp('(.{{1,{room}}})( |$)', 'g'), '$1\n')"
         style = {"labelAngle": 0, "labelLimit": 600, "labelExpr": rf"split(trim({lines}), '\n')"}
         if len(names) * max(map(len, names)) > _PHONE_CHARACTERS:
-            style |= {"labelAngle": _by_screen(-35, 0), "labelAlign": _by_screen("right", "center")}
+            style |= {"labelAngle": by_screen(-35, 0), "labelAlign": by_screen("right", "center")}
     return alt.Axis(ticks=False, labelOverlap=False, labelFlush=False, **style)
 
 
-def _by_screen(on_a_phone: int | str, otherwise: int | str) -> Any:
+def names_down(series: int = 1) -> alt.Axis:
+    """For rows of thin marks. On a phone each is ruled off, with its name above it."""
+    style: dict[str, Any] = {
+        "labelExpr": f"{_IS_PHONE} ? datum.label : {_LINES}",
+        "labelOffset": {"expr": f"{_IS_PHONE} ? 10 : {_LIFT}"},
+        "tickOffset": by_screen(-13 - 10 * series, 0),
+        "gridOpacity": by_screen(1, 0),
+        "labelAlign": by_screen("left", "right"),
+        "labelPadding": by_screen(0, 7),
+        "labelLimit": by_screen(350, 400),
+    }
+    return alt.Axis(ticks=False, grid=True, **style)
+
+
+def by_screen(on_a_phone: int | str, otherwise: int | str) -> Any:
     """A document has no window, and takes `otherwise`."""
     if on_a_phone == otherwise:
         return otherwise
-    return {"expr": f"windowSize()[0] <= 640 ? {on_a_phone!r} : {otherwise!r}"}
+    return {"expr": f"{_IS_PHONE} ? {on_a_phone!r} : {otherwise!r}"}
 
 
 def rows_height(labels: int, series: int = 1) -> int:

@@ -36,7 +36,7 @@ def forest_plot(
     scale, axis = charts.effect_axis(drawn.to_numpy().ravel().tolist(), measure.is_ratio)
     x_title = with_detail(capitalised(measure.name), "log scale" if measure.is_ratio else "")
     base = charts.layer().encode(
-        y=alt.Y("label:N", title=None).scale(domain=labels).axis(labelLimit=400, ticks=False),
+        y=alt.Y("label:N", title=None, axis=charts.names_down(len(series))).scale(domain=labels),
         yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=series)),
         tooltip=[
             alt.Tooltip("label:N", title="Comparison"),

@@ -52,7 +52,7 @@ def noun(data: Dataset, column: str) -> str:
 
 
 def event_phrase(data: Dataset, column: str, event: str | None) -> str:
-    """`death`, but `“status” being 1` where the column's name does not say what counts."""
+    """`death`, but `“status = 1”` where the column's name does not say what counts."""
     label = data.label(column)
     if event is None:
         return noun(data, column)
@@ -63,8 +63,15 @@ def event_phrase(data: Dataset, column: str, event: str | None) -> str:
         return grammar.wording(label).noun
     if is_attribute and _is_words(event) and not is_yes_no([event]):
         return grammar.wording(event).noun
-    subject = quoted(label) if grammar.is_vague(label) else grammar.plain(label)
-    return f"{subject} being {event if event[0].isdigit() else quoted(event)}"
+    if not grammar.is_raw(label):
+        return f"{grammar.plain(label)} being {event if event[0].isdigit() else quoted(event)}"
+    if (
+        label.casefold() in ("outcome", "event")
+        and is_yes(event)
+        and _holds_yes_and_no(data, column)
+    ):
+        return f"the {label.casefold()}"
+    return quoted(f"{label} = {event}")
 
 
 def group_name(data: Dataset, column: str, level: str) -> str:

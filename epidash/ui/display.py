@@ -1,7 +1,6 @@
 """Draw findings. Users' text reaches the page as escaped HTML or through `literal`."""
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -16,14 +15,14 @@ from epidash.core.notices import Notice, OpenQuestion
 from epidash.core.wording import listed
 from epidash.models.spec import ROLE_NAMES, SETTING_NAMES
 from epidash.present import glossary, numbers
-from epidash.present.chart_text import with_text_as_values
-from epidash.present.charts import ROW_LABELS, Chart
+from epidash.present.charts import Chart
 from epidash.present.finding import Figure, Finding, Topic
 from epidash.present.tables import Table
 from epidash.present.text import printable
 from epidash.project.answers import Choice, choices, needs_the_file, with_answer
 from epidash.project.record import Project
 from epidash.ui import state
+from epidash.ui.chart_style import on_screen
 from epidash.ui.kept_file import file_given_again, read_again
 from epidash.ui.result_menu import pin_remark, result_menu
 
@@ -36,19 +35,8 @@ _SENTENCE_END = re.compile(
 )
 _NO_MISTAKE = ("no_question", "unsupported", "gaps", "repeats", "uneven")
 _MOST_ROWS_IN_FULL = 40
-# Streamlit's theme has small labels, and gaps that take a third of a chart's height.
-_CHART_STYLE = {
-    "config": {
-        "axis": {"labelFontSize": 13, "titleFontSize": 13, "labelPadding": 7, "titlePadding": 8},
-        "axisYDiscrete": ROW_LABELS,
-        "axisYQuantitative": {"titleLimit": 250},
-        "legend": {"padding": 0, "offset": 10, "columnPadding": 16},
-        # Its bars fill only the start of their band, and so sit beside their symbols.
-        "bar": {"discreteBandSize": {"band": 1}},
-        "scale": {"offsetBandPaddingInner": 0.12},
-    },
-    "padding": {"top": 8, "right": 4, "bottom": 8},
-}
+_BRACKETS = re.compile(r'(<td class="(?:number|count)">[^<(]+ )(\([^<]+)')
+_LONG_TEXT = re.compile(r'(?<=<td class="text)(?=">[^<]{30})')
 
 
 def literal(text: str) -> str:
@@ -213,9 +201,14 @@ def show_notices(notices: Iterable[Notice]) -> None:
 
 def show_chart(chart: Chart, **selecting: Any) -> Any:
     """Given Streamlit's `on_select` and a `key`, it returns what was clicked."""
-    spec = with_text_as_values(json.loads(chart.spec)) | _CHART_STYLE
+    spec, title = on_screen(chart), _glossed(_paragraph(chart.title, "title"))
     with st.container(gap=None):
-        st.html(_glossed(_paragraph(chart.title, "title")))
+        if pixels := int(spec.get("usermeta", {}).get("narrowest", 0)):
+            # It scrolls sideways, since a plot squeezed to nothing would put every effect at 1.
+            title = f'<div data-narrowest="{pixels}">{title}</div>'
+            chart_after = f'.stElementContainer:has([data-narrowest="{pixels}"]) + *'
+            st.html(f"<style>{chart_after} {{ min-width: {pixels}px; }}</style>")
+        st.html(title)
         return st.vega_lite_chart(spec, width="stretch", alt=chart.alt, **selecting)
 
 
@@ -225,7 +218,9 @@ def show_table(table: Table, is_titled: bool = True) -> None:
         note = f"Scroll the table for all {numbers.count(len(table))} rows. {note}"
         classes += " long"
     classes += "" if is_titled else " untitled"
-    body = f'<div class="{classes}" tabindex="0">{table.html()}</div>'
+    # On a phone, an interval goes under its estimate, and sentences get a wider column.
+    cells = _LONG_TEXT.sub(" prose", _BRACKETS.sub(r"\1<span>\2</span>", table.html()))
+    body = f'<div class="{classes}" tabindex="0">{cells}</div>'
     st.html(_glossed(body + _paragraph(note, "note") if note else body))
 
 

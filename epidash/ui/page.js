@@ -56,14 +56,3 @@ window.bringIntoView ??= event => {
   }
 };
 addEventListener("click", window.bringIntoView, true);
-
-// On a phone a grid of charts scrolls sideways, and Safari's keyboard needs a stop there to do so.
-if (!window.wideCharts) {
-  window.wideCharts = new MutationObserver(() => {
-    if (innerWidth > 640) return;
-    for (const chart of document.querySelectorAll(".stVegaLiteChart:not([tabindex])")) {
-      if (chart.scrollWidth > chart.clientWidth) chart.tabIndex = 0;
-    }
-  });
-  window.wideCharts.observe(document.body, { subtree: true, childList: true, attributeFilter: ["width"] });
-}

@@ -55,3 +55,27 @@ def test_a_low_tab_and_a_phones_answer_come_into_view(screen):
     page.set_viewport_size({"width": 390, "height": 844})
     page.get_by_role("button", name="Skip to the answer").click()
     expect(page.locator(".figures")).to_be_in_viewport(ratio=1)
+
+
+def test_charts_keep_their_room_on_a_phone(screen):
+    page = screen.page
+
+    def plot_is_wider_than(pixels, place):
+        plot = page.locator(".stVegaLiteChart").nth(place).locator("path.background").first
+        page.wait_for_function(
+            "([plot, least]) => plot.getBBox().width > least", arg=[plot.element_handle(), pixels]
+        )
+
+    page.set_viewport_size({"width": 390, "height": 844})
+    screen.visit("fit")
+    plot_is_wider_than(200, 0)
+    screen.tab("Paper").click("Subgroups").reads("in subgroups")
+    plot_is_wider_than(100, 1)
+    assert not page.get_by_test_id("stMain").evaluate(SCROLLS_SIDEWAYS)
+
+    screen.visit("confounding").tab("Causal diagram").reads("If this diagram is right")
+    names = page.get_by_role("tabpanel").locator(".mark-text.role-mark text")
+    expect(names).to_have_count(7)
+    for name in names.all():
+        box = name.bounding_box()
+        assert 10 < box["x"] < box["x"] + box["width"] < 380 and "…" not in name.text_content()

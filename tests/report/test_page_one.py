@@ -140,8 +140,8 @@ def named(exposure, outcome):
         (
             "sex",
             "status",
-            "sex and “status” being 1",
-            "“status” being 1 was more common for sex 1 than for sex 0",
+            "sex and “status = 1”",
+            "“status = 1” was more common for sex 1 than for sex 0",
         ),
         (
             "Chicken was pink",

@@ -14,7 +14,15 @@ from epidash.present.charts import Chart
 
 _KINDS = ["Exposure and outcome", "Adjusted for", "Not adjusted for", "Unmeasured"]
 _HEAD_GAP = 17
-_DX, _DY = "(datum.x2 - datum.x) * width / 3.2", "(datum.y2 - datum.y) * height / datum.span"
+_MARGIN = "max(90, width * 0.19)"
+_RADIUS = f"(width / 2 - {_MARGIN})"
+_DX, _DY = f"(datum.x2 - datum.x) * {_RADIUS}", "(datum.y2 - datum.y) * height / datum.span"
+_IS_BESIDE = "abs(datum.x) > 0.4"
+# The pixels that a name has before it meets the edge, which it wraps to fit.
+_ROOM = f"({_IS_BESIDE} ? min(170, width / 2 - abs(datum.x) * {_RADIUS} - 14) : 170)"
+_LINE = f"regexp('(.{{1,' + max(1, floor({_ROOM} / 6.3)) + '}})( |$)', 'g')"
+_LINES = rf"split(trim(replace(datum.label, {_LINE}, '$1\n')), '\n')"
+_FURTHER_LINES = "(length(datum.lines) - 1)"
 
 
 def diagram_chart(
@@ -29,7 +37,8 @@ def diagram_chart(
     low, high = nodes.y.min() - 0.3, nodes.y.max() + 0.3
     ends = [[*nodes.loc[a, ["x", "y"]], *nodes.loc[b, ["x", "y"]]] for a, b in diagram.arrows]
     arrows = pd.DataFrame(ends, columns=["x", "y", "x2", "y2"], dtype=float).assign(span=high - low)
-    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-1.6, 1.6], nice=False))
+    across = [alt.expr(_MARGIN), alt.expr(f"width - {_MARGIN}")]
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-1, 1], range=across, nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[low, high], nice=False))
     lines = charts.layer("arrows").mark_rule(color=charts.GREY).encode(x, y, x2="x2", y2="y2")
     back = f"{_HEAD_GAP} / hypot({_DX}, {_DY})"
@@ -50,14 +59,17 @@ def diagram_chart(
     points = base.mark_point(filled=True, size=260, opacity=1).encode(
         charts.coloured("kind", shown), charts.shaped("kind", shown)
     )
-    names = base.mark_text(
+    wrapped = base.transform_calculate(lines=_LINES)
+    names = wrapped.mark_text(
         color=charts.INK,
         fontSize=13,
-        limit=170,
+        limit=alt.expr(_ROOM),
         align=alt.expr("datum.x < -0.4 ? 'right' : datum.x > 0.4 ? 'left' : 'center'"),
-        dx=alt.expr("abs(datum.x) > 0.4 ? 14 * datum.x / abs(datum.x) : 0"),
-        dy=alt.expr("abs(datum.x) > 0.4 ? 0 : datum.y > 0 ? -18 : 19"),
-    ).encode(text="label:N")
+        dx=alt.expr(f"{_IS_BESIDE} ? 14 * datum.x / abs(datum.x) : 0"),
+        dy=alt.expr(
+            f"{_IS_BESIDE} ? -7 * {_FURTHER_LINES} : datum.y > 0 ? -18 - 15 * {_FURTHER_LINES} : 19"
+        ),
+    ).encode(text="lines:N")
     height = max(charts.HEIGHT, 22 * len(nodes))
     drawing = alt.layer(lines, heads, points, names).properties(height=height)
     text = "; ".join(f"{label(cause)} causes {label(effect)}" for cause, effect in diagram.arrows)
