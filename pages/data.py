@@ -68,12 +68,9 @@ def open_data() -> None:
 def data_page() -> None:
     controls, main = st.columns([3, 8], gap="medium")
     with controls, st.container(key="controls"):
-        sources.ways_in()
-        if state.project().preparation.reading or state.project().other_tables:
-            add = "Add a table to this project"
-            st.button(add, on_click=sources.open_entry, args=("table",), width="stretch")
-        st.space("xsmall")
-        st.button("Start from a job or an example", on_click=start_again, width="stretch")
+        sources.upload_control()
+        st.button("Other ways to start", on_click=start_again, width="stretch")
+        paragraph("Paste a table, type counts, or choose a job or an example.", "note")
     with main:
         with st.container():
             sources.show_outcome()

@@ -44,4 +44,5 @@ with answer:
                 offer_imputation(question, "This keeps the rows that lack only some values.")
         if tabs:
             keep_button()
-    widgets.lazy_tabs("fit-tab", tabs | {"History": history_panel})
+    if tabs or state.project().history:
+        widgets.lazy_tabs("fit-tab", tabs | {"History": history_panel})

@@ -34,5 +34,6 @@ elif question := example_named(EXAMPLE).rates:
         EXAMPLE,
         main_topic(question, example_boundaries(EXAMPLE)),
         "Rates need a population",
-        "Choose its column above. If it is in another file, add that table on the Data page.",
+        "Choose its column above. If it is in another file, add that table under Prepare on the "
+        "Data page.",
     )

@@ -20,8 +20,9 @@ if times:
     with form:
         controls = st.container(key="controls")
     with controls:
+        keep = state.update if state.project().trend else state.remember  # A guess is no change.
         spec = trend_form(state.project(), times)
-        state.update(state.project().replace(trend=spec))
+        keep(state.project().replace(trend=spec))
     with answer:
         answer_panel(spec, controls)
 elif law := example_named(EXAMPLE).trend:

@@ -1,4 +1,4 @@
-"""The address names the project, or the first screen, so that a reload returns to it."""
+"""The address names the project, the example or the first screen, for a reload to return to."""
 
 from urllib.parse import urlencode
 
@@ -12,14 +12,15 @@ def query() -> dict[str, str]:
     if visibility.is_shown():
         return {visibility.ADDRESS: "1"}
     saved = state.autosave().saved
-    return {"project": saved.id} if saved else {}
+    return {"project": saved.id} if saved else state.example_address()
 
 
 def script(path: str) -> str:
     """`st.query_params` would add to the history on every page, and so trap the Back button."""
     wanted = query()
-    if "project" in wanted and st.query_params.get("project") not in (None, wanted["project"]):
-        st.query_params["project"] = wanted["project"]  # Streamlit keeps its own copy.
+    held = {name: st.query_params[name] for name in visibility.OF_DATA if name in st.query_params}
+    if held not in ({}, wanted, state.example_address()) and not visibility.is_shown():
+        st.query_params.from_dict(wanted)  # Streamlit keeps its own copy.
     code = 'history.replaceState(history.state, "", document.currentScript.dataset.address)'
     address = f"/{path}?{urlencode(wanted)}".rstrip("?")
     return f'<script data-address="{address}">{code}</script>'

@@ -55,5 +55,6 @@ def bound(key: str, shown: T, draw: Callable[[T, str], T]) -> T:
     """Draw a widget on `shown`. Only a change that the user makes is kept."""
     chosen = draw(shown, str.__str__(key))
     if chosen != shown and isinstance(key, Setting):
-        state.update(state.project().with_setting(key.name, chosen))
+        keep = state.remember if key == key.name else state.update  # Only a part's key is fixed.
+        keep(state.project().with_setting(key.name, chosen))
     return chosen

@@ -39,7 +39,6 @@ def run_page(page: StreamlitPage) -> None:
 
 
 def _draw(page: StreamlitPage) -> None:
-    state.project()  # Opens a project, before any widget takes its key.
     visibility.note_page(page.title)
     bar = st.container(key="question-bar")
     with explained(), policy.writing(policy.Style(number_format=state.project().number_format)):

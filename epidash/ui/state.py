@@ -1,9 +1,11 @@
 """Session state: one Project, which saves itself, and the Workbench for its data."""
 
 import secrets
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import PurePath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -14,17 +16,19 @@ from epidash.models.spec import ModelSpec
 from epidash.present.workbench import Workbench
 from epidash.project.autosave import Autosave, failing
 from epidash.project.bundled import example_bench, example_name_of
-from epidash.project.examples import FIRST_EXAMPLE, example_named
+from epidash.project.examples import FIRST_EXAMPLE, examples
 from epidash.project.record import Project, example_project
 from epidash.project.settings import LOCAL_USER, hosting
 from epidash.project.store import audit
 from epidash.project.store.database import database
 from epidash.project.store.projects import Projects
 from epidash.server.memory import forget_uploads
+from epidash.ui.start.jobs import with_job_of_example
 
 T = TypeVar("T")
 
-_HOLD_DATA = ("bench", "undo", "data-files", "latest results")
+_STANDS_IN, _EXAMPLE = "project stands in", "example"
+_OF_THE_PROJECT = ("bench", "undo", "data-files", "latest results", _EXAMPLE)
 
 
 def autosave() -> Autosave:
@@ -37,7 +41,11 @@ def autosave() -> Autosave:
 
 def project() -> Project:
     if "project" not in st.session_state:
-        resume(st.query_params.get("project"))
+        example, since = (st.query_params.get(name, "") for name in ("example", "since"))
+        if example in examples() and since.isdecimal():
+            _resume_example(example, since)
+        else:
+            resume(st.query_params.get("project"))
     current: Project = st.session_state["project"]
     return current
 
@@ -52,8 +60,29 @@ def resume(project_id: str | None = None) -> None:
             return
     except InputError as error:
         saving.warning = str(error)
-    data, question = example_bench(FIRST_EXAMPLE).data, example_named(FIRST_EXAMPLE).question
-    _show(Project(data=data, question=question), reset_widgets="project" in st.session_state)
+    _show_example(FIRST_EXAMPLE, reset_widgets="project" in st.session_state)
+
+
+def _resume_example(name: str, since: str) -> None:
+    """A reload may come after an example was saved, and before the address says so."""
+    with suppress(InputError):
+        for saved in autosave().projects.listing():
+            if saved.data_name == examples()[name].title and saved.saved_at * 1000 >= float(since):
+                open_saved(saved.id)
+                return
+    _show_example(name, reset_widgets=False, since=since)
+
+
+def put_off_resuming() -> None:
+    """The last project may take seconds to load, so an example stands in until a page needs it."""
+    if "project" not in st.session_state:
+        _show_example(FIRST_EXAMPLE, reset_widgets=False)
+        st.session_state[_STANDS_IN] = True
+
+
+def resume_if_put_off() -> None:
+    if _STANDS_IN in st.session_state:
+        resume()
 
 
 def update(changed: Project, reset_widgets: bool = False) -> None:
@@ -64,6 +93,14 @@ def update(changed: Project, reset_widgets: bool = False) -> None:
         saving.start(changed, changed.data.name)
     elif changed != earlier or saving.unsaved:
         saving.save(changed)
+
+
+def remember(changed: Project) -> None:
+    """For what comes of merely looking, which is no reason to save a copy of an example."""
+    if autosave().name:
+        update(changed)
+    else:
+        _show(changed, reset_widgets=False)
 
 
 def delete(changed: Project, what: str) -> None:
@@ -107,7 +144,7 @@ def start(new: Project, name: str) -> None:
 
 
 def _close_project() -> None:
-    for key in _HOLD_DATA:
+    for key in _OF_THE_PROJECT:
         st.session_state.pop(key, None)
     forget_uploads()
 
@@ -142,14 +179,40 @@ def open_data(data: Dataset, question: ModelSpec | None = None) -> None:
 
 
 def open_example(name: str) -> None:
-    data = example_bench(name).data
-    start(example_project(name).replace(data=data), data.name)
+    """It becomes a saved project with the user's first change."""
+    _close_project()
+    autosave().follow(None)
+    _show_example(name)
 
 
-def ask(question: ModelSpec) -> None:
-    """Change the question from outside the Fit form, and put its model in the history."""
-    model = bench().model(question)
-    update(project().replace(question=model.spec).with_model(model), reset_widgets=True)
+def _show_example(name: str, reset_widgets: bool = True, since: str = "") -> None:
+    example = with_job_of_example(example_project(name), name)
+    _show(example.replace(data=example_bench(name).data), reset_widgets)
+    st.session_state[_EXAMPLE] = {"example": name, "since": since or f"{time.time() * 1000:.0f}"}
+
+
+def example_address() -> dict[str, str]:
+    """The example that the open project began as, if any, and when it was opened."""
+    address: dict[str, str] = st.session_state.get(_EXAMPLE, {})
+    return address
+
+
+def ask(question: ModelSpec, **changes: Any) -> None:
+    """Change the question from outside the Fit form, and put its model in the history.
+
+    It is saved first, since a reload or a click ends a slow fit. A refusal takes it back.
+    """
+    earlier = project()
+    update(earlier.replace(question=question, **changes), reset_widgets=True)
+    try:
+        with st.spinner("Fitting the model…"):
+            model = bench().model(question)
+    except InputError:
+        # With its own version, since the widgets on the page are still those of `earlier`.
+        saving = autosave()
+        saving.save(_show(earlier, reset_widgets=False))
+        raise
+    update(project().replace(question=model.spec).with_model(model))
 
 
 def draft() -> ModelSpec | None:
@@ -202,7 +265,7 @@ def current_model(keep: bool = True) -> FittedModel:
     with st.spinner("Fitting the model…"):
         model = bench().model(question)
     if (remembered := project().with_model(model)) is not project():
-        update(remembered)
+        remember(remembered)
     if keep:
         keep_model()
     return model
@@ -232,5 +295,6 @@ def _show(shown: Project, reset_widgets: bool = True) -> Project:
     """A click can end a run at any use of session state. So callers save straight after this."""
     if reset_widgets:
         shown = shown.replace(form_version=secrets.token_hex(5))
+    st.session_state.pop(_STANDS_IN, None)
     st.session_state["project"] = shown
     return shown

@@ -126,7 +126,7 @@ class Screen:
     def example(self, title):
         """From the first screen or the Data page. The example opens on its answer."""
         if self.page.locator(".bar").count():
-            self.click("Start from a job or an example")
+            self.click("Other ways to start")
         self.page.get_by_role("button", name="Browse all").click()
         self.page.get_by_role("button").filter(has=self.page.get_by_text(title, exact=True)).click()
         self.page.locator(".bar").wait_for()

@@ -46,3 +46,27 @@ def test_long_work_shows_progress_and_ends_on_leaving_the_page(browser, tmp_path
                 screen.page.wait_for_timeout(100)
         assert mark.exists()
         screen.context.close()
+
+
+SLOW_TO_IMPUTE = """
+from epidash import cli
+from epidash.core.progress import pause
+from epidash.present import workbench
+
+def slowly(data, spec, fit=workbench.fit):
+    pause(600 if spec.imputation else 0)
+    return fit(data, spec)
+
+workbench.fit = slowly
+cli.main()
+"""
+
+
+def test_a_reload_during_a_slow_fit_keeps_the_click_that_began_it(browser):
+    with serving((sys.executable, "-c", SLOW_TO_IMPUTE)) as url:
+        screen = Screen(browser, url).visit("fit")
+        screen.page.get_by_role("button", name="Impute missing values").click()
+        expect(screen.page.locator(".working")).to_be_visible()
+        screen.page.reload()
+        screen.reads("Multiple imputation").click("Stop imputing").reads("2.01 (1.51 to 2.66)")
+        screen.context.close()

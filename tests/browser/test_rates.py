@@ -14,7 +14,7 @@ def add_file(screen, label, path):
 
 
 def test_a_line_list_a_population_and_a_map(screen):
-    screen.visit().upload(RAW / "measles.csv").click("Add a table to this project")
+    screen.visit().upload(RAW / "measles.csv").tab("Prepare").click("Add a table to this project")
     add_file(screen, "Files to add", RAW / "districts.csv").go("Rates")
     screen.reads("the places vary 109 times as much").reads("Without that, 15 would stand out")
     add_file(screen, "Boundaries", RAW / "districts.geojson").reads("SK Emden")

@@ -105,7 +105,7 @@ def test_rates_from_split_follow_up(screen):
 
 def test_a_cell_is_found_corrected_and_downloaded(screen):
     screen.visit().upload(INPUTS / "dm_register.csv").reads("Showing 1 to 1,000 of 10,000 rows")
-    fill(screen, "Search", "9876").reads("1 row with “9876”")
+    fill(screen.click("Browse all rows"), "Search", "9876").reads("1 row with “9876”")
     grid = screen.page.get_by_test_id("stDataFrame")
     grid.click(position={"x": 0.3 * grid.bounding_box()["width"], "y": 52}, delay=80)
     fill(screen.settle(), "Correct value of “sex”", "Unknown").click("Correct this cell")

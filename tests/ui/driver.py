@@ -61,7 +61,7 @@ class App:
 
     def gallery_label(self, name):
         """Open the gallery from the Data page, and find this example's button."""
-        self.click("Start from a job or an example").click(f"Browse all {len(examples())} examples")
+        self.click("Other ways to start").click(f"Browse all {len(examples())} examples")
         title = f"**{examples()[name].title}**"
         return next(b.label for b in self.test.button if b.label.startswith(title))
 
@@ -71,6 +71,9 @@ class App:
     def open_tab(self, key, title):
         self.test.session_state[key] = title
         return self.run()
+
+    def add_table(self):
+        return self.open_tab("data-tab", "Prepare").click("Add a table to this project")
 
     def upload(self, name, content):
         self.test.file_uploader[0].upload(name, content)

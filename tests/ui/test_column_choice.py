@@ -32,7 +32,7 @@ def test_the_columns_are_chosen_once_for_each_years_file(tmp_path):
 
 
 def test_another_year_is_added_with_the_same_columns(tmp_path):
-    app = opened(tmp_path).click("Add a table to this project")
+    app = opened(tmp_path).add_table()
     app.widget("Files to add").upload("2024.zip", survey_year(tmp_path, 700)[1])
     added = app.run().click("Open these columns").project.table("2024")
     assert (list(added.frame), len(added.frame)) == (["_LLCPWT", "Q7"], 700)

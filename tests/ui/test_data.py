@@ -84,7 +84,11 @@ def test_a_doubtful_encoding_can_be_chosen_beside_its_warning():
 
 
 def test_pasted_cells():
-    app = App().click("Paste a table").set("Pasted cells", "dose\till\n1,5\tyes\n2\tno\n")
+    app = (
+        App(first_screen=True)
+        .click("Paste a table")
+        .set("Pasted cells", "dose\till\n1,5\tyes\n2\tno\n")
+    )
     assert list(app.click("Open the pasted table").project.data.column("dose")) == [1.5, 2]
 
 

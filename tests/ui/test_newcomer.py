@@ -176,7 +176,7 @@ def test_a_briefing_asks_for_labels_in_place_of_column_codes(wcgs):
 
 
 def test_a_line_of_counts_is_pasted_as_a_column():
-    app = App().click("Paste a table").set("Pasted cells", "3, 8, 26, 76, 225\n")
+    app = App(first_screen=True).click("Paste a table").set("Pasted cells", "3, 8, 26, 76, 225\n")
     assert list(app.click("Open the pasted table").project.data.column("Count")) == [
         3,
         8,
@@ -204,7 +204,7 @@ def test_a_one_beside_a_two_is_not_taken_for_the_event():
     app = App("fit", Project(data=graded_patients()))
     app.set("Study design", "cohort").set("Outcome", "status").set("Exposure", "grade")
     assert app.widget("Event").value is None and "Say which of them is the event" in app.text
-    assert "the risk of “status” being 1 was" in app.set("Event", "1").text
+    assert "the risk of “status = 1” was" in app.set("Event", "1").text
 
 
 def test_every_level_is_quoted_and_a_tiny_one_does_not_lead():

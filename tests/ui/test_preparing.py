@@ -47,7 +47,7 @@ def test_sheets_become_tables_and_one_can_be_removed():
     with pd.ExcelWriter(book := io.BytesIO()) as writer:
         for name in ("North", "South"):
             table("id,n 1,2 2,5").to_excel(writer, sheet_name=name, index=False)
-    app = App().upload("a.csv", b"id,x\n1,3\n2,8\n").click("Add a table to this project")
+    app = App().upload("a.csv", b"id,x\n1,3\n2,8\n").add_table()
     app.test.file_uploader[1].upload("sites.xlsx", book.getvalue())
     app.run().set("Sheets of sites.xlsx", ["North", "South"]).click("Add these tables")
     assert list(app.project.tables) == ["a", "North", "South"]
@@ -72,7 +72,7 @@ def test_a_question_about_another_tables_newer_file_is_answered_on_the_spot():
 
 
 def test_an_added_tables_question_is_answered_without_leaving_this_one():
-    app = App().upload("a.csv", b"id,x\n1,3\n2,8\n").click("Add a table to this project")
+    app = App().upload("a.csv", b"id,x\n1,3\n2,8\n").add_table()
     app.test.file_uploader[1].upload("b.csv", b"id,day\n1,01/02/2020\n2,03/04/2020\n")
     project = app.run().click("The month").project
     assert (project.name_in_use, list(project.table("b").frame.day.dt.month)) == ("a", [1, 3])
@@ -83,7 +83,10 @@ def test_searching_and_sorting_cover_every_row():
     assert list(found_rows(data, "c50", "b", descending=True)) == [2, 1]
     assert list(found_rows(data, "", "a", descending=True)) == [2, 0, 1]
     assert list(found_rows(data, "2020-09", None)) == [2]
-    assert "1 row with “3154”" in App(project=numbered()).set("Search", "3154").text
+    assert (
+        "1 row with “3154”"
+        in App(project=numbered()).click("Browse all rows").set("Search", "3154").text
+    )
 
 
 def numbered():

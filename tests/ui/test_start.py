@@ -4,9 +4,11 @@ import pytest
 
 from epidash.project.examples import example_file
 from epidash.project.record import example_project
+from epidash.project.store.projects import Projects
 from epidash.ui.next_step import first_step, step_after
 from epidash.ui.start.jobs import JOBS
 from tests.ui.driver import App
+from tests.ui.test_projects import Tab
 
 WELCOME = "From your data to an answer you can send"
 
@@ -69,10 +71,41 @@ def test_a_refused_file_or_a_change_of_mind_keeps_the_first_screen():
 
 
 def test_saved_work_is_one_click_away():
-    earlier = App().example("british-doctors").go("data").example("seat-belts")
-    app = earlier.go("data").click("Start from a job or an example")
+    earlier = App().example("british-doctors").click("Pin to briefing")
+    earlier.go("data").example("seat-belts")
+    app = earlier.go("data").click("Other ways to start")
     assert "Carry on with" in app.text
     assert "1.43 (1.15 to 1.76)" in app.click("British doctors").text
+
+
+def saved_names(app):
+    return [saved.name for saved in app.test.session_state["autosave"].projects.listing()]
+
+
+def test_an_example_is_saved_only_once_it_is_changed(tmp_path):
+    app = (
+        Tab(tmp_path)
+        .example("oswego")
+        .go("explore")
+        .set("View", "Table 1")
+        .go("trends")
+        .go("briefing")
+    )
+    app.go("data").example("heart-disease").go("confounding")
+    assert saved_names(app) == []
+    app.set("Smallest change that matters (%)", 20).go("data").example("heart-disease")
+    assert saved_names(app) == ["Heart disease (WCGS)"]
+    assert Tab(tmp_path).go("confounding").widget("Smallest change that matters (%)").value == 20
+
+
+def test_the_first_screen_loads_no_project_until_a_page_needs_it(tmp_path, monkeypatch):
+    Tab(tmp_path).upload("mine.csv", b"x,y\n1,2\n3,4\n")
+    with monkeypatch.context() as patched:
+        patched.delattr(Projects, "load")
+        app = Tab(tmp_path, start="1").click("Paste a table").click("Cancel")
+        assert app.widget("mine.csv")
+    assert app.go("explore").project.data.name == "mine.csv"
+    assert saved_names(app) == ["mine.csv"]
 
 
 def test_the_steps_lead_from_the_data_to_the_briefing():

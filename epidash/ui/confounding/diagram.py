@@ -35,10 +35,11 @@ def diagram_panel(spec: ModelSpec) -> None:
 
 
 def _keep(diagram: CausalDiagram, question: ModelSpec | None = None) -> None:
-    if question is not None:
-        state.ask(question)
-    project = state.project()
-    state.update(project.replace(roles=project.roles.with_diagram(diagram)), reset_widgets=True)
+    roles = state.project().roles.with_diagram(diagram)
+    if question is None:
+        state.update(state.project().replace(roles=roles), reset_widgets=True)
+    else:
+        state.ask(question, roles=roles)
     st.rerun()
 
 

@@ -77,9 +77,9 @@ def role_choices(spec: ModelSpec) -> dict[str, Role]:
 
 
 def _mark(spec: ModelSpec, column: str, role: Role) -> None:
-    state.ask(question_with_role(spec, column, role, state.project().parked))
     project = state.project()
-    state.update(project.replace(roles=project.roles.with_role(spec, column, role)))
+    roles = project.roles.with_role(spec, column, role)
+    state.ask(question_with_role(spec, column, role, project.parked), roles=roles)
     st.rerun()
 
 

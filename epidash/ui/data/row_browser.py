@@ -34,10 +34,12 @@ def row_browser() -> None:
     page_size = max(100, min(_MOST_ON_A_PAGE, _CELLS_ON_A_PAGE // len(labels)))
     grid, bar = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with bar:
-        view = _view_controls(labels, is_paged=size > page_size)
+        is_paged = size > page_size
+        is_browsing = not is_paged or st.toggle("Browse all rows", key=state.widget_key("browse"))
+        view = _view_controls(labels, is_paged) if is_browsing else ("", None, False)
         places = latest("rows found", view, lambda: found_rows(data, *view))
         pages, page = -(-len(places) // page_size), 1
-        if pages > 1:
+        if pages > 1 and is_browsing:
             key = state.widget_key("page", *view)
             names = {number: f"Page {number:,}" for number in range(1, pages + 1)}
             page = widgets.choose("Page", names, 1, key, label_visibility="collapsed", width=130)

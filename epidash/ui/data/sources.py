@@ -34,7 +34,7 @@ _LINE_OF_COUNTS = re.compile(r"\d+(?:(?:, |;|\t) *\d+){3,}")
 
 
 def ways_in() -> None:
-    _upload_control()
+    upload_control()
     entries = {"paste": "Paste a table", "counts": "Type counts"}
     if has_sources():
         entries["extract"] = "From a large file or a database"
@@ -43,7 +43,7 @@ def ways_in() -> None:
             st.button(label, on_click=open_entry, args=(kind,), width="stretch")
 
 
-def _upload_control() -> None:
+def upload_control() -> None:
     upload = st.file_uploader(
         "Open your own file",
         type=list(SUFFIXES),

@@ -11,6 +11,7 @@ from epidash.project.record import Project
 from epidash.ui import state
 from epidash.ui.data.forms.form import Form
 from epidash.ui.data.latest import latest
+from epidash.ui.data.sources import open_entry
 from epidash.ui.data.step_forms import STEP_FORMS, title_of
 from epidash.ui.data.table_controls import week_control
 from epidash.ui.display import apply_change, explained, paragraph
@@ -101,6 +102,8 @@ def _save_and_load(project: Project) -> None:
         if project.preparation.steps:
             text = partial(project.preparation.model_dump_json, indent=2, exclude_none=True)
             download_button("Save the steps", text, "steps.json", holds_data=False, key="steps")
+        if project.preparation.reading or project.other_tables:
+            st.button("Add a table to this project", on_click=open_entry, args=("table",))
         with st.popover("Load saved steps"):
             label = "They take the place of the steps listed"
             saved = st.file_uploader(

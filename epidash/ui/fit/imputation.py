@@ -86,7 +86,7 @@ def _why_no_imputation(data: Dataset, spec: ModelSpec) -> str:
 
 
 def _ask(spec: ModelSpec, plan: Imputation) -> None:
-    with explained(), st.spinner("Imputing…"):
+    with explained():
         state.ask(spec.replace(imputation=plan))
         st.rerun()
 

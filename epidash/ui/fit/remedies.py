@@ -20,7 +20,7 @@ def offer_models(spec: ModelSpec, codes: Collection[str]) -> None:
 
 def remedy_button(remedy: Remedy) -> None:
     if _is_clicked(remedy):
-        with explained(), st.spinner("Fitting the model…"):
+        with explained():
             state.ask(remedy.spec)
             st.rerun()
 

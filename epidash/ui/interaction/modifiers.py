@@ -23,6 +23,6 @@ def interaction_button(spec: ModelSpec, modifier: str, place: str) -> None:
     if is_in and came_for_this and not changed.modifiers(modifier):
         changed = changed.adjusted_for([c for c in spec.covariates if c != modifier])
         changed = changed.within(set(data.frame) - {modifier})
-    state.ask(changed)
-    state.update(state.project().with_setting(mark, not is_in and modifier not in spec.predictors))
+    marked = state.project().with_setting(mark, not is_in and modifier not in spec.predictors)
+    state.ask(changed, settings=marked.settings)
     st.rerun()

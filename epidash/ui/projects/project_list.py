@@ -17,7 +17,9 @@ _MOST_LISTED = 20
 
 def project_list(listing: list[Saved]) -> None:
     if not listing:
-        paragraph("None yet. Each file or example that you open is kept here as a project.", "note")
+        paragraph(
+            "None yet. Each file that you open, or example that you change, is kept here.", "note"
+        )
     if len(listing) > _MOST_LISTED:
         wanted = st.text_input("Find a project", placeholder="Part of its name").casefold()
         listing = [saved for saved in listing if wanted in saved.name.casefold()]

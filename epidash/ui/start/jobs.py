@@ -95,6 +95,11 @@ def job_of(project: Project) -> Job | None:
     return JOBS.get(str(project.settings.get(SETTING)))
 
 
+def with_job_of_example(project: Project, example: str) -> Project:
+    name = next((name for name, job in JOBS.items() if job.example == example), None)
+    return project.with_setting(SETTING, name) if name else project
+
+
 def first_part(project: Project, page: str, usual: str) -> str:
     """The part of this page to show until the user chooses another."""
     job = job_of(project)

@@ -104,7 +104,6 @@ def _card(name: str, job: Job) -> None:
     with st.container(horizontal=True, gap="medium"):
         if st.button("See an example", f"example-{name}", type="tertiary"):
             state.open_example(job.example)
-            state.update(state.project().with_setting(jobs.SETTING, name))
             widgets.open_page(job.page)
         st.button("Use my data", f"own-{name}", type="tertiary", on_click=_choose, args=(name,))
 
@@ -114,7 +113,8 @@ def _choose(name: str) -> None:
 
 
 def _sample(job: Job) -> None:
-    rows = load_example(job.example).frame.iloc[:_SAMPLE_ROWS, :_SAMPLE_COLUMNS].astype("string")
+    rows = load_example(job.example).frame.iloc[:_SAMPLE_ROWS, :_SAMPLE_COLUMNS]
+    rows = rows.round(dict.fromkeys(rows.select_dtypes(float), 1)).convert_dtypes().astype("string")
     paragraph("The example's file begins like this. Yours can have any names and codes.", "title")
     table = rows.fillna("").to_html(index=False, border=0, justify="left")
     st.html(f'<div class="result" tabindex="0">{table}</div>')

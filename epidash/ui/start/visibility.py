@@ -6,20 +6,23 @@ from epidash.ui import state
 
 ADDRESS = "start"
 """In the address while the screen shows, so that a reload or the Back button returns to it."""
+OF_DATA = ("project", "example", "since")
+"""In the address otherwise."""
 SHOWN = "first screen"
 """Holds the version of the project over which it was opened, or None."""
 CHOSEN_JOB = "first screen job"
 
 
 def note_page(title: str) -> None:
-    if title != "Data":
+    """Also opens a project, before any widget takes its key."""
+    is_arrival = SHOWN not in st.session_state and not any(map(st.query_params.get, OF_DATA))
+    if title != "Data" or not (is_shown() or is_arrival or ADDRESS in st.query_params):
         close()
+        state.resume_if_put_off()
     elif not is_shown():
-        is_arrival = SHOWN not in st.session_state and "project" not in st.query_params
-        if is_arrival or ADDRESS in st.query_params:
-            show()
-        else:
-            close()
+        state.put_off_resuming()
+        show()
+    state.project()
 
 
 def show() -> None:

@@ -138,7 +138,7 @@ def test_a_source_that_is_gone_or_changed_gets_its_cause_and_shows_no_password(f
 
 
 def test_the_page_extracts_and_refreshes_and_the_command_reruns(tmp_path):
-    path, app = tmp_path / "claims.parquet", App()
+    path, app = tmp_path / "claims.parquet", App(first_screen=True)
     CLAIMS.head(1_000).to_parquet(path)
     app.click("From a large file or a database")
     app.set("Path of a Parquet or CSV file, or of a folder of them", str(path))
@@ -161,7 +161,7 @@ def test_the_page_extracts_and_refreshes_and_the_command_reruns(tmp_path):
 
 
 def test_the_page_asks_about_a_code_and_keeps_the_answer_in_the_recipe(folder):
-    app = App().click("From a large file or a database")
+    app = App(first_screen=True).click("From a large file or a database")
     app.set("Path of a Parquet or CSV file, or of a folder of them", str(folder / "parts"))
     app.set("Columns to take", ["ill", "stay"]).click("A real value").click(
         "Ask again about “stay”"
