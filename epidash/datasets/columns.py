@@ -156,6 +156,9 @@ def is_yes(level: str) -> bool:
 
 def implied_event(levels: list[str]) -> str | None:
     """The level that means yes. Beside a 2, a 1 is as often alive as dead."""
+    ended = [level for level in levels if level.casefold() != "censored"]
+    if len(levels) == 2 and len(ended) == 1:
+        return ended[0]
     found = next(filter(is_yes, levels), None)
     return None if found == "1" and not is_yes_no(levels) else found
 

@@ -144,6 +144,13 @@ def test_a_phone_gets_charts_drawn_to_its_width():
     assert all(pictures.svg_width(svg) <= 360 for svg in narrow)
 
 
+def test_a_web_pages_charts_leave_room_for_a_wider_font():
+    page = briefing_html(example_project("colon-cancer"))
+    svg = base64.b64decode(re.findall(r'src="[^,]+,([^"]+)', page)[0])
+    left, _, span, _ = map(float, ElementTree.fromstring(svg).attrib["viewBox"].split())
+    assert left < 0 and left + span > pictures.svg_width(svg)
+
+
 def test_word_has_real_tables_and_headings():
     file = docx.Document(
         BytesIO(rendered(briefing_document(example_project("birth-weight")), ".docx"))

@@ -8,7 +8,7 @@ from epidash.present.charts import Chart
 from epidash.present.finding import Figure
 from epidash.present.text import printable
 from epidash.report.document import Block, Document, Heading, KeyFigures, Paragraph, Pictures, Point
-from epidash.report.formats.pictures import FULL_WIDTH, PHONE_WIDTH, svg_of
+from epidash.report.formats.pictures import FULL_WIDTH, PHONE_WIDTH, svg_of, with_margins
 
 STYLE = Path(__file__).with_name("briefing.css")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -77,7 +77,8 @@ def _picture(chart: Chart, width: int, for_phones: bool) -> str:
     """As an image, an SVG can neither run a script nor fetch anything."""
 
     def drawn(pixels: int) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(svg_of(chart, pixels)).decode()}"
+        svg = with_margins(svg_of(chart, pixels))
+        return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
     image = f'<img src="{drawn(width)}" alt="{_text(chart.alt)}">'
     if for_phones and width > PHONE_WIDTH:

@@ -27,6 +27,7 @@ FULL_WIDTH = round(TEXT_WIDTH / 0.75)
 PHONE_WIDTH = 350
 _MOST_SECONDS = 60
 _CHARACTER_WIDTH = 8
+_MARGIN = 0.04
 _INK = "#1B2430"
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
 _LABELS_ABOVE = {
@@ -72,6 +73,13 @@ def warm_up() -> None:
 def svg_width(svg: bytes) -> float:
     """In pixels. A chart of several panels sets its own width."""
     return float(re.findall(rb'\bwidth="([\d.]+)"', svg[:500])[0])
+
+
+def with_margins(svg: bytes) -> bytes:
+    """A reader who lacks our font may get a wider one, which would lose a figure's last digit."""
+    width = svg_width(svg)
+    wider = b'viewBox="%g 0 %g ' % (-_MARGIN * width, (1 + 2 * _MARGIN) * width)
+    return re.sub(rb'viewBox="0 0 [\d.]+ ', wider, svg, count=1)
 
 
 def _request(chart: Chart, width: int, fit: Callable[[str], str], as_png: bool) -> str:

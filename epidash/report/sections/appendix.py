@@ -157,7 +157,7 @@ def table_one_blocks(release: Release, model: FittedModel) -> Iterator[Block]:
         yield Paragraph(text="There is no Table 1 for these data.", style="note")
         return
     table = finding.tables[0]
-    note = f"It covers the records in the model. {table.note}".strip()
+    note = f"These are the records in the model. {table.note}".strip()
     yield from page_wide(table.model_copy(update={"note": note}))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 import sqlglot
+from ibis.backends.sql import compilers
 
 import epidash as ed
 from epidash import cli
@@ -72,9 +73,9 @@ def test_every_query_compiles_for_other_engines(dialect, folder, monkeypatch):
     queries, fetch = [], Engine.fetch
     monkeypatch.setattr(Engine, "fetch", lambda own, q: queries.append(q) or fetch(own, q))
     # As each engine's own backend would answer, which cannot be imported without its driver.
-    compiler = getattr(ibis.backends.sql.compilers, dialect).compiler
+    compiler = getattr(compilers, dialect).compiler
     knows_nan = compiler.visit_IsNan.__name__ != "visit_Undefined"
-    monkeypatch.setattr(ibis.backends.duckdb.Backend, "has_operation", lambda *_: knows_nan)
+    monkeypatch.setattr("ibis.backends.duckdb.Backend.has_operation", lambda *_: knows_nan)
     source = ed.Source(location=str(folder / "whole.parquet"))
     size_of(source, CODED)
     ed.extract(
