@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import epidash as ed
-from epidash.analyses.rates.strata import build_strata
+from epidash.analyses.rates.joining import build_strata
 from epidash.report.reproduction.r_rates import rates_bundle
 from tests.analyses.rates.inputs import LISTED, census, line_list
 

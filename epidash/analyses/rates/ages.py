@@ -174,7 +174,8 @@ def _refuse_unless_within_one(population: Ages, source: Ages, edges: Floats) -> 
         raise InputError(
             f"The age bands of {population.name} ({some(band_labels(edges), 4)}) do not nest with "
             f"those of {source.name} ({some(source.labels, 4)}): they share no boundary, and a "
-            "band cannot be split. Use finer bands in one of them.",
+            "band cannot be split. Use finer bands, a standard of your own in the same bands, or "
+            "crude rates.",
             code="bands_do_not_nest",
         )
 

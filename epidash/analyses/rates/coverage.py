@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.absent_rows import grid_of
 from epidash.analyses.rates.dating import dates_within_years, part_column
 from epidash.analyses.rates.keys import AgeKey, Key
 from epidash.analyses.rates.levels import counterpart, levels_of, match_levels, year_columns
 from epidash.analyses.rates.population import Residents
 from epidash.analyses.rates.spec import RateSpec
 from epidash.core.arrays import Floats, sum_by
+from epidash.core.errors import InputError
 from epidash.core.notices import Notice
 from epidash.core.wording import listed, quoted
 from epidash.datasets.columns import column_kind
@@ -25,6 +27,8 @@ from epidash.datasets.wording import question, remark, some
 
 _CASES_FOR_EACH_LEVEL = 10
 _FEW_LEVELS = 20
+_ONES = "\1"
+"""The counts of a line list. No column is called this."""
 _CASES_AT_AN_EDGE = 20
 _DAYS_UNNOTICED = 14
 _FURTHEST_YEAR = 10
@@ -52,6 +56,37 @@ def with_nearest_years(
     message = f"The nearest year's population is used for {listed(list(map(str, nearest)), 4)}."
     extended = replace(people, frame=pd.concat([frame, *copies], ignore_index=True))
     return extended, [remark("nearest_year", message)]
+
+
+def with_absent_rows(
+    data: Dataset, spec: RateSpec, counts: Floats, year: str | None
+) -> tuple[Dataset, RateSpec, list[Notice]]:
+    """For a table that holds its own population, and seems to have rows only where cases were."""
+    if spec.absent_rows == "nobody" or (counts == 0).any():
+        return data, spec, []
+    years = np.zeros(len(counts), int) if year is None else levels_of(data, year).codes
+    skipped = {spec.cases, year, *year_columns(data), *_parts_of_years(data)}
+    grid = grid_of(data, spec.population, counts, years, skipped)
+    if grid is None or not grid.is_doubtful:
+        return data, spec, []
+    found = "Some groups have no row, and so no population, and no count is zero."
+    if spec.absent_rows is None:
+        message = f"{found} Say whether they had no cases, or nobody at risk."
+        return data, spec, [question("absent_rows", message, spec.population)]
+    if grid.lacks_groups or year is None:
+        raise InputError(
+            f"{found} Their people are nowhere in this table. Add the population as a table of its "
+            "own, on the Data page.",
+            code="unsupported",
+        )
+    if spec.cases is None:
+        data = replace(data, frame=data.frame.assign(**{_ONES: 1}))
+        spec = spec.replace(cases=_ONES, repeats="once")
+    message = (
+        "A year with no row had no cases, and takes the population of the year beside it. A group "
+        "with no row in any year is not counted."
+    )
+    return grid.filled(data, [str(spec.cases)], [year]), spec, [remark("absent_rows", message)]
 
 
 def at_risk(
@@ -142,9 +177,8 @@ def over_periods(
     if is_time or "person_time" in hints_of(spec.population) or spec.periods == "sum":
         return found
     dated = [c for c in year_columns(people) if column_kind(people.frame[c]) == "date"]
-    parts = [c for hint in ("week", "month", "quarter") for c in named(people, hint)]
     years = np.zeros(len(found.sizes)) if year is None else levels_of(people, year).codes
-    for column in (c for c in (*dated, *parts) if c not in found.repeated_over):
+    for column in (c for c in (*dated, *_parts_of_years(people)) if c not in found.repeated_over):
         counts = people.frame[column].groupby(years).transform("nunique").to_numpy()
         if (column in keys and column != year) or counts.max() < 2:
             continue
@@ -156,6 +190,10 @@ def over_periods(
         )
         return found._replace(notices=[*found.notices, question("summed_periods", message, column)])
     return found
+
+
+def _parts_of_years(data: Dataset) -> list[str]:
+    return [column for hint in ("week", "month", "quarter") for column in named(data, hint)]
 
 
 def with_part_years(data: Dataset, key: Key, spec: RateSpec) -> tuple[Key, list[Notice]]:

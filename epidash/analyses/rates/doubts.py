@@ -46,6 +46,12 @@ DOUBTS = {
         "Groups with no case",
         {"leave_out": "Leave them out of the population", "keep": "Count them: they were at risk"},
     ),
+    "absent_rows": Doubt(
+        "absent_rows",
+        ("table", "population"),
+        "Groups with no row",
+        {"zero": "They had no cases: count their people", "nobody": "Nobody was at risk there"},
+    ),
     "part_years": Doubt(
         "part_year",
         ("year",),

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from epidash.analyses.rates.joining import Tables, build_strata, population_table
 from epidash.analyses.rates.spec import RateSpec
-from epidash.analyses.rates.strata import Strata, Tables, build_strata, population_table
+from epidash.analyses.rates.strata import Strata
 from epidash.analyses.rates.table import rates_of, with_groups
 from epidash.core.arrays import Floats, Integers
 from epidash.core.errors import InputError

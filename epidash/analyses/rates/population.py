@@ -35,13 +35,8 @@ def residents(
     people: Dataset, spec: RateSpec, keys: Collection[str], year: str | None
 ) -> Residents:
     """`keys` are the table's columns that the rates are split by. Years always add up."""
-    sizes, rows = _sizes(people, spec.population)
-    counted = {spec.population, None if spec.table else spec.cases}
-    columns = {
-        name: numbered(values)[0]
-        for name, values in people.frame.items()
-        if name not in counted and (name in keys or _may_name_a_group(values))
-    }
+    sizes, rows = sizes_of(people, spec.population)
+    columns = group_columns(people, {spec.population, None if spec.table else spec.cases}, keys)
     refuse_total_labels(people, columns, sizes)
     repeated: list[str] = []
     notices: list[Notice] = []
@@ -51,14 +46,19 @@ def residents(
             notices.append(Notice(code="total_rows", message=doubt))
         return Residents(sizes, rows, repeated, notices)
     years = np.zeros(len(sizes), np.intp) if year is None else levels_of(people, year).codes
-    strata = _strata(people, spec, sizes, columns, years)
+    strata: Integers = np.arange(len(sizes))
+    if columns:
+        if (kept := settling_columns(sizes, columns, years)) is None:
+            alike = combined([years, *columns.values()])
+            raise InputError(_repeats_message(people, spec, [], alike), code="repeats")
+        strata = combined([years, *(columns[name] for name in kept)])
     if strata.max() + 1 < len(sizes):
         varying = [name for name, codes in columns.items() if not _is_constant(codes, strata)]
         if spec.repeats == "once" or is_line_list:
             rows, repeated = rows & ~pd.Series(strata).duplicated().to_numpy(), varying
         else:
             message = _repeats_message(people, spec, varying, strata)
-            if _combined([strata, *(columns[key] for key in keys)]).max() + 1 < len(sizes):
+            if combined([strata, *(columns[key] for key in keys)]).max() + 1 < len(sizes):
                 raise InputError(message, code="repeats", column=spec.population)
             # Each group's own rate is right either way, and only their total is in doubt.
             notices.append(wording.question("repeats", message, spec.population))
@@ -70,7 +70,7 @@ def residents(
     return Residents(sizes, rows, repeated, notices)
 
 
-def _sizes(people: Dataset, column: str) -> tuple[Floats, Flags]:
+def sizes_of(people: Dataset, column: str) -> tuple[Floats, Flags]:
     """With the rows that give any."""
     sizes = require_workable(people, column, as_numbers(people, column))
     only_cases = without_people(people, column, sizes)
@@ -91,28 +91,37 @@ def _may_name_a_group(values: pd.Series) -> bool:
     return column_kind(values) != "number" or not (values.head(1_000).dropna() % 1).any()
 
 
-def _strata(
-    people: Dataset, spec: RateSpec, sizes: Floats, columns: Mapping[str, Integers], years: Integers
-) -> Integers:
-    """Each row's combination of the fewest columns that settle its population."""
-    if not columns:
-        return np.arange(len(sizes))
+def group_columns(
+    people: Dataset, skipped: Collection[object], keys: Collection[str] = ()
+) -> dict[str, Integers]:
+    return {
+        name: numbered(values)[0]
+        for name, values in people.frame.items()
+        if name not in skipped and (name in keys or _may_name_a_group(values))
+    }
+
+
+def settling_columns(
+    sizes: Floats, columns: Mapping[str, Integers], years: Integers
+) -> list[str] | None:
+    """The fewest columns that settle each row's population in its year; None if even all do not."""
     # Counts and identifiers have the most values, so they are the first to be tried without.
     order = sorted(columns, key=lambda name: -int(columns[name].max()))
-    later = [_combined([years])]
+    later = [combined([years])]
     for name in reversed(order):
         checkpoint()
-        later.append(_combined([later[-1], columns[name]]))
-    if not _is_constant(sizes, alike := later.pop()):
-        raise InputError(_repeats_message(people, spec, [], alike), code="repeats")
-    strata = later[0]
+        later.append(combined([later[-1], columns[name]]))
+    if not _is_constant(sizes, later.pop()):
+        return None
+    strata, kept = combined([years]), []
     for name in order:
-        if not _is_constant(sizes, _combined([strata, later.pop()])):
-            strata = _combined([strata, columns[name]])
-    return strata
+        if not _is_constant(sizes, combined([strata, later.pop()])):
+            strata = combined([strata, columns[name]])
+            kept.append(name)
+    return kept
 
 
-def _combined(columns: list[Integers]) -> Integers:
+def combined(columns: list[Integers]) -> Integers:
     """One code for each combination that occurs."""
     codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:

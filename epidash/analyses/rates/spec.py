@@ -43,6 +43,9 @@ class RateSpec(Request):
         For a year that the population lacks: True takes the nearest year's; False leaves it out.
     without_cases
         "leave_out" drops the people of a sex, place or other group that has no case, or "keep".
+    absent_rows
+        Where the cases' own table has the population, and no zeros, what its absent rows mean:
+        "zero" cases among the people of the year beside, or "nobody" at risk.
     part_years
         Where the cases start or end within a year: "covered" counts only that part of its
         population, and "whole" says that the rest of the year had no cases.
@@ -73,6 +76,7 @@ class RateSpec(Request):
     blank_cases: Literal["unknown", "zero"] = "unknown"
     nearest_year: bool | None = None
     without_cases: Literal["leave_out", "keep"] | None = None
+    absent_rows: Literal["zero", "nobody"] | None = None
     part_years: Literal["covered", "whole"] | None = None
     per: Annotated[int, Field(gt=0)] = 100_000
     confidence: Annotated[float, Field(gt=0, lt=1)] = 0.95

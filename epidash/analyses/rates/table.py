@@ -7,14 +7,9 @@ import numpy as np
 import pandas as pd
 
 from epidash.analyses.rates.intervals import WeightedRates, crude_rates, direct_rates
+from epidash.analyses.rates.joining import Tables, build_strata, population_table
 from epidash.analyses.rates.spec import RateSpec
-from epidash.analyses.rates.strata import (
-    Strata,
-    Tables,
-    build_strata,
-    group_index,
-    population_table,
-)
+from epidash.analyses.rates.strata import Strata, group_index
 from epidash.core.arrays import Flags, Floats
 from epidash.core.errors import InputError
 from epidash.core.wording import quoted

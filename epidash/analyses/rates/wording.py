@@ -100,6 +100,8 @@ class Words:
 
     def spoken(self, column: str, level: str) -> str:
         """In a sentence, a bare number needs its column's name, unless it is a year."""
+        if column == self.spec.groups[0]:
+            level = self.strata.names.get(level, level)
         is_bare = level.isdecimal() and column != self.strata.year
         return f"{mid_sentence(self.label(column))} {level}" if is_bare else level
 
@@ -138,6 +140,9 @@ class Words:
     def group_columns(self) -> list[Column]:
         groups = self.strata.groups
         columns = [tables.text_column(self.label(column), groups[column]) for column in groups]
+        if names := self.strata.names:
+            named = (names.get(code, code) for code in groups.iloc[:, 0])
+            columns.insert(0, tables.text_column("Name", named))
         return columns or [tables.text_column("Group", ["Everyone"])]
 
     def table(self, title: str, columns: Sequence[Column], is_few: pd.Series) -> Table:

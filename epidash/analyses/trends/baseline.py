@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from epidash.analyses.rates.strata import Tables
+from epidash.analyses.rates.joining import Tables
 from epidash.analyses.trends.counting import build_series
 from epidash.analyses.trends.series import (
     PERIODS_A_YEAR,

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.absent_rows import Grid, grid_of
 from epidash.analyses.rates.dating import part_column, week_column
+from epidash.analyses.rates.joining import Tables
 from epidash.analyses.rates.names import names_in_tables
-from epidash.analyses.rates.strata import Tables
 from epidash.analyses.rates.unknowns import without_people
 from epidash.analyses.trends.breakdown import DatedRows, broken_down
 from epidash.analyses.trends.coverage import complete_groups, short_dates
@@ -50,6 +51,16 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
     refuse_survey(data)
     spec, dates, part = _dated(data, spec)
     values, notices = _row_values(data, spec, dates)
+    grid = _grid(data, spec, dates, values)
+    if grid and spec.uneven == "zero" and (grid.rows < 0).any():
+        # The absent rows had people too.
+        filled = grid.filled(
+            data, [*filter(None, (spec.outcome, spec.control))], _dated_by(data, spec)
+        )
+        series = build_series(filled, spec, tables)
+        message = "Absent rows count as zero, with the population of the date beside them."
+        remark = Notice(code="uneven", level="info", message=message)
+        return replace(series, notices=(remark, *(n for n in series.notices if n.code != "uneven")))
     each_covariate = pd.DataFrame(
         {c: _numbers(data, spec, c, "covariate") for c in spec.lags}, dates.index
     )
@@ -67,6 +78,9 @@ def build_series(data: Dataset, spec: TrendSpec, tables: Tables | None = None) -
         values["population"] = people / copies_of_population(data, spec, dates)
         together = each_row.assign(population=values.population)
     short = short_dates(dates) if spec.outcome and spec.repeats == "sum" else []
+    if grid and grid.lacks_zeros and spec.repeats == "sum" and not len(short):
+        lacking = grid.rows.max(axis=0)[(grid.rows < 0).any(axis=0)]
+        short = pd.DatetimeIndex(dates.iloc[lacking])
     if len(short):
         notices.append(_uneven_notice(data, spec, dates, short))
         if spec.uneven == "complete_groups" and outside:
@@ -159,6 +173,22 @@ def _dated(data: Dataset, spec: TrendSpec) -> tuple[TrendSpec, pd.Series, str | 
         # A year's weeks are its own, though they start and end a few days away from it.
         dates, part = year_dates(data, spec.time).reset_index(drop=True), None
     return spec, dates, part
+
+
+def _dated_by(data: Dataset, spec: TrendSpec) -> list[str]:
+    return [*filter(None, (spec.time, part_column(data, spec.time)))]
+
+
+def _grid(data: Dataset, spec: TrendSpec, dates: pd.Series, values: pd.DataFrame) -> Grid | None:
+    """Where the rows of one date each bring their own people."""
+    if spec.own_population is None or dates.is_unique or values.population.hasnans:
+        return None
+    is_running = data.about(str(spec.outcome)).kind == "running_total"
+    if is_running or (spec.uneven != "zero" and (values.outcome == 0).any()):
+        return None
+    skipped = {spec.outcome, spec.control, *spec.lags, *_dated_by(data, spec)}
+    periods = pd.factorize(dates, sort=True)[0]
+    return grid_of(data, spec.own_population, values.outcome.to_numpy(), periods, skipped)
 
 
 def _row_values(

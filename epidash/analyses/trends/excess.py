@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from epidash.analyses.rates.strata import Tables
+from epidash.analyses.rates.joining import Tables
 from epidash.analyses.trends import baseline
 from epidash.analyses.trends.projection import predicted
 from epidash.analyses.trends.regression import Trend, fit_terms, regressors

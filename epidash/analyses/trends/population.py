@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from epidash.analyses.rates.joining import Tables, population_table, strata_and_keys
 from epidash.analyses.rates.keys import NOT_ASKED, UNKNOWN, UNMATCHED
 from epidash.analyses.rates.levels import match_levels
 from epidash.analyses.rates.spec import RateSpec
 from epidash.analyses.rates.standards import AgeWeights
-from epidash.analyses.rates.strata import Strata, Tables, population_table, strata_and_keys
+from epidash.analyses.rates.strata import Strata
 from epidash.analyses.trends.questions import SeriesQuestion, field_about_population
 from epidash.analyses.trends.series import TrendSpec
 from epidash.core.arrays import Flags, Floats, Integers

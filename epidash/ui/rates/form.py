@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from epidash.analyses.rates.findings.topic import strata_for
+from epidash.analyses.rates.joining import rates_as_described
 from epidash.analyses.rates.keys import year_column
 from epidash.analyses.rates.levels import year_columns
 from epidash.analyses.rates.spec import RateSpec
-from epidash.analyses.rates.strata import rates_as_described
 from epidash.analyses.rates.suggest import first_choices
 from epidash.core.errors import InputError
 from epidash.datasets.dataset import Dataset

@@ -154,6 +154,7 @@ def _from_rates(rates: RateSpec | None) -> dict[str, Any]:
         "standard": rates.standard or "who",
         "population_repeats": rates.repeats,
         "population_periods": rates.periods,
+        "uneven": "zero" if rates.absent_rows == "zero" else None,
         "unmatched": None if rates.unmatched == "refuse" else rates.unmatched,
     }
 

@@ -90,3 +90,12 @@ def test_a_line_lists_columns_are_guessed_from_a_raw_file():
     guessed = guess_line_list(ed.read_table("data/measles.csv"))
     assert guessed == MEASLES.line_list.replace(place=None, as_of=None)
     assert guess_line_list(ed.load_example("flu-2009")) is None
+
+
+def test_an_outbreak_that_has_dwindled_is_not_said_to_be_growing():
+    rows = pd.DataFrame({"cases": [1, 0, 0, 0, 2, 3, 5, 9, 14, 20, 25, 9, 2, 1] + [0, 1] * 8})
+    topic = ReproductionOverTime(
+        counts=ed.CountSpec(count="cases", meaning="new_cases"),
+        serial_interval=ed.SerialInterval(mean=15, sd=5),
+    )
+    assert "was shrinking" in topic.answer(Workbench(ed.Dataset(rows))).sentence

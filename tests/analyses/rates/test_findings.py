@@ -123,3 +123,6 @@ def test_places_take_their_names_from_a_table_but_never_a_patients():
     named = people.assign(area_name=["Aurich", "Emden", "Leer"])
     for census, highest in ((people, "area 1"), (named, "Aurich")):
         assert highest in topic.answer(Workbench(cases, {"census": ed.Dataset(census)})).sentence
+    table = further_topics(topic.rates, None)["Table"]
+    rows = table.answer(Workbench(cases, {"census": ed.Dataset(named)})).tables[0].rows()
+    assert rows[0][:2] == ("Aurich", "1")

@@ -229,3 +229,27 @@ def test_a_population_for_each_month_is_averaged_or_added_up_as_the_user_says():
     assert ed.rate_table(rows, spec.replace(periods="sum")).population.tolist() == [12_066, 6_087]
     averaged = ed.rate_table(rows, spec.replace(periods="mean", part_years="covered"))
     assert averaged.population.tolist() == pytest.approx([1_005.5, 1_014.5 / 2], rel=0.01)
+
+
+@pytest.mark.parametrize("is_line_list", [False, True])
+def test_rows_that_are_absent_for_lack_of_a_case_keep_their_people(is_line_list):
+    cells = pd.MultiIndex.from_product([range(2000, 2020), list("abcd")])
+    whole = cells.to_frame(index=False, name=["year", "area"])
+    whole["people"] = 1_000 * (1 + whole.index % 4)
+    whole["deaths"] = np.random.default_rng(1).poisson(1.5, len(whole))
+    rows, spec = whole.query("deaths > 0"), COUNTED.replace(age=None)
+    if is_line_list:
+        rows, spec = (
+            rows.loc[rows.index.repeat(rows.deaths)].drop(columns="deaths"),
+            spec.replace(cases=None),
+        )
+    spec = spec.replace(year="year")
+    assert "absent_rows" in codes(ed.rate_table(rows, spec))
+    found = ed.rate_table(rows, spec.replace(absent_rows="zero"))
+    totals = whole.groupby("area")[["deaths", "people"]].sum().to_numpy()
+    np.testing.assert_array_equal(found[["cases", "population"]], totals)
+    trend = ed.TrendSpec(time="year", outcome="deaths", population="people", repeats="sum")
+    with pytest.raises(ed.InputError, match="fewer rows"):
+        ed.fit_trend(whole.query("deaths > 0"), trend)
+    filled = ed.fit_trend(whole.query("deaths > 0"), trend.replace(uneven="zero"))
+    assert filled.used.population.tolist() == [10_000] * 20

@@ -77,7 +77,7 @@ def rt_plot(series: CaseCounts, rows: pd.DataFrame) -> Chart:
 
 def sound_windows(rows: pd.DataFrame) -> pd.DataFrame:
     """Those that carry no mark, and may be shown."""
-    return rows[~(rows.thin | rows.latest | rows.early | policy.is_small(rows.cases))].dropna()
+    return rows[~(_is_thin(rows) | rows.latest | rows.early | policy.is_small(rows.cases))].dropna()
 
 
 def rt_sentence(series: CaseCounts, rows: pd.DataFrame) -> str:
@@ -90,6 +90,8 @@ def rt_sentence(series: CaseCounts, rows: pd.DataFrame) -> str:
         verdict = f"shrinking, clearly so from {words.day_text(series, since)}"
         if (first := sound[sound.conf_high < 1].day.iloc[0]) < since:
             verdict += f". It had first been clearly below 1 on {words.day_text(series, first)}"
+    if (rows.thin & ~rows.latest & (rows.day > last.day)).any():
+        verdict += ". Since then, cases have been too few to tell"
     return (
         f"In the last reliable window, to {words.day_text(series, last.day)}, each case led to "
         f"about {numbers.ratio(last.estimate)} more ({words.range_text(last, numbers.ratio)}): the "
@@ -98,4 +100,10 @@ def rt_sentence(series: CaseCounts, rows: pd.DataFrame) -> str:
 
 
 def _marks(rows: pd.DataFrame) -> np.ndarray:
-    return np.select([rows.thin & rows.latest, rows.thin, rows.latest, rows.early], _MARKS, "")
+    is_thin = _is_thin(rows)
+    return np.select([is_thin & rows.latest, is_thin, rows.latest, rows.early], _MARKS, "")
+
+
+def _is_thin(rows: pd.DataFrame) -> pd.Series:
+    """The prior pulls a few cases' Rt upwards, so one that is clearly below 1 still holds."""
+    return rows.thin & ~((rows.conf_high < 1) & ~rows.latest)

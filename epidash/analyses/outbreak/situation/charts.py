@@ -91,6 +91,8 @@ def curve_plot(found: Situation, x_title: str) -> Chart:
     title = f"Cases by {unit}"
     if len(late):
         title += ", with a 95% band for late reports"
+    if is_vague(shown).any():
+        title += f". The last {unit}s cannot be judged yet"
     if rule and is_small.any():
         title += f". A hollow bar stands for {rule.band}"
     frames = {"rows": shown.drop(columns=ESTIMATE_COLUMNS), "late": late.assign(series=names[-1])}

@@ -10,10 +10,8 @@ import pandas as pd
 
 from epidash.analyses.rates import maps
 from epidash.analyses.rates.boundaries import Boundaries
-from epidash.analyses.rates.cautions import group_names
 from epidash.analyses.rates.charts import SIDES, funnel_plot, interval_plot
 from epidash.analyses.rates.findings.topic import RateTopic, strata_for, within_limit
-from epidash.analyses.rates.names import names_in_tables
 from epidash.analyses.rates.places import (
     FEWEST_FOR_DISPERSION,
     OUTER,
@@ -25,7 +23,7 @@ from epidash.analyses.rates.places import (
     place_rates,
 )
 from epidash.analyses.rates.publishing import shown_rates, shown_total
-from epidash.analyses.rates.strata import Strata, population_table
+from epidash.analyses.rates.strata import Strata
 from epidash.analyses.rates.wording import RATIO, Words, column_format, estimates_of
 from epidash.core.arrays import Floats, Integers
 from epidash.core.wording import listed
@@ -50,7 +48,6 @@ class Compared(NamedTuple):
     """From the exact counts, whatever is shown."""
     observed: Floats
     expected: Floats
-    names: list[str]
 
 
 class PlaceTopic(RateTopic):
@@ -67,23 +64,21 @@ class PlaceTopic(RateTopic):
         funnel = fit_funnel(observed, expected)
         rates, total = shown_rates(strata, spec), shown_total(strata, spec)
         sides = funnel.sides(observed, expected)
-        column, people = spec.groups[0], population_table(bench.data, spec, bench.tables)
-        codes = group_names(strata.groups)
-        names = names_in_tables(codes, bench.data, column, people, spec.matches.get(column))
-        if names == codes and self.boundaries:
-            names = self.boundaries.names_for(codes)
-        return Compared(strata, rates, total, funnel, sides, observed, expected, names)
+        return Compared(strata, rates, total, funnel, sides, observed, expected)
 
     def rows(
         self, words: Words, found: Compared, estimates: pd.DataFrame, write: numbers.Format
     ) -> pd.DataFrame:
         """For charts. `key` is the place as the data have it, and `name` as it is shown."""
         rows = words.drawn(found.rates, estimates, write)
-        spoken = [words.spoken(self.rates.groups[0], name) for name in found.names]
+        names = [found.strata.names.get(code, code) for code in rows.name]
+        if self.boundaries and not found.strata.names:
+            names = self.boundaries.names_for(names)
+        spoken = [words.spoken(self.rates.groups[0], name) for name in names]
         return rows.assign(
             spoken=spoken,
             key=rows.name,
-            name=found.names,
+            name=names,
             side=found.sides,
             expected=found.rates.expected,
         )

@@ -1,7 +1,8 @@
 """What every result of the Rates page starts from."""
 
+from epidash.analyses.rates.joining import build_strata, population_table
 from epidash.analyses.rates.spec import RateSpec
-from epidash.analyses.rates.strata import Strata, build_strata, population_table
+from epidash.analyses.rates.strata import Strata
 from epidash.core.errors import InputError
 from epidash.datasets.describe.questions import require_answered
 from epidash.present.finding import Topic
