@@ -67,15 +67,18 @@ def unused_time_question(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 @cached_per_dataset
 def _ends_sooner(data: Dataset, outcome: str, event: str | None, time: str, errors: int) -> bool:
     """Times vary widely with no event, and with one are shorter by so many standard errors."""
-    if (values := guess.numbers_in(data, time)) is None:
+    levels, values = as_levels(data.column(outcome)), guess.numbers_in(data, time)
+    if values is None or len(levels.categories) < 2:
         return False
-    levels, times = as_levels(data.column(outcome)), pd.Series(values)
+    times = pd.Series(values)
     longest = times.groupby(levels, observed=False).mean().fillna(0).idxmax()
     if longest == (event or implied_event(list(levels.categories))):
         return False
     spared, others = times[levels == longest], times[levels.notna() & (levels != longest)]
     is_sooner = spared.mean() - others.mean() > errors * np.hypot(spared.sem(), others.sem())
-    return bool(is_sooner and 0 <= spared.quantile(0.1) < spared.quantile(0.9) / 2)
+    # Where the spared outlast every event, the outcome is by a fixed time, such as five years.
+    short = min(spared.quantile(0.9) / 2, others.max())
+    return bool(is_sooner and 0 <= spared.quantile(0.1) < short)
 
 
 def follow_up_questions(
