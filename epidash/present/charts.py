@@ -122,7 +122,7 @@ def names_down(series: int = 1) -> alt.Axis:
     style: dict[str, Any] = {
         "labelExpr": f"{_IS_PHONE} ? datum.label : {_LINES}",
         "labelOffset": {"expr": f"{_IS_PHONE} ? 10 : {_LIFT}"},
-        "tickOffset": by_screen(-13 - 10 * series, 0),
+        "tickOffset": by_screen(-9 - 14 * series, 0),
         "gridOpacity": by_screen(1, 0),
         "labelAlign": by_screen("left", "right"),
         "labelPadding": by_screen(0, 7),
@@ -174,6 +174,7 @@ def effect_axis(values: list[float], is_ratio: bool) -> tuple[alt.Scale, alt.Axi
     finite = [v for v in values if math.isfinite(v) and (v > 0 or not is_ratio)]
     if not is_ratio:
         return alt.Scale(zero=True, nice=True), alt.Axis(tickCount=6)
+    finite = finite if set(finite) - {1} else [0.5, 2]
     low, high = math.log(min([*finite, 1])), math.log(max([*finite, 1]))
     margin = max(high - low, 1e-4) * 0.08
     low, high = math.exp(low - margin), math.exp(high + margin)

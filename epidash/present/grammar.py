@@ -49,9 +49,13 @@ _NOUNS = _pairs(
     "hospitalised:hospital admission, hospitalized:hospital admission, ill:illness, "
     "hypertensive:hypertension, infected:infection, injured:injury, obese:obesity, "
     "pregnant:pregnancy, readmitted:readmission, recovered:recovery, relapsed:relapse, "
-    "sick:illness, smoker:smoking, survived:survival, treated:treatment, vaccinated:vaccination"
+    "rural:rural residence, sick:illness, smoker:smoking, survived:survival, treated:treatment, "
+    "urban:urban residence, vaccinated:vaccination"
 )
-_CODE = re.compile(r"[^\W\d_]|[a-z]+\d+[a-z\d]*|[b-df-hj-np-tv-xz]{2,}|\w*\d\w*([._]\w+)+")
+_STEMS = _pairs("smoke:smokes, treat:treated")
+_CODE = re.compile(
+    r"[^\W\d_]|[a-z]{2}|low|high|[a-z]+\d+[a-z\d]*|[b-df-hj-np-tv-xz]{2,}|\w*\d\w*([._]\w+)+"
+)
 _JOINED = re.compile(r"[^\W_]+([._][^\W\d_][^\W_]*)+|[^\W_]+(_[^\W_]+)+")
 _CLAUSE = re.compile(r"(.+?) (was|were|is|are) (.+)")
 
@@ -67,7 +71,7 @@ class Wording(NamedTuple):
 
 
 def is_code(label: str) -> bool:
-    """Whether it was written for a computer, as `chd69` and `x` were."""
+    """Whether it was written for a computer, as `chd69`, `ui` and `low` were."""
     return label.casefold() not in _ACRONYMS and _CODE.fullmatch(label) is not None
 
 
@@ -114,6 +118,7 @@ def wording(label: str) -> Wording:
     text = plain(label.removesuffix("?").strip() or label)
     is_capitals = text.isupper() and (single_noun(text) or is_state(text) or _base_form(text))
     text = re.sub(r"^(?:is|was|were|are)(?: you)? ", "", text.lower() if is_capitals else text)
+    text = _STEMS.get(text, text)
     found = _of_verb(text) or _of_clause(text) or _of_state(text) or _of_person(text)
     if found is None and label.endswith("?") and " " in text:
         answers = (f"those who answered {answer} to {quoted(label)}" for answer in ("yes", "no"))

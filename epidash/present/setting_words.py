@@ -174,8 +174,8 @@ def _survey(model: FittedModel) -> str:
     if rows.lonely:
         text += f" A stratum with one sampling unit {_LONELY[rows.lonely]}."
     return (
-        f"{text} Estimates are weighted, with design-based errors, and counts are not. Rows that "
-        "are not in use stayed in the design."
+        f"{text} Estimates are weighted, with design-based errors, and counts are not. Any rows "
+        "not in use stayed in the design."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 # vl-convert aborts the whole process on these, and Word refuses them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_NAMES = ("Cox", "Firth", "Poisson", "Weibull")
 
 
 def printable(text: str) -> str:
@@ -13,9 +14,10 @@ def printable(text: str) -> str:
 
 
 def mid_sentence(label: str) -> str:
-    """`Age` becomes `age`; `BMI` and `HbA1c` stay."""
+    """`Age` becomes `age`; `BMI`, `HbA1c` and `Poisson` stay."""
     word = label.split(" ")[0]
-    return label[0].lower() + label[1:] if word[1:].islower() else label
+    is_common = word[1:].islower() and word.removesuffix("'s") not in _NAMES
+    return label[0].lower() + label[1:] if is_common else label
 
 
 def capitalised(text: str) -> str:

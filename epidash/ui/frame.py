@@ -24,7 +24,8 @@ from epidash.ui.start import visibility
 from epidash.ui.widgets import page_button
 
 _SHOW_THE_ESTIMATE = ("Fit", "Confounding", "Interaction", "Build")
-_NEED_A_QUESTION = ("Confounding", "Interaction", "Diagnostics", "Build")
+_NEED_AN_EXPOSURE = ("Confounding", "Interaction")
+_NEED_A_QUESTION = (*_NEED_AN_EXPOSURE, "Diagnostics", "Build")
 _ASK_THEIR_OWN = ("Rates", "Trends", "Simulate")
 _STYLE = Path(__file__).with_name("style.css")
 _SCRIPT = _STYLE.with_name("page.js").read_text("utf-8")
@@ -43,8 +44,11 @@ def _draw(page: StreamlitPage) -> None:
     bar = st.container(key="question-bar")
     with explained(), policy.writing(policy.Style(number_format=state.project().number_format)):
         page.run()
-    if page.title in _NEED_A_QUESTION and state.project().question is None:
+    question = state.project().question
+    if page.title in _NEED_A_QUESTION and question is None:
         page_button("State the question", "fit", type="primary")
+    elif page.title in _NEED_AN_EXPOSURE and question and question.exposure is None:
+        page_button("Choose an exposure", "fit", type="primary")
     scripts = f"{address.script(page.url_path)}<script>{_SCRIPT}</script>"
     with bar:
         with st.container(key="facts", horizontal=True, vertical_alignment="center", gap="xsmall"):

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 import epidash as ed
+from epidash.present import workbench
 from epidash.project import autosave
 from epidash.project.autosave import Autosave, failing
 from epidash.project.store.database import Database
@@ -94,3 +95,17 @@ def test_an_exported_project_keeps_its_name(tmp_path, own):
     content = ed.project_file(weekly_project(), "Births: Leeds, 2026 (Ω)")
     Tab(tmp_path).go("projects").upload("births-leeds-2026.epidash", content)
     assert names(own) == ["Births: Leeds, 2026 (Ω)"]
+
+
+def test_a_change_of_question_that_is_refused_is_taken_back(tmp_path, own, monkeypatch):
+    def refusing(data, spec, fit=workbench.fit):
+        if spec.imputation:
+            raise ed.InputError("Not this time.")
+        return fit(data, spec)
+
+    monkeypatch.setattr(workbench, "fit", refusing)
+    tab = Tab(tmp_path).go("fit").set("Adjust for", ["cholesterol", "arcus", "diastolic"])
+    before = tab.project
+    assert "Not this time." in tab.click("Impute missing values").text
+    assert tab.project == before
+    assert own.load(own.listing()[0].id)[1].question == before.question

@@ -125,3 +125,10 @@ def test_the_step_follows_the_project():
 def test_the_briefing_is_about_the_scenarios_that_led_to_it():
     app = App("simulate").click("Next: brief on these scenarios")
     assert app.widget("Page one is about").value == "scenarios"
+
+
+@pytest.mark.parametrize("page", ["confounding", "interaction"])
+def test_a_page_that_needs_an_exposure_leads_to_where_it_is_chosen(page):
+    project = example_project("oswego")
+    app = App(page, project.replace(question=project.question.replace(exposure=None)))
+    assert app.click("Choose an exposure").widget("Exposure")

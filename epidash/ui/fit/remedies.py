@@ -19,16 +19,10 @@ def offer_models(spec: ModelSpec, codes: Collection[str]) -> None:
 
 
 def remedy_button(remedy: Remedy) -> None:
-    if _is_clicked(remedy):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_clicked = st.button(literal(f"Use {mid_sentence(remedy.label)}"), type="primary")
+        paragraph(remedy.reason, "note")
+    if is_clicked:
         with explained():
             state.ask(remedy.spec)
             st.rerun()
-
-
-def _is_clicked(remedy: Remedy) -> bool:
-    # Firth's name keeps its capital.
-    title = remedy.label if remedy.label.startswith("Firth") else mid_sentence(remedy.label)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        clicked = st.button(literal(f"Use {title}"), type="primary")
-        paragraph(remedy.reason, "note")
-    return clicked
