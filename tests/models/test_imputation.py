@@ -241,3 +241,10 @@ def test_what_a_cluster_shares_is_not_imputed_for_each_person():
     frame["x"] = frame.x.to_numpy()[frame.school]
     with pytest.raises(ed.InputError, match="“x” is the same for everyone who shares"):
         ed.fit(frame, LINEAR.replace(cluster="school"))
+
+
+def test_a_question_for_adults_is_not_imputed_for_children():
+    frame = study(400).assign(age=np.arange(400) % 80)
+    with pytest.raises(ed.InputError, match="recorded only where “age” is 30 to 79"):
+        ed.fit(frame.assign(x=frame.y.where(frame.age >= 30) ** 2), LINEAR)
+    assert ed.fit(frame, LINEAR).pooling

@@ -179,7 +179,9 @@ def matched_sets(data: Dataset) -> str | None:
 
 @cached_per_dataset
 def grouping_columns(data: Dataset) -> list[str]:
-    """Columns named like clusters, whose first values repeat."""
+    """Columns named like clusters, whose first values repeat. A survey's design has its own."""
+    if isinstance(data.rows, SurveyRows):
+        return []
     return [c for c in named(data, "cluster") if _are_groups(data.frame[c].head(_HEAD_ROWS))]
 
 

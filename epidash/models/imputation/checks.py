@@ -10,6 +10,7 @@ from epidash.core.errors import InputError
 from epidash.core.wording import quoted
 from epidash.datasets.columns import level_text
 from epidash.datasets.dataset import Dataset
+from epidash.datasets.describe import guess
 from epidash.datasets.describe.rows import SurveyRows
 from epidash.datasets.describe.survey import sampling_units
 from epidash.models.imputation.people import People
@@ -53,6 +54,7 @@ def check_imputable(
                 column,
             )
     _check_not_shared(data, spec, gaps, usable)
+    _check_not_by_age(data, gaps, usable)
     for other in data.frame:
         if other not in gaps or len(gaps) > 1:
             _check_not_by_design(data, other, gaps, usable)
@@ -78,6 +80,24 @@ def _check_not_shared(
                 "it in on the Data page, leave it out, or use the complete rows.",
                 column,
             )
+
+
+def _check_not_by_age(data: Dataset, gaps: Mapping[str, Flags], usable: Flags) -> None:
+    """Such as a question that is put only to adults."""
+    for age in guess.named(data, "age"):
+        if (ages := guess.numbers_in(data, age)) is None:
+            continue
+        for column, gap in gaps.items():
+            asked, blank = pd.Series(ages[usable & ~gap]), ages[usable & gap]
+            outside = np.count_nonzero((blank < asked.min()) | (blank > asked.max()))
+            if outside >= max(FEWEST_OBSERVED, len(blank) / 2):
+                raise _refusal(
+                    f"{quoted(data.label(column))} is recorded only where "
+                    f"{quoted(data.label(age))} is {asked.min():g} to {asked.max():g}, so it seems "
+                    "not to apply to the others, and imputing would invent values. Filter them out "
+                    "on the Data page.",
+                    column,
+                )
 
 
 def _check_not_by_design(
