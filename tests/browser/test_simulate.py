@@ -29,4 +29,4 @@ def test_fit_the_boarding_school_and_test_a_measure_that_is_lifted(screen):
 def test_read_when_rt_fell_below_one(screen):
     screen.visit("simulate").click("Fit to data").click("School influenza, 2009").tab("Rt")
     screen.reads("18 May 2009").reads("1.62 (1.24 to 2.05)")
-    expect(screen.page.get_by_test_id("stVegaLiteChart")).to_contain_text("Under 12 cases")
+    expect(screen.page.get_by_test_id("stVegaLiteChart")).to_contain_text("under 12 cases")

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -275,7 +274,6 @@ def test_intervals_allow_for_noise_that_runs_from_day_to_day(method):
         shocks = random.normal(0, 0.2 * np.sqrt(1 - 0.6**2), len(INFECTIONS))
         counts = random.poisson(0.3 * INFECTIONS * np.exp(signal.lfilter([1], [1, -0.6], shocks)))
         series = CaseCounts(counts.astype(float), "new_cases")
-        with suppress(ed.InputError):
-            r0 = fit_outbreak(series, IN_TOWN.replace(method=method)).estimates.loc["r0"]
-            held.append(r0.conf_low < 2 < r0.conf_high)
-    assert len(held) >= 85 and np.mean(held) >= 0.85
+        r0 = fit_outbreak(series, IN_TOWN.replace(method=method)).estimates.loc["r0"]
+        held.append(r0.conf_low < 2 < r0.conf_high)
+    assert np.mean(held) >= 0.85

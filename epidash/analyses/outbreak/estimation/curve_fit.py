@@ -75,10 +75,10 @@ def fit_curve(
     gradient = derivative(around(*params))
     size, variance = adjusted_dispersion(counts, expected, gradient)
     inside = (params - bounds[0] > 1e-3).all() and (bounds[1] - params > 1e-3).all()
-    parameters = with_covariance(params, gradient, variance)
+    parameters, residuals = with_covariance(params, gradient, variance), result.fun
     if method == "least_squares":
         parameters = _with_sandwich(params, gradient, counts - expected)
-    residuals = _residuals(counts, expected, size)
+        residuals = _residuals(counts, expected, size)
     return CurveFit(
         parameters, expected, gradient, residuals, size, bool(result.success and inside)
     )

@@ -91,7 +91,7 @@ def rt_sentence(series: CaseCounts, rows: pd.DataFrame) -> str:
         if (first := sound[sound.conf_high < 1].day.iloc[0]) < since:
             verdict += f". It had first been clearly below 1 on {words.day_text(series, first)}"
     if (rows.thin & ~rows.latest & (rows.day > last.day)).any():
-        verdict += ". Since then, cases have been too few to tell"
+        verdict += ". Later windows have too few cases to tell"
     return (
         f"In the last reliable window, to {words.day_text(series, last.day)}, each case led to "
         f"about {numbers.ratio(last.estimate)} more ({words.range_text(last, numbers.ratio)}): the "
