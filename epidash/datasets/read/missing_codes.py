@@ -22,6 +22,7 @@ NUMBER_CODES = frozenset(
     | {int(digit * length) for digit in "789" for length in range(3, 9)}
     | {10**length - short for length in range(3, 9) for short in (2, 3)}
 )
+CONTINENTS = frozenset({"AF", "AN", "AS", "AU", "EU", "OC", "SA"})
 _ROUND_CODES = (80, 90)
 _NO_ANSWER = re.compile(
     r"[\W\d]*(missing|unknown|unsure|refus\w*|declined|don.?t know|do not know|prefer not|n/?a|dk"

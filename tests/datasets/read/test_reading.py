@@ -281,6 +281,15 @@ def test_repeated_names_are_asked_about():
     assert list(read(text, repeated_names="keep").column("bp (2)")) == [80, 85]
 
 
+@pytest.mark.parametrize("codes", [("AT", "EU", "Other"), ("NY", "TX"), ("ZA", "BW")])
+def test_na_among_codes_is_a_question_unless_missing_is_written_otherwise(codes):
+    with pytest.raises(ed.InputError, match="“NA” in 1 row"):
+        column("NA", *codes).column("x")
+    assert column("NA", *codes, missing=["NA"]).column("x").isna().sum() == 1
+    assert column("NA", *codes, real=["NA"]).column("x")[0] == "NA"
+    assert column("NA", *codes, "NULL").column("x")[0] == "NA"
+
+
 def test_each_choice_can_be_overruled():
     assert column("NA", "EU", missing=["NA"]).column("x").isna().sum() == 1
     assert list(column("NA", "Yes", real=["NA"]).column("x")) == ["NA", "Yes"]

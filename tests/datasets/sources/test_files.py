@@ -28,7 +28,7 @@ def written(folder, *lines, encoding="utf-8"):
         ["1"] * EARLY + ["1.5"],
         ["7"] * EARLY + ["007"],
         ["250.1", "250.10", "250.11"],
-        ["NA", "GB", "FR"],
+        ["NA", "GB", "FR", "NULL"],
         ["1,5", "2,5", "NULL"],
         ["a"] * EARLY + ['"b;c"', "#d"],
     ],

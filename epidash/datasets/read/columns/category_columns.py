@@ -23,9 +23,15 @@ _MOST_LISTED = 12
 def as_categories(column: ColumnRecord, values: Distinct) -> pd.Categorical:
     missing = column.spelt_missing(values, missing_codes.MISSING_AMONG_WORDS)
     if missing.any():
-        real = missing_codes.lookalikes(values.listing(~missing, _MOST_ANSWERS))
+        others = set(values.listing(~missing, _MOST_ANSWERS))
+        real = missing_codes.lookalikes(others)
         kept = missing & values.among({*real, *column.labels} - {"", *column.options.missing})
-        if (kept & ~values.among(column.labels)).any():
+        guessed = kept & ~values.among(column.labels)
+        # Beside states or countries, NA is as often R's missing value as it is Namibia.
+        is_certain = others <= missing_codes.CONTINENTS or (missing & ~kept).any()
+        if (guessed & values.among(["NA"])).any() and not is_certain:
+            check_codes(column, values, ["NA"])
+        if guessed.any():
             column.note("kept", f"Kept {values.describe(kept)} as a category, not as missing.")
         missing &= ~kept
     if column.options.missing:
