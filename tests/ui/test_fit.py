@@ -153,6 +153,12 @@ def test_matched_sets_suggest_the_conditional_model():
     assert app.set("Matched sets", None).project.question.family == "logistic"
 
 
+def test_sets_with_one_case_each_are_asked_about_before_a_design_is_chosen():
+    app = own(input_frame("07")).set("Outcome", "case").set("Exposure", "exposed")
+    assert "Are these matched sets?" in app.text and "95% CI" not in app.text
+    assert app.click("Yes, they are matched").project.question.family == "conditional_logistic"
+
+
 def test_levels_are_ordered_by_their_words_or_by_the_user():
     app = own(input_frame("06")).set("Outcome", "severity").set("Exposure", "exposed")
     assert "odds ratio 4.02" in app.text

@@ -17,6 +17,7 @@ _HEAD_ROWS = 600
 _FEWEST_GROUPS = 5
 _LEAST_FILLED = 0.7
 """The share of all combinations that a table must have. Real tables lack their empty cells."""
+_MOSTLY = 0.8
 _SMALL_TABLE = 100
 _MOST_WEIGHTS = 10
 _LARGEST_UNNAMED_TABLE = 50_000
@@ -175,6 +176,16 @@ def _all_differ(numbers: Floats) -> bool:
 
 def matched_sets(data: Dataset) -> str | None:
     return next((column for column in named(data, "set") if _are_groups(data.frame[column])), None)
+
+
+def has_one_case_each(data: Dataset, sets: str, outcome: str) -> bool:
+    """Whether most sets have one case with its controls, whichever level marks the case."""
+    codes, levels = numbered(data.column(outcome))
+    if len(levels) != 2:
+        return False
+    groups = numbered(data.frame[sets])[0] + 1
+    sizes = [np.bincount(groups[codes == code], minlength=groups.max() + 1) for code in (0, 1)]
+    return bool((np.minimum(*sizes)[1:] == 1).mean() > _MOSTLY)
 
 
 @cached_per_dataset

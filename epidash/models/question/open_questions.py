@@ -109,8 +109,12 @@ def _unused_design(data: Dataset, analysed: Collection[str | None]) -> Iterator[
 
 
 def _matched(data: Dataset, focus: Focus) -> Iterator[Question]:
-    may_match = focus.design == "case_control" and not (focus.linked_by or focus.time)
-    if may_match and (column := guess.matched_sets(data)):
+    if focus.linked_by or focus.time or not (column := guess.matched_sets(data)):
+        return
+    is_unstated = focus.design is None and focus.outcome is not None
+    if focus.design == "case_control" or (
+        is_unstated and guess.has_one_case_each(data, column, str(focus.outcome))
+    ):
         yield question(
             "related_rows",
             column,
