@@ -37,12 +37,10 @@ places <- function(o, population) {
   shape <- nb$theta; rate <- shape / exp(coef(nb)[[1]])
   z <- 2 * (sqrt(o) - sqrt(e)); edge <- quantile(z, c(0.1, 0.9))
   dispersion <- mean(pmin(pmax(z, edge[1]), edge[2])^2)
-  w <- 4 * e; k <- length(e)
-  between <- (k * dispersion - (k - 1)) / (sum(w) - sum(w^2) / sum(w))
   lapply(list(expected = e, smr = t(mapply(exact, o, e)), shape = shape, rate = rate, dispersion = dispersion,
     smoothed = cbind((o + shape) / (e + rate), qgamma(0.025, o + shape, e + rate), qgamma(0.975, o + shape, e + rate)),
     plain = (ppois(o - 1, e, lower.tail = FALSE) < 0.001) - (ppois(o, e) < 0.001),
-    widened = sign(z) * (abs(z) > qnorm(0.999) * sqrt(1 + w * between))), unname)
+    widened = sign(z) * (abs(z) > qnorm(0.999) * sqrt(dispersion))), unname)
 }
 
 data(measlesWeserEms)

@@ -20,7 +20,7 @@ def opened(cases, people):
 
 
 def test_data_with_no_population_get_a_worked_example():
-    assert "Anson (2.76" in App("rates").text
+    assert "in Forsyth (0.51" in App("rates").text
 
 
 def test_a_line_list_and_a_census_need_no_choices():

@@ -29,12 +29,7 @@ _WINSORISED = 0.1
 class Funnel:
     dispersion: float
     """The mean square of the winsorised z-scores."""
-    between: float = 0
-    """The variance between the places' true ratios, as square roots; 0 unless it is clear."""
-
-    @property
-    def is_widened(self) -> bool:
-        return self.between > 0
+    is_widened: bool
 
     def limits(self, expected: Floats, share: float) -> tuple[Floats, Floats]:
         """As ratios. A count beyond them has an exact Poisson tail under (1 − share) / 2."""
@@ -44,7 +39,7 @@ class Funnel:
         high = special.pdtrik(1 - tail, expected) + 1
         high = np.where(np.exp(-expected) > 1 - tail, 1 - 1e-9, high)
         if self.is_widened:
-            margin = -special.ndtri(tail) * np.sqrt(1 / 4 + self.between * expected)
+            margin = -special.ndtri(tail) * sqrt(self.dispersion) / 2
             low = np.minimum(low, np.maximum(np.sqrt(expected) - margin, 0) ** 2)
             high = np.maximum(high, (np.sqrt(expected) + margin) ** 2)
         return low / expected, high / expected
@@ -143,19 +138,13 @@ def place_rates(strata: Strata, spec: RateSpec) -> pd.DataFrame:
 
 
 def fit_funnel(observed: Floats, expected: Floats) -> Funnel:
-    """Spiegelhalter's additive overdispersion, used only where it is beyond chance.
-
-    Real differences between places do not shrink as places grow, so it adds to each one's variance.
-    """
+    """Spiegelhalter's estimate of overdispersion, used only where it is beyond chance."""
     observed, expected = observed[expected > 0], expected[expected > 0]
     dispersion = _winsorised_mean_square(2 * (np.sqrt(observed) - np.sqrt(expected)))
     # Where few cases are expected, square roots look overdispersed even for Poisson counts.
     pearson = _winsorised_mean_square((observed - expected) / np.sqrt(expected))
-    size, weights = len(observed), 4 * expected
-    if size < FEWEST_FOR_DISPERSION or min(dispersion, pearson) <= 1 + 2 * sqrt(2 / size):
-        return Funnel(dispersion)
-    spread = weights.sum() - weights @ weights / weights.sum()
-    return Funnel(dispersion, float((size * dispersion - (size - 1)) / spread))
+    is_clear = min(dispersion, pearson) > 1 + 2 * sqrt(2 / len(observed))
+    return Funnel(dispersion, is_clear and len(observed) >= FEWEST_FOR_DISPERSION)
 
 
 def fit_prior(observed: Floats, expected: Floats) -> Prior:

@@ -60,7 +60,7 @@ def test_small_areas(name):
     assert figures(table, "smoothed") == as_in_r(np.array(expected["smoothed"]))
     assert found.prior.shape == as_in_r(expected["shape"])
     assert found.funnel.dispersion == as_in_r(expected["dispersion"])
-    plain = type(found.funnel)(1).sides(table.cases.to_numpy(), table.expected.to_numpy())
+    plain = type(found.funnel)(1, False).sides(table.cases.to_numpy(), table.expected.to_numpy())
     assert plain.tolist() == expected["plain"]
     both = np.where(plain == expected["widened"], plain, 0)
     assert table.stands_out.tolist() == (both if found.funnel.is_widened else plain).tolist()

@@ -52,7 +52,7 @@ def test_the_sentence_names_who_stands_out_and_not_the_highest():
 def test_widening_is_said_and_places_take_the_maps_names():
     bench = Workbench(raw("measles"), {"districts": raw("districts")})
     finding = main_topic(MEASLES, ed.read_boundaries(RAW / "districts.geojson")).answer(bench)
-    assert "than the spread between places explains in SK Emden (10.91" in finding.sentence
+    assert "none stands out" in finding.sentence and "SK Emden (10.91" in finding.sentence
     assert "109 times" in finding.sentence and "15 would stand out" in finding.sentence
     assert svg_of(finding.charts[0]).count(b"<path") >= 17
 

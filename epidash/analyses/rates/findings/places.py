@@ -261,7 +261,7 @@ def _funnel_method(words: Words, found: Compared) -> str:
         f"out if it lies beyond the exact Poisson {100 * OUTER:g}% limits of a funnel plot."
     )
     if found.funnel.is_widened:
-        return f"{text} These were widened for overdispersion, by Spiegelhalter's additive method."
+        return f"{text} These were widened for overdispersion, by Spiegelhalter's method."
     if (found.expected > 0).sum() < FEWEST_FOR_DISPERSION:
         return f"{text} There are too few places to allow for overdispersion."
     return f"{text} There was no clear overdispersion, so they were not widened."
@@ -297,7 +297,7 @@ def _widening(found: Compared) -> str:
     if not found.funnel.is_widened:
         return ""
     times = numbers.number(found.funnel.dispersion, 2 if policy.in_force() else 3)
-    plain = replace(found.funnel, between=0).sides(found.observed, found.expected)
+    plain = replace(found.funnel, is_widened=False).sides(found.observed, found.expected)
     without = f" Without that, {numbers.whole(np.abs(plain).sum())} would stand out."
     return (
         f"The limits were widened, since the places vary {times} times as much as chance alone "
