@@ -90,9 +90,8 @@ def test_the_boarding_school_fit_becomes_the_baseline():
     app = fitting(None).click("Boarding-school influenza")
     assert "about 3.19 others" in app.text and "also assumes 1 infectious on day 0" in app.text
     check_charts(app)
-    assert (
-        "3.764 (2.717 to 5.215)" in app.open_tab("outbreak-tab", "Methods and straight line").text
-    )
+    methods = app.open_tab("outbreak-tab", "Methods and straight line").text
+    assert "3.764 (2.717 to 5.215)" in methods and "3.764 (3.506 to 4.041)" in methods
     check_charts(app)
     assert "between 80% and 100%" in app.open_tab("outbreak-tab", "Reporting").text
     assert "doubled about every" in app.open_tab("outbreak-tab", "Growth").text

@@ -41,6 +41,13 @@ def test_the_boarding_school_by_least_squares():
     assert (found.estimate.r0, found.estimate.total_infected) == as_printed(3.764, 743.6)
 
 
+def test_ordinary_errors_equal_those_of_nls():
+    found = fit_outbreak(SCHOOL, AT_SCHOOL.replace(method="least_squares")).ordinary
+    assert limits(found.loc["beta"]) == as_printed(1.669, 1.614, 1.726)
+    assert limits(found.loc["gamma"]) == as_printed(0.4435, 0.4108, 0.4787)
+    assert limits(found.loc["r0"]) == as_printed(3.764, 3.506, 4.041)
+
+
 def test_the_boarding_school_by_likelihood():
     found, expected = (
         fit_outbreak(SCHOOL, AT_SCHOOL).estimates,

@@ -16,6 +16,7 @@ from epidash.analyses.outbreak.estimation.curve_fit import (
     Method,
     fit_curve,
     pointwise,
+    with_covariance,
 )
 from epidash.analyses.outbreak.simulation.equations import CASES, LOG_INFECTED, Equations
 from epidash.analyses.outbreak.simulation.run import at_least_counted, simulate, summarise_runs
@@ -68,6 +69,8 @@ class OutbreakFit(Result):
     assumptions: Assumptions
     estimates: pd.DataFrame
     """A row for each parameter and the total infected. An assumed value has no interval."""
+    ordinary: pd.DataFrame | None
+    """For least squares: the same with the errors of R's `nls`, which takes all counts as alike."""
     parameters: Estimates
     """The logarithms of R0, the infectious period and the first cases."""
     fitted: pd.DataFrame
@@ -123,6 +126,10 @@ def fit_outbreak(series: CaseCounts, assumptions: Assumptions) -> OutbreakFit:
         return derived.table(0.95)[ESTIMATE_COLUMNS].set_axis(_NAMES).clip(upper=math.exp(100))
 
     _check_identified(series, fit, table_of(fit.parameters), past_peak, is_period_fitted=free[1])
+    ordinary = None
+    if assumptions.method == "least_squares":
+        variance = np.full(len(fit.expected), np.mean((series.counts - fit.expected) ** 2))
+        ordinary = table_of(with_covariance(fit.parameters.values, fit.gradient, variance))
     fit = _allowing_for_runs(fit, _autocorrelation(series, fit))
     estimates, logs = table_of(fit.parameters), fit.parameters.delta(values, placing, "log")
 
@@ -140,7 +147,16 @@ def fit_outbreak(series: CaseCounts, assumptions: Assumptions) -> OutbreakFit:
     notices = (*series.notices, *_notices(series, fit, past_peak))
     fitted = band.clip(lower=0).assign(day=series.days)
     return OutbreakFit(
-        assumptions, estimates, logs, fitted, scenario, uncertainty, past_peak, fit.size, notices
+        assumptions,
+        estimates,
+        ordinary,
+        logs,
+        fitted,
+        scenario,
+        uncertainty,
+        past_peak,
+        fit.size,
+        notices,
     )
 
 

@@ -115,7 +115,10 @@ class FitMethods(FitTopic):
         estimates, line, notices = {}, None, []
         for method, name in METHODS.items():
             try:
-                estimates[name] = self.fit(bench, method=method).estimates
+                fit = self.fit(bench, method=method)
+                estimates[name] = fit.estimates
+                if fit.ordinary is not None:
+                    estimates[f"{name}, ordinary errors"] = fit.ordinary
             except InputError as error:
                 notices.append(Notice(code=error.code, level="info", message=f"{name}: {error}"))
         try:
@@ -135,7 +138,8 @@ class FitMethods(FitTopic):
         )
         source = "the cases so far" if series.meaning == "new_cases" else "the fitted equations"
         note = (
-            "Least squares follows the peak; the negative binomial heeds small counts too. The "
+            "Least squares follows the peak; the negative binomial heeds small counts too. "
+            "Ordinary errors, as in R's nls, are too small, but match other analyses. The "
             "straight line has beta as its slope and minus gamma as its intercept. It assumes even "
             "mixing, constant rates and a known share susceptible. Nobody observes that share, so "
             f"it comes from {source}. "
