@@ -40,6 +40,16 @@ def test_risks_that_ignore_a_follow_up_time_are_asked_about():
     )
 
 
+@pytest.mark.parametrize(
+    "name", ["rfstime", "OS_MONTHS", "Survival months", "years_followed", "exercise_days"]
+)
+def test_a_follow_up_time_is_known_by_the_names_that_registries_use(name):
+    frame = ed.load_example("colon-cancer").frame.copy()
+    frame[name] = frame.pop("years") * (1 + frame.index % 4)
+    spec = ed.ModelSpec(family="logistic", design="trial", outcome="died", exposure="treatment")
+    assert ("follow_up_unused" in codes(ed.fit(frame, spec))) == (name != "exercise_days")
+
+
 def test_an_outcome_with_censoring_is_an_event_and_knows_its_time():
     step = ed.FollowUp(entry="in", events=["relapse", "death"], exits=["out"], time="years")
     dates = {"in": 2000.5, "relapse": [2001.5, None, None], "death": [None, 2002.5, None]}

@@ -74,7 +74,9 @@ _PATTERNS: dict[Hint, str] = {
     rf"|({_TIME_UNIT}) at risk",
     "follow_up": r"(time|(fu|surv|survival|event) ?time|follow ?up|fu|p(erson)? ?(years|time))"
     rf" ?(\d*|{_TIME_UNIT})",
-    "duration": r"years|yrs|months|weeks|days|\w{1,2} ?time|(time|years|months|days) to .+|lex dur",
+    "duration": r"years|yrs|months|weeks|days|\w{1,2} ?time|(time|years|months|days) to .+|lex dur"
+    rf"|(os|[a-z]{{1,2}}fs|dss|surv|(.+ )?survival|obs|observation) ?({_TIME_UNIT})( .+)?"
+    rf"|({_TIME_UNIT}) (of |in )?(follow ?up|followed|fu|survival|survived|observed|study)",
     "start": r"(t|time)? ?(start|begin|entry|from|0)( time| day)?|(.+ )?(start|in|entry)"
     r"|(age|time)in|(start|entry) .+",
     "stop": r"(t|time)? ?(stop|end|exit|to|1)( time| day)?|(.+ )?(stop|end|out|exit)|(age|time)out"
