@@ -284,3 +284,25 @@ def assert_shows_the_apis_number(app):
     effects = model.exposure_effects.estimate.dropna()
     if len(effects) == 1 and model.measure.is_ratio and "Crude " in app.text:
         assert numbers.ratio(effects.iloc[0]) in app.text
+
+
+def awaiting_an_answer():
+    rows = (
+        f"{i % 3 == 0:d},{i % 2},{999 if i % 17 == 0 else 20 + i * 7 % 50},{i * 13 % 41 / 3:.1f}"
+        for i in range(200)
+    )
+    app = App().upload("a.csv", "\n".join(["ill,smoker,age,dose", *rows]).encode()).go("fit")
+    app.set("Outcome", "ill").set("Exposure", "smoker").set("Adjust for", ["dose", "age"])
+    assert "a code for missing?" in app.text
+    return app
+
+
+def test_choices_wait_for_the_answer_about_one_of_their_columns():
+    app = awaiting_an_answer().go("data").go("fit")
+    assert app.widget("Adjust for").value == ["dose", "age"] and "odds ratio" not in app.text
+    assert app.click("A code for missing").project.question.covariates == ("dose", "age")
+
+
+def test_a_waiting_choice_can_be_dropped():
+    app = awaiting_an_answer().set("Adjust for", []).go("data").go("fit")
+    assert app.project.question.covariates == () and "odds ratio" in app.text

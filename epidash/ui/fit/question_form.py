@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from epidash.core.errors import InputError
+from epidash.core.notices import OpenQuestion
 from epidash.datasets.dataset import Dataset
 from epidash.models.families.registry import FAMILIES, Family
 from epidash.models.question.described import as_described
@@ -34,6 +35,8 @@ from epidash.ui.fit.term_form import (
 )
 from epidash.ui.state import widget_key
 
+_WAITING = "waiting for an answer"
+_COLUMNS = {"outcome", "exposure", "covariates"}
 _OF_THE_OUTCOME = {
     "event": None,
     "event_is_good": False,
@@ -44,7 +47,26 @@ _OF_THE_OUTCOME = {
 
 
 def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
-    """Raises InputError, saying what to choose next, until there is enough for a question."""
+    """Raises InputError, saying what to choose next, until there is enough for a question.
+
+    A column with an open question cannot join it yet, so the choices wait in the form meanwhile.
+    """
+    stated = current.model_dump(mode="json", include=_COLUMNS) if current else {}
+    waiting: Any = state.project().settings.get(_WAITING)
+    chosen = dict(waiting["chosen"] if waiting and waiting["over"] == stated else stated)
+    try:
+        spec = _form(data, current, chosen)
+    except OpenQuestion:
+        if waiting or chosen != stated:
+            state.update(state.project().with_setting(_WAITING, {"over": stated, "chosen": chosen}))
+        raise
+    if waiting:
+        state.update(state.project().with_setting(_WAITING, None))
+    return spec
+
+
+def _form(data: Dataset, current: ModelSpec | None, chosen: Fields) -> ModelSpec:
+    """The boxes for columns start from `chosen`, and write to it."""
     was: Fields = dict(current) if current else {}
     if current is not None:
         # A question made in Python may leave its person-time or denominator to the description.
@@ -61,8 +83,12 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
     )
     rows_slot = st.container()
     usable = widgets.columns_of(data, "number", "category")
-    outcome = widgets.choose_column(
-        "Outcome", usable, was.get("outcome"), widget_key("outcome"), placeholder="What happened?"
+    outcome = chosen["outcome"] = widgets.choose_column(
+        "Outcome",
+        usable,
+        chosen.get("outcome"),
+        widget_key("outcome"),
+        placeholder="What happened?",
     )
     if outcome is None:
         raise InputError("Choose the study design and the outcome to begin.", code="no_question")
@@ -79,21 +105,20 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
         fields |= role_form.matched_sets(data, outcome, was)
 
     free = [c for c in usable if c not in (outcome, fields.get("time"), fields.get("trials"))]
-    exposure = widgets.choose_column(
+    offered = _offered("exposure", [chosen["exposure"]] if chosen.get("exposure") else [], free)
+    exposure = chosen["exposure"] = widgets.choose_column(
         "Exposure",
         free,
-        next(
-            iter(_offered("exposure", [was["exposure"]] if was.get("exposure") else [], free)), None
-        ),
+        next(iter(offered), None),
         widget_key("exposure", outcome, fields.get("time")),
         placeholder="None: predict the outcome",
     )
     reference_slot = st.container()
     others = [column for column in free if column != exposure]
-    covariates = widgets.choose_columns(
+    covariates = chosen["covariates"] = widgets.choose_columns(
         "Weight on" if was.get("propensity") else "Adjust for",
         others,
-        _offered("covariates", was.get("covariates", ()), others),
+        _offered("covariates", chosen.get("covariates", ()), others),
         widget_key("covariates", outcome, exposure, fields.get("time"), fields.get("trials")),
         placeholder="Nothing",
         help="Confounders: things that come before the exposure and also affect the outcome.",
