@@ -25,6 +25,7 @@ from epidash.ui.fit import role_form
 from epidash.ui.fit.competing_form import competing_events
 from epidash.ui.fit.imputation import imputation_settings
 from epidash.ui.fit.outcome_form import Fields, outcome_fields, stated_kind
+from epidash.ui.fit.question_state import mark_as_edited
 from epidash.ui.fit.term_form import (
     code_questions,
     exposure_levels,
@@ -54,6 +55,8 @@ def question_form(data: Dataset, current: ModelSpec | None) -> ModelSpec:
     stated = current.model_dump(mode="json", include=_COLUMNS) if current else {}
     waiting: Any = state.project().settings.get(_WAITING)
     chosen = dict(waiting["chosen"] if waiting and waiting["over"] == stated else stated)
+    if chosen != stated:
+        mark_as_edited()
     try:
         spec = _form(data, current, chosen)
     except OpenQuestion:

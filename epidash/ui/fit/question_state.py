@@ -39,3 +39,8 @@ def stated_question(form: Callable[[], ModelSpec]) -> ModelSpec:
                 ) from None
     state.restate(stated)
     return stated
+
+
+def mark_as_edited() -> None:
+    """For the user's own choices, when the form starts from them and not from the question."""
+    st.session_state[state.widget_key("untouched")] = None
