@@ -50,6 +50,18 @@ def test_a_follow_up_time_is_known_by_the_names_that_registries_use(name):
     assert ("follow_up_unused" in codes(ed.fit(frame, spec))) == (name != "exercise_days")
 
 
+@pytest.mark.parametrize("name", ["futime", "time"])
+def test_clustered_rows_are_asked_about_a_follow_up_time_but_not_a_visits_time(name):
+    frame = ed.load_example("colon-cancer").frame.copy()
+    frame[name], frame["pair"] = frame.pop("years") * (1 + frame.index % 4), frame.index // 2
+    spec = ed.ModelSpec(family="logistic", design="trial", outcome="died", exposure="treatment")
+    spec = spec.replace(cluster="pair", correlation="exchangeable")
+    asked = [each for each in ed.fit(frame, spec).notices if each.code == "follow_up_unused"]
+    assert len(asked) == (name == "futime")
+    for each in asked:
+        assert ed.fit(frame, spec.replace(**each.answers[0].model)).spec.cluster == "pair"
+
+
 def test_an_outcome_with_censoring_is_an_event_and_knows_its_time():
     step = ed.FollowUp(entry="in", events=["relapse", "death"], exits=["out"], time="years")
     dates = {"in": 2000.5, "relapse": [2001.5, None, None], "death": [None, 2002.5, None]}

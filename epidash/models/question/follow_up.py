@@ -1,6 +1,7 @@
 """What to ask about follow-up times, and when they give no risks."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,11 +45,16 @@ def late_entry_question(data: Dataset, focus: Focus) -> Iterator[Question]:
 
 def unused_time_question(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """For a model of who had an outcome, in a file that seems to say when."""
-    if spec.design not in ("cohort", "trial") or spec.trials or spec.cluster or spec.strata:
+    if spec.design not in ("cohort", "trial") or spec.trials or spec.strata:
         return
     named = guess.named(data, "follow_up")
     timed = [c for c in data.info if data.unit(c) in DAYS_IN and "age" not in hints_of(c)]
-    for column in dict.fromkeys([*named, *guess.named(data, "duration"), *timed]):
+    columns = [*named, *guess.named(data, "duration"), *timed]
+    cox: dict[str, Any] = {"family": "cox"}
+    if spec.cluster:  # Among a person's rows, most such names say when each was measured.
+        columns = [c for c in named if "visit" not in hints_of(c) and data.frame[c].nunique() > 20]
+        cox |= {"correlation": None, "visit": None}
+    for column in dict.fromkeys(columns):
         if column in (*spec.columns, *spec.confirmed) or data.about(column).ordinary:
             continue
         if _ends_sooner(data, spec.outcome, spec.event, column, 2 if column in named else 4):
@@ -58,7 +64,7 @@ def unused_time_question(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
                 f"Is {name_of(data, column)} how long people were followed? It varies widely, and "
                 "this model takes everyone to have been followed equally long.",
                 [
-                    Answer(words="Yes, use a Cox model", model={"family": "cox", "time": column}),
+                    Answer(words="Yes, use a Cox model", model=cox | {"time": column}),
                     denial("No, or I want to ignore it"),
                 ],
             )
