@@ -20,7 +20,7 @@ def test_a_line_list_a_population_and_a_map(screen):
     add_file(screen, "Boundaries", RAW / "districts.geojson").reads("SK Emden")
     screen.visit("rates").click("Pin to briefing")
     shapes = screen.page.get_by_test_id("stVegaLiteChart").first.locator(".mark-shape path")
-    expect(shapes).to_have_count(17 + 2)  # Emden is outlined in white and black.
+    expect(shapes).to_have_count(17)
     screen.tab("Smoothed").reads("85.6").reads("6.73 (6.20 to 7.29)")
     screen.go("Briefing").reads("Cases by place, against the number expected")
 

@@ -106,7 +106,7 @@ def test_it_standardises_or_says_why_not(spec):
     [{"exposure": "dose", "shapes": {"dose": "log"}}, {"interactions": [("exposed", "group")]}],
 )
 def test_the_findings(spec, changes):
-    bench, spec = Workbench(ed.Dataset(COHORT)), spec.replace(**changes)
+    bench, spec = Workbench(ed.Dataset(COHORT)), spec.replace(**changes, confirmed=["time"])
     topics = [kind(spec=spec) for kind in (Answer, EstimateTables, TermTests, ModelDetails)]
     for topic in (*topics, DoseResponse(spec=spec, column="age")):
         finding = Finding.model_validate_json(topic.answer(bench).model_dump_json())

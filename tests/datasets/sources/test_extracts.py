@@ -196,7 +196,7 @@ def test_rows_that_may_not_be_separate_people_are_not_counted_without_a_question
         assert f"“{column}”" in questions_on(path, **recipe)[0]
     assert questions_on(path, columns=["ill", column], counted=False) == []
 
-    app = App().click("From a large file or a database")
+    app = App(first_screen=True).click("From a large file or a database")
     app.set("Path of a Parquet or CSV file, or of a folder of them", str(path))
     app.set("Columns to take", ["ill", "smoker"])
     assert "will come as" not in app.text
