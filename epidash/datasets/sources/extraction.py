@@ -21,7 +21,7 @@ from epidash.datasets.sources.connection import opened
 from epidash.datasets.sources.query import Query
 from epidash.datasets.sources.recipe import Extract, Source
 from epidash.datasets.sources.results import Answers, as_file, as_read, as_written, row_for_row
-from epidash.datasets.sources.structure import Structure, structure_of
+from epidash.datasets.sources.structure import Structure, lost_structure, structure_of
 from epidash.datasets.steps.deriving import Bin
 from epidash.datasets.wording import question, some
 
@@ -54,10 +54,10 @@ def extract(source: Source | str | Path, recipe: Extract) -> Dataset:
     options = reading_of(recipe)
     with opened(source) as engine:
         query = Query(engine, recipe)
-        content, structure = _as_file(query), structure_of(query)
+        content, structure = _as_file(query), lost_structure(query)
     data = interpret(read_cells(content, name, options), options)
     notices = data.notices
-    if structure and structure.kept_by(recipe) != recipe:
+    if structure:
         advice = f"To allow for that, take {some(structure.columns)} too, with `counted=False`."
         notices += (question("source_rows", f"{structure.sign} {advice}"),)
     return replace(data, rows=rows_of(recipe), notices=notices)
@@ -83,7 +83,14 @@ def reading_of(recipe: Extract) -> ReadOptions:
 def extract_file(source: Source, recipe: Extract) -> bytes:
     """The extract as a file, which a project opens and replaces as it does any other."""
     with opened(source) as engine:
-        return _as_file(Query(engine, recipe))
+        query = Query(engine, recipe)
+        if structure := lost_structure(query):
+            raise InputError(
+                f"{structure.sign} Take a new extract that has {some(structure.columns)} row by "
+                "row, or say on the Data page that each row is a separate person.",
+                code="source_rows",
+            )
+        return _as_file(query)
 
 
 def _as_file(query: Query) -> bytes:

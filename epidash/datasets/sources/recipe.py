@@ -34,6 +34,8 @@ class Extract(Request):
     bands : Bin steps with cut points, each of which makes a further column
     cases, person_time : columns to add up, for a table of rates
     counted : False takes the rows one by one, if there are few enough
+    separate_people : True says that each row is one person, though an id repeats or a column looks
+        like a weight or a count
     reading : by column, answers to the questions of reading, such as `{"age": {"missing": [999]}}`
     """
 
@@ -43,6 +45,7 @@ class Extract(Request):
     cases: str | None = None
     person_time: str | None = None
     counted: bool = True
+    separate_people: bool = False
     reading: dict[str, ColumnOptions] = Field(default_factory=dict)
 
     @property

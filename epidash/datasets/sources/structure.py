@@ -42,6 +42,12 @@ def structure_of(query: Query) -> Structure | None:
     return None
 
 
+def lost_structure(query: Query) -> Structure | None:
+    """One that the recipe neither keeps nor denies."""
+    found = None if query.recipe.separate_people else structure_of(query)
+    return found if found and found.kept_by(query.recipe) != query.recipe else None
+
+
 def _repeats(query: Query, name: str) -> bool:
     """A person's rows may lie far apart. Seeking some ids costs far less than counting them all."""
     ids = query.rows.select(name).drop_null()

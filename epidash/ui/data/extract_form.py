@@ -17,6 +17,7 @@ from epidash.datasets.steps.deriving import Bin
 from epidash.datasets.wording import some
 from epidash.present import numbers
 from epidash.project import sources
+from epidash.project.replacement import NewFile
 from epidash.project.settings import hosting
 from epidash.ui import state, widgets
 from epidash.ui.data.forms.form import Form
@@ -26,6 +27,8 @@ from epidash.ui.data.new_file import replacement
 from epidash.ui.display import explained, literal, message, paragraph
 
 _REFRESH = "refreshed extracts"
+_AGAIN = "refresh once more"
+_SEPARATE = "Each row is a separate person"
 
 
 def has_sources() -> bool:
@@ -102,14 +105,14 @@ def _with_structure(form: Form, source: Source, recipe: Extract) -> Extract:
         return recipe
     options = {
         True: literal(f"Take {some(found.columns)} too, row by row"),
-        False: "Each row is a separate person",
+        False: _SEPARATE,
     }
     is_kept = st.radio(
         literal(found.sign), options, None, options.__getitem__, form.key(found), horizontal=True
     )
     if is_kept is None:
         raise InputError("Say which it is, and the extract can be taken.", code="no_question")
-    return whole if is_kept else recipe
+    return whole if is_kept else recipe.replace(separate_people=True)
 
 
 def _user() -> str:
@@ -180,13 +183,8 @@ def refresh_control() -> None:
         )
         is_asked = st.button("Refresh", icon=":material/refresh:")
     with explained():
-        if is_asked:
-            with st.spinner("Extracting…"):
-                st.session_state[_REFRESH] = (
-                    project.data,
-                    sources.refreshed_files(project, _user()),
-                    [],
-                )
+        if st.session_state.pop(_AGAIN, False) or is_asked:
+            st.session_state[_REFRESH] = (project.data, _refreshed_files(origin), [])
         data, files, remarks = st.session_state.get(_REFRESH, (None, None, []))
         if data is not project.data:
             return
@@ -200,3 +198,23 @@ def refresh_control() -> None:
             st.rerun()
         for place, remark in enumerate(remarks):
             message(remark, "warning" if place else "success")
+
+
+def _refreshed_files(origin: Origin) -> dict[str, NewFile]:
+    """No files, and a question, if the source now seems to have several rows for a person."""
+    try:
+        with st.spinner("Extracting…"):
+            return sources.refreshed_files(state.project(), _user())
+    except InputError as error:
+        if error.code != "source_rows" or origin.extract.separate_people:
+            raise
+        message(str(error), "warning")
+        st.button(_SEPARATE, on_click=_take_as_separate, args=(origin,))
+        return {}
+
+
+def _take_as_separate(origin: Origin) -> None:
+    project = state.project()
+    origin = Origin(source=origin.source, extract=origin.extract.replace(separate_people=True))
+    state.update(project.replace(preparation=project.preparation.replace(origin=origin)))
+    st.session_state[_AGAIN] = True

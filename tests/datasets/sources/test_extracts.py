@@ -206,6 +206,24 @@ def test_rows_that_may_not_be_separate_people_are_not_counted_without_a_question
     assert (data.rows, list(data.frame[column])) == (None, pytest.approx(list(frame[column])))
 
 
+def test_a_source_that_comes_to_repeat_people_is_asked_about_once_on_refresh(tmp_path):
+    path, saved, visits = tmp_path / "visits.parquet", tmp_path / "a.epidash", STRUCTURED["patient"]
+    visits.head(2_500).to_parquet(path)
+    app = App(first_screen=True).click("From a large file or a database")
+    app.set("Path of a Parquet or CSV file, or of a folder of them", str(path))
+    app.set("Columns to take", ["ill", "smoker"]).click("Open this extract")
+    saved.write_bytes(ed.project_file(app.project))
+    visits.to_parquet(path)
+    with pytest.raises(ed.InputError, match="share a value of “patient”"):
+        cli.report(str(saved), tmp_path / "out.html", [], "")
+    assert "share a value of “patient”" in app.click("Refresh").text
+    assert app.project.data.frame.people.sum() == 2_500
+    app.click("Each row is a separate person")
+    assert app.project.data.frame.people.sum() == len(visits)
+    assert "up to date" in app.click("Refresh").text
+    assert questions_on(path, columns=["ill"], separate_people=True) == []
+
+
 def test_an_id_is_no_question_where_the_chosen_rows_do_not_repeat_it(tmp_path):
     path, first = tmp_path / "claims.parquet", ed.Condition(column="round", values=[0])
     STRUCTURED["patient"].assign(round=CLAIMS.index // 2_500).to_parquet(path)
