@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from epidash.analyses.rates.joining import Tables
 from epidash.analyses.trends.counting import build_series
@@ -28,6 +28,7 @@ _BATCH = 50
 _SEED = 1
 _RULED_OUT = 0.005
 _MOST_DRIFT = 0.9
+_BEYOND_COUNTING = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,8 +75,12 @@ def joinpoints_of(spec: TrendSpec, series: Series, resamples: int = RESAMPLES) -
     places, criteria = all_places[:, 0], all_criteria[:, 0]
     lines = [search.line(logs, sets[p]) for sets, p in zip(search.sets, places, strict=True)]
     line = lines[criteria.argmin()]
-    drift = _drift((logs - line.fitted) * search.roots, line)
-    resample = partial(_resample, search, resamples=resamples, drift=drift)
+    strays = _strays_together(search, logs, line)
+    may_drift = strays or spec.kind != "count" or chdtrc(line.df, line.sse) < _BEYOND_COUNTING
+
+    def resample(each: Line) -> _Resamples:
+        return _resample(search, each, resamples, _drift(search, logs, each) if may_drift else 0)
+
     critical, positions = _calibrated(search, lines, criteria, spec.confidence, resample)
     errors = line.errors * np.maximum(critical / critical_value(spec.confidence, line.df), 1)
     ratios = Estimates.of(line.slopes, errors**2, line.df, "log").table(spec.confidence)
@@ -103,7 +108,7 @@ def joinpoints_of(spec: TrendSpec, series: Series, resamples: int = RESAMPLES) -
         changes.iloc[-1],
         pd.DataFrame(models),
         pd.DataFrame({"observed": rates, "estimate": np.exp(line.fitted)}),
-        (*series.notices, *_notices(search, line, drift)),
+        (*series.notices, *_notices(search, line, strays)),
     )
 
 
@@ -141,8 +146,8 @@ def _calibrated(
 ) -> tuple[Floats, Integers]:
     """A critical value for each slope, and the joinpoints' places in each resample.
 
-    A joinpoint that is only chance looks true in resamples of the line that has it. So the
-    segments' critical value must also hold under each simpler line that cannot be ruled out.
+    A joinpoint that is only chance, or a slow drift, looks true in resamples of the line that has
+    it. So the critical values must also hold under each simpler line that cannot be ruled out.
     """
     count = int(criteria.argmin())
     own = resample(lines[count])
@@ -155,6 +160,7 @@ def _calibrated(
             break
         spurious = [t for t in simpler.segments if len(t) > fewer + 1]
         each = max(each, np.quantile(np.concatenate(spurious), confidence))
+        overall = max(overall, np.quantile(simpler.overall, confidence))
     return np.r_[np.full(count + 1, each), overall], search.sets[count][own.places[count]]
 
 
@@ -183,18 +189,25 @@ def _resample(search: Search, line: Line, resamples: int, drift: float) -> _Resa
     return _Resamples(places, criteria, [each[:-1] for each in t], [each[-1] for each in t])
 
 
-def _drift(residuals: Floats, line: Line) -> float:
-    """The correlation of neighbouring years' errors, or 0 if it is no more than chance."""
-    size, seen = len(residuals), residuals[1:] @ residuals[:-1] / max(line.sse, 1e-12)
-    if seen <= 2 / np.sqrt(size):
-        return 0.0
+def _serial_correlation(search: Search, logs: Floats, line: Line) -> float:
+    residuals = (logs - line.fitted) * search.roots
+    return float(residuals[1:] @ residuals[:-1] / max(line.sse, 1e-12))
+
+
+def _strays_together(search: Search, logs: Floats, line: Line) -> bool:
+    return bool(_serial_correlation(search, logs, line) > 2 / np.sqrt(len(logs)))
+
+
+def _drift(search: Search, logs: Floats, line: Line) -> float:
+    """The correlation of neighbouring years' errors, if this line is the true trend."""
+    size, seen = len(logs), _serial_correlation(search, logs, line)
     # The line has absorbed about this much for each of its parameters.
-    return min(float(seen + (size - line.df) * (1 + seen) / size), _MOST_DRIFT)
+    return float(np.clip(seen + (size - line.df) * (1 + seen) / size, 0, _MOST_DRIFT))
 
 
-def _notices(search: Search, line: Line, drift: float) -> list[Notice]:
+def _notices(search: Search, line: Line, strays: bool) -> list[Notice]:
     notices = []
-    if drift:
+    if strays:
         message = (
             "Neighbouring years stray from the line together, so some joinpoints may be chance. "
             "The intervals were widened for that."

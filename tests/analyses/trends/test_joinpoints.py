@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import toeplitz
 
 import epidash as ed
 from epidash.analyses.trends.joinpoints import joinpoints_of
@@ -88,18 +89,32 @@ def test_bad_input_gets_its_cause(testis, change, fields, cause):
 @pytest.mark.validation
 @pytest.mark.parametrize("bend", [0, -0.02, -0.06])
 def test_intervals_allow_for_the_search(bend):
+    assert coverage(bend) >= 0.9
+
+
+@pytest.mark.validation
+@pytest.mark.parametrize("bend", [0, -0.06])
+def test_intervals_allow_for_most_of_a_slow_drift(bend):
+    """Twenty years cannot wholly tell a drift from a change in the trend."""
+    assert coverage(bend, swing=0.08) >= 0.8
+
+
+def coverage(bend, swing=0):
+    """The lower of the segments' and the overall change's. Neighbouring swings correlate at 0.6."""
     random, index = np.random.default_rng(1), pd.period_range("2000", periods=20, freq="Y")
     truth = pd.Series(6.5 + 0.02 * np.arange(20) + bend * (np.arange(20) - 11).clip(0), index.year)
+    root = swing * np.linalg.cholesky(toeplitz(0.6 ** np.arange(20)))
     segments, overall = [], []
-    for _ in range(300):
-        values = pd.DataFrame({"outcome": random.poisson(np.exp(truth)).astype(float)}, index)
+    for swings in np.random.default_rng(2).standard_normal((300, 20)) @ root.T:
+        counts = random.poisson(np.exp(truth + swings))
+        values = pd.DataFrame({"outcome": counts.astype(float)}, index)
         found = joinpoints_of(YEARLY, Series("year", values, values[[]], (), "year"), 200)
         for held, rows in ((segments, found.segments), (overall, pd.DataFrame([found.overall]))):
             for row in rows.itertuples():
                 change = np.expm1((truth[row.end] - truth[row.start]) / (row.end - row.start))
                 held.append(row.conf_low <= change <= row.conf_high)
     print(f"coverage: segments {np.mean(segments):.3f}, overall {np.mean(overall):.3f}")
-    assert min(np.mean(segments), np.mean(overall)) >= 0.9
+    return min(np.mean(segments), np.mean(overall))
 
 
 def test_a_population_is_never_made_up_or_counted_twice_in_silence(testis):

@@ -61,8 +61,8 @@ class TrendJoinpoints(TrendTopic):
             f"{', weighted by their inverse variances' if spec.kind == 'count' else ''}. Every set "
             f"of whole years is tried, with at least {BETWEEN} years between joinpoints and beyond "
             f"them, and BIC chooses how many. Intervals come from {RESAMPLES:,} resamples that "
-            "each repeat the search. Unless the years clearly stray from the line together, their "
-            "errors are taken as independent.",
+            "each repeat the search. Where the series varies by more than counting explains, they "
+            "allow for neighbouring years straying from the line together.",
         )
 
 
