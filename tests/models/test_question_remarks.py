@@ -1,5 +1,6 @@
 """A question that leaves out part of the study's design says so."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -45,9 +46,21 @@ def test_risks_that_ignore_a_follow_up_time_are_asked_about():
 )
 def test_a_follow_up_time_is_known_by_the_names_that_registries_use(name):
     frame = ed.load_example("colon-cancer").frame.copy()
-    frame[name] = frame.pop("years") * (1 + frame.index % 4)
+    # With so long a tail, its values alone do not give it away.
+    frame[name] = frame.pop("years") * 2.5 ** (frame.index % 4)
     spec = ed.ModelSpec(family="logistic", design="trial", outcome="died", exposure="treatment")
     assert ("follow_up_unused" in codes(ed.fit(frame, spec))) == (name != "exercise_days")
+
+
+def test_a_follow_up_time_under_any_name_is_known_by_its_values():
+    random = np.random.default_rng(1)
+    onset, end = random.exponential(8, 900), random.uniform(1, 12, 900)
+    frame = pd.DataFrame({"relapse": onset < end, "x": random.normal(size=900)})
+    spec = ed.ModelSpec(family="logistic", design="cohort", outcome="relapse", exposure="x")
+    marker = random.lognormal(-frame.relapse.astype(float))
+    assert "follow_up_unused" not in codes(ed.fit(frame.assign(marker=marker), spec))
+    (asked,) = ed.fit(frame.assign(marker=marker, dauer=np.minimum(onset, end)), spec).notices
+    assert asked.answers[0].model == {"family": "cox", "time": "dauer"}
 
 
 @pytest.mark.parametrize("name", ["futime", "time"])

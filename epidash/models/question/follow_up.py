@@ -25,6 +25,9 @@ _UNEVEN_BLANKS = 0.2
 _FEWEST_BLANKS = 5
 _NEARLY_ALL = 0.9
 _MOST_OFFERED = 3
+_MOST_SAMPLED = 5_000
+_FEWEST_TIMES = 20
+_MOST_ZEROS = 0.02
 
 
 def late_entry_question(data: Dataset, focus: Focus) -> Iterator[Question]:
@@ -54,6 +57,8 @@ def unused_time_question(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if spec.cluster:  # Among a person's rows, most such names say when each was measured.
         columns = [c for c in named if "visit" not in hints_of(c) and data.frame[c].nunique() > 20]
         cox |= {"correlation": None, "visit": None}
+    elif not named:
+        columns += _shaped_like_follow_up(data, spec.outcome, spec.event)
     for column in dict.fromkeys(columns):
         if column in (*spec.columns, *spec.confirmed) or data.about(column).ordinary:
             continue
@@ -68,6 +73,25 @@ def unused_time_question(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
                     denial("No, or I want to ignore it"),
                 ],
             )
+
+
+@cached_per_dataset
+def _shaped_like_follow_up(data: Dataset, outcome: str, event: str | None) -> list[str]:
+    """By their values alone: much shorter with the event, and cut off by the study's end."""
+    rows = slice(None, None, len(data.frame) // _MOST_SAMPLED + 1)
+    levels = as_levels(data.column(outcome).iloc[rows])
+    had = levels == (event or implied_event(list(levels.categories)))
+    spared, found = ~had & levels.notna(), []
+    for column, values in data.frame.iloc[rows].select_dtypes("number").items():
+        times = values.to_numpy(float, na_value=np.nan)
+        short, long = times[had & (times > 0)], times[spared & (times > 0)]
+        if min(len(short), len(long)) < _FEWEST_TIMES or (times <= 0).mean() > _MOST_ZEROS:
+            continue
+        usual = np.median(long)
+        is_shaped = 2 * np.median(short) < usual < short.max() and long.max() < 3.5 * usual
+        if is_shaped and "person" not in hints_of(column) and len(np.unique(times)) > _FEWEST_TIMES:
+            found.append(column)
+    return found
 
 
 @cached_per_dataset
