@@ -19,6 +19,8 @@ from tests.support import ROOT
 
 expect.set_options(timeout=60_000)
 
+# Intercepting requests instead would switch off the browser's cache, and slow every reload.
+_LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 _OWN_STORES = {}
 _COUNTER = """() => {
   window.actions = 0;
@@ -87,13 +89,13 @@ def program(*names):
 def chromium():
     path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(executable_path=path, args=[_LOOPBACK_ONLY])
         yield browser
         browser.close()
 
 
 class Screen:
-    """One visitor. Requests for any other host are stopped and listed in `outside`."""
+    """One visitor. Requests for any other host fail, and are listed in `outside`."""
 
     def __init__(self, browser, url, dark=False, width=1366, height=768):
         self.url, self.outside = url, []
@@ -104,13 +106,13 @@ class Screen:
             color_scheme=scheme,
             ignore_https_errors=True,
         )
-        self.context.route(lambda address: urlsplit(address).hostname != "127.0.0.1", self._stop)
+        self.context.on("request", self._note)
         self.page = self.context.new_page()
         self.page.set_default_timeout(60_000)
 
-    def _stop(self, route):
-        self.outside.append(route.request.url)
-        route.abort()
+    def _note(self, request):
+        if urlsplit(request.url).hostname not in ("127.0.0.1", None):
+            self.outside.append(request.url)
 
     def visit(self, path=""):
         """Load an address afresh, which starts a new session on the project used last."""

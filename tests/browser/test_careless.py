@@ -9,6 +9,7 @@ from tests.browser.driver import Screen, free_port, running
 from tests.datasets.describe.files import FOLDER
 
 
+@pytest.mark.validation
 def test_the_first_edit_after_a_restart_is_kept(browser, tmp_path):
     port = free_port()
     command = [sys.executable, "-m", "epidash", "--no-browser", "--port", str(port)]
@@ -26,6 +27,7 @@ def test_the_first_edit_after_a_restart_is_kept(browser, tmp_path):
     screen.context.close()
 
 
+@pytest.mark.validation
 def test_a_tab_clicked_straight_after_a_reload_leaves_the_form_alone(screen):
     screen.visit("fit")
     for _ in range(6):

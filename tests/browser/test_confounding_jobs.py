@@ -1,5 +1,6 @@
 """The confounding and interaction steps of four published analyses."""
 
+import pytest
 from playwright.sync_api import expect
 
 from epidash.project.examples import example_named
@@ -9,6 +10,7 @@ def opened(screen, name):
     return screen.visit().example(example_named(name).title)
 
 
+@pytest.mark.validation
 def test_an_outbreaks_runner_up_is_split_by_the_leader(screen):
     opened(screen, "oswego").go("Fit").choose("Exposure", "Cakes").go("Confounding")
     screen.tab("Strata").choose("Stratify by", "Vanilla ice cream")
@@ -24,6 +26,7 @@ def test_a_cohorts_confounders_and_its_interaction_with_smoking(screen):
     expect(screen.page.get_by_test_id("stVegaLiteChart")).to_contain_text("Risk (%)")
 
 
+@pytest.mark.validation
 def test_one_rate_ratio_does_not_fit_all_ages(screen):
     opened(screen, "british-doctors").go("Confounding").reads("rate ratio differs by age group")
     screen.tab("Strata").reads("1.42 (1.15 to 1.76)")

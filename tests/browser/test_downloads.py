@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Screen, free_port, running
@@ -25,6 +26,7 @@ def test_a_click_straight_after_typing_gets_the_new_text(screen):
     assert files == ["briefing.docx", "briefing.html"]
 
 
+@pytest.mark.validation
 def test_an_open_tab_downloads_after_a_restart(browser, tmp_path):
     port, env = free_port(), {"EPIDASH_DATA_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "epidash", "--no-browser", "--port", str(port)]

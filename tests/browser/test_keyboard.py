@@ -1,5 +1,6 @@
 """Everything can be reached and done without a mouse."""
 
+import pytest
 from playwright.sync_api import expect
 
 from app import TITLES
@@ -78,6 +79,7 @@ def test_tab_reaches_every_control_in_order_and_shows_where_it_is(screen):
         assert "0" not in in_form.strip("0"), f"{title} leaves its form and comes back"
 
 
+@pytest.mark.validation
 def test_an_analysis_from_file_to_briefing(screen, tmp_path):
     path = tmp_path / "wcgs.csv"
     path.write_text((ROOT / "data" / "heart-disease.csv").read_text().replace("chd", "disease", 1))

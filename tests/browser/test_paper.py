@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import docx
+import pytest
 from PIL import Image
 
 from tests.analyses.paper.rotterdam import FILE
@@ -16,6 +17,7 @@ def downloaded(screen, label):
     return BytesIO(started.value.path().read_bytes())
 
 
+@pytest.mark.validation
 def test_rotterdam_from_the_raw_file_to_the_word_file(screen):
     screen.visit().upload(FILE).go("Fit").choose("Study design", "Cohort or outbreak")
     screen.choose("Outcome", "death").choose("Follow-up time", "dtime").choose("Exposure", "hormon")

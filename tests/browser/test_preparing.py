@@ -1,5 +1,7 @@
 """From a raw file to a published figure, without leaving the browser."""
 
+import pytest
+
 from tests.support import INPUTS
 
 
@@ -35,6 +37,7 @@ def test_an_outbreak_from_its_raw_line_list(screen):
     screen.tab("Absolute figures").reads("5.57 (1.94 to 16.03)")
 
 
+@pytest.mark.validation
 def test_a_cohort_from_its_raw_columns(screen):
     screen.visit().upload(INPUTS / "wcgs_raw.csv").reads("wcgs_raw.csv is open").tab("Prepare")
     add_step(

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 
@@ -14,6 +15,7 @@ def test_compare_responses_and_see_the_model(screen):
     expect(screen.page.locator(".katex").first).to_be_visible()
 
 
+@pytest.mark.validation
 def test_fit_the_boarding_school_and_test_a_measure_that_is_lifted(screen):
     screen.visit("simulate").click("Fit to data").click("Boarding-school influenza")
     screen.reads("3.19").tab("Method and more").choose("Method", "Least squares")

@@ -1,5 +1,7 @@
 """A health department's weekly work, from raw files to next week's briefing."""
 
+import pytest
+
 from tests.support import INPUTS, ROOT
 
 
@@ -7,6 +9,7 @@ def opened(screen, path, page):
     return screen.visit().upload(path).go(page)
 
 
+@pytest.mark.validation
 def test_joinpoints_in_standardised_rates(screen):
     opened(screen, INPUTS / "testis_raw.csv", "Trends").choose("Series", "D")
     screen.choose("Population at risk", "Y").choose("Standardise for age", "A")
@@ -15,6 +18,7 @@ def test_joinpoints_in_standardised_rates(screen):
     screen.reads("0.02738")
 
 
+@pytest.mark.validation
 def test_alerts_and_excess_deaths(screen):
     opened(screen, ROOT / "data" / "salmonella.csv", "Trends").click("Alerts").click("Add them up")
     screen.reads("26 December 2011").reads("of the last 52")

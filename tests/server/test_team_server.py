@@ -185,6 +185,7 @@ def test_signing_out_ends_a_sign_in_elsewhere_too(visitor):
     assert there.page.locator(".bar").count() == 0
 
 
+@pytest.mark.validation
 def test_sign_in_and_sharing_go_on_through_a_failover(visitor, replicas, settings):
     cai, dee, newcomer = (visitor(0) for _ in range(3))
     cai.sign_in("cai").reads("From your data").settle().go("Briefing")
