@@ -20,7 +20,7 @@ from tests.support import ROOT
 expect.set_options(timeout=60_000)
 
 # Intercepting requests instead would switch off the browser's cache, and slow every reload.
-_LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost"
 _OWN_STORES = {}
 _COUNTER = """() => {
   window.actions = 0;
