@@ -57,6 +57,7 @@ def test_a_low_tab_and_a_phones_answer_come_into_view(screen):
     expect(page.locator(".figures")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.validation
 def test_charts_keep_their_room_on_a_phone(screen):
     page = screen.page
 

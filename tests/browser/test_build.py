@@ -1,6 +1,9 @@
+import pytest
+
 MORE = ("Mother's age", "Uterine irritability", "First-trimester visits")
 
 
+@pytest.mark.validation
 def test_birth_weight_is_explained_and_predicted(screen):
     screen.visit().example("Birth weight")
     screen.go("Build").choose("Candidates", *MORE).reads("Selection kept 4 of 7 candidates")

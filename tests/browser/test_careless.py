@@ -51,6 +51,7 @@ def test_a_double_click_acts_once_and_can_be_undone(screen):
     expect(steps).to_have_count(2)
 
 
+@pytest.mark.validation
 def test_columns_are_described_in_one_visit(screen):
     screen.visit().upload(FOLDER / "cohort.csv").tab("Columns")
     grid, keyboard = screen.page.get_by_test_id("stDataFrame").first, screen.page.keyboard
@@ -72,6 +73,7 @@ def test_columns_are_described_in_one_visit(screen):
     screen.reads("the risk of tobacco use").reads("for South (risk ratio")
 
 
+@pytest.mark.validation
 def test_a_table_of_rates_gets_one_question_and_then_its_answer(screen):
     screen.visit().upload(FOLDER / "rates-47-rows.csv").go("Fit").choose("Outcome", "cases")
     screen.choose("Exposure", "shift").choose("Adjust for", "ageband", "sex")

@@ -35,6 +35,7 @@ def test_one_rate_ratio_does_not_fit_all_ages(screen):
     screen.go("Fit").reads("0.90 (0.61 to 1.35)")
 
 
+@pytest.mark.validation
 def test_a_reversal_is_flagged_and_explained(screen):
     opened(screen, "whickham").go("Confounding").reads("reversed the direction")
     screen.reads("8.4% for Smokers against 26.4%").tab("Strata")

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.analyses.diagnostics.test_diagnostics_simulated import planted
 
 
+@pytest.mark.validation
 def test_a_problem_is_mended_with_one_click(screen, tmp_path):
     path = tmp_path / "curved.csv"
     planted("curve, logistic", 2_000, 0)[0][["ill", "exposed", "age"]].to_csv(path, index=False)

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.validation
 def test_find_the_food_and_draw_the_curve(screen):
     screen.visit().example("Church supper outbreak (Oswego)")
     screen.go("Explore").click("Attack rates")

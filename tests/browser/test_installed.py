@@ -32,7 +32,7 @@ def test_the_wheel_holds_every_example_and_no_other_data(wheel):
     assert found == {*expected, "data/README.md", ".streamlit/config.toml"}
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.validation)])
 def test_the_installed_command_answers(source, wheel, browser, tmp_path):
     target, elsewhere = tmp_path / "site", tmp_path / "elsewhere"
     package = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"

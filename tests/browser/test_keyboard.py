@@ -64,6 +64,7 @@ def choose(screen, label, *options, most=6):
         opened(screen)
 
 
+@pytest.mark.validation
 def test_tab_reaches_every_control_in_order_and_shows_where_it_is(screen):
     screen.visit()
     for title in TITLES:

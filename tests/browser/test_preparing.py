@@ -20,6 +20,7 @@ def add_step(screen, kind, choices, typed):
 NAME = "Name of the new column"
 
 
+@pytest.mark.validation
 def test_an_outbreak_from_its_raw_line_list(screen):
     screen.visit().upload(INPUTS / "oswego_raw.csv").reads("75 rows and 21 columns.").tab("Prepare")
     onset = {"Date": "onset.date", "Time of day": "onset.time"}

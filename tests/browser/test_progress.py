@@ -3,6 +3,7 @@
 import re
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Screen, serving
@@ -62,6 +63,7 @@ cli.main()
 """
 
 
+@pytest.mark.validation
 def test_a_reload_during_a_slow_fit_keeps_the_click_that_began_it(browser):
     with serving((sys.executable, "-c", SLOW_TO_IMPUTE)) as url:
         screen = Screen(browser, url).visit("fit")

@@ -13,6 +13,7 @@ def add_file(screen, label, path):
     return screen.settle()
 
 
+@pytest.mark.validation
 def test_a_line_list_a_population_and_a_map(screen):
     screen.visit().upload(RAW / "measles.csv").tab("Prepare").click("Add a table to this project")
     add_file(screen, "Files to add", RAW / "districts.csv").go("Rates")

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.validation
 def test_compare_responses_and_see_the_model(screen):
     screen.visit("simulate").reads("about 79,700 of 100,000")
     chart = screen.page.get_by_test_id("stVegaLiteChart").first

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import ROOT
@@ -5,6 +6,7 @@ from tests.support import ROOT
 WELCOME = "From your data to an answer you can send"
 
 
+@pytest.mark.validation
 def test_the_first_screen_fits_and_the_back_button_returns_to_it(screen):
     page = screen.visit().page
     page.get_by_role("button", name="See an example").first.click()

@@ -27,6 +27,7 @@ def test_alerts_and_excess_deaths(screen):
     screen.reads("was 55,885: 278 fewer than expected").reads("56,163")
 
 
+@pytest.mark.validation
 def test_a_situation_report_leads_the_briefing(screen):
     opened(screen, ROOT / "data" / "measles.csv", "Simulate").reads("188 cases and 12 deaths")
     screen.tab("Incubation and serial interval").choose("Estimate", "Serial interval")

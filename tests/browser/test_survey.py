@@ -1,6 +1,7 @@
 """A survey, from a file with NHANES's names and codes to the briefing."""
 
 import pandas as pd
+import pytest
 
 from tests.support import ROOT
 
@@ -16,6 +17,7 @@ def as_released():
     return rows[list(names)].rename(columns=names).assign(**codes)
 
 
+@pytest.mark.validation
 def test_the_design_is_asked_about_once_and_reaches_the_briefing(screen, tmp_path):
     as_released().to_csv(file := tmp_path / "DEMO_F.csv", index=False)
     screen.visit().upload(file).go("Explore").click("Table 1")

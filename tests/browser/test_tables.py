@@ -45,6 +45,7 @@ def follow_up_diabetes(screen):
     return add_step(screen, "Follow up from dates", dates, {}).reads("4 with an event: left out")
 
 
+@pytest.mark.validation
 def test_a_register_and_its_deaths_to_a_cox_model(screen):
     follow_up_diabetes(screen).reload().reads("9,996 rows").go("Fit")
     screen.choose("Outcome", "outcome").choose("Exposure", "sex")
@@ -103,6 +104,7 @@ def test_rates_from_split_follow_up(screen):
     screen.reads(printed(R["men_by_rates"]))
 
 
+@pytest.mark.validation
 def test_a_cell_is_found_corrected_and_downloaded(screen):
     screen.visit().upload(INPUTS / "dm_register.csv").reads("Showing 1 to 1,000 of 10,000 rows")
     fill(screen.click("Browse all rows"), "Search", "9876").reads("1 row with “9876”")

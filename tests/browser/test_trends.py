@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.validation
 def test_the_seat_belt_law(screen):
     screen.visit("trends").reads("Your data have no dates")
     screen.click("Open the example: Seat-belt law")

@@ -4,6 +4,7 @@ import io
 import os
 import re
 
+import pytest
 from PIL import Image
 
 from tests.support import ROOT
@@ -40,6 +41,7 @@ class Reader:
         self.seen = ""
 
 
+@pytest.mark.validation
 def test_the_tutorial_can_be_followed(screen):
     reader = Reader(screen.visit())
     reader.look("start").finish("Open the data")

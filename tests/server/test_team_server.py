@@ -240,6 +240,7 @@ def test_a_proxy_that_hides_every_trace_still_shows_no_local_project(browser, tm
         page.close()
 
 
+@pytest.mark.validation
 def test_a_reload_and_a_restart_return_each_tab_to_its_own_work(browser, tmp_path):
     port, env = free_port(), {"EPIDASH_DATA_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "epidash", "--no-browser", "--port", str(port)]

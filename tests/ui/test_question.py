@@ -224,7 +224,7 @@ PAGES = ["explore", "fit", "confounding", "interaction", "build", "trends", "sim
 @pytest.mark.parametrize(
     ("page", "seed"),
     [
-        pytest.param(page, seed, marks=[pytest.mark.validation] * (seed > len(PAGES)))
+        pytest.param(page, seed, marks=[pytest.mark.validation] * (seed > 2))
         for seed, page in enumerate([*PAGES, "fit"] * 6)
     ],
 )
