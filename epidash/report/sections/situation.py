@@ -36,7 +36,10 @@ def _with_height(chart: Chart, height: int) -> Chart:
 def _first_rows(table: Table) -> Table:
     if len(table) <= _MOST_PLACES:
         return table
-    cut = (
-        c.model_copy(update={"text": c.text[:_MOST_PLACES], "values": {}}) for c in table.columns
-    )
-    return Table(title=f"{table.title}: the {_MOST_PLACES} with most cases", columns=tuple(cut))
+    # Places whose counts read the same are in no order, so the cut must not fall among them.
+    cases = table.columns[1].text
+    leaders = min(_MOST_PLACES, cases.index(cases[_MOST_PLACES]))
+    shown = leaders or _MOST_PLACES
+    which = f"the {shown} with most cases" if leaders else f"{shown} of {len(table)}"
+    cut = (c.model_copy(update={"text": c.text[:shown], "values": {}}) for c in table.columns)
+    return Table(title=f"{table.title}: {which}", columns=tuple(cut))

@@ -100,3 +100,15 @@ def test_every_view_answers_or_names_the_design(name):
         assert (
             'class="sentence"' in str([e.proto.body for e in app.test.get("html")])
         ) != is_refused, view
+
+
+def test_published_degrees_of_freedom_say_that_they_are_rounded():
+    topic = PopulationEstimates(column=HIGH, by="sex")
+    df = NHANES.frame.groupby([DESIGN["strata"], DESIGN["psu"]], observed=True).ngroups
+    df -= NHANES.frame[DESIGN["strata"]].nunique()
+    exact, public = (
+        {column.heading: column.text[0] for column in finding.tables[0].columns}
+        for finding in (topic.answer(Workbench(NHANES)), for_anyone(topic, NHANES))
+    )
+    assert exact["df"] == str(df)
+    assert public["df, rounded"] == str(5 * round(df / 5)) and "df" not in public

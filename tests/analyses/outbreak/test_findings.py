@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 
 import epidash as ed
+from epidash.analyses.outbreak.estimation.case_counts import CaseCounts
 from epidash.analyses.outbreak.findings.counts import GrowthRate, ReproductionOverTime
 from epidash.analyses.outbreak.findings.delays import DelayDistribution
 from epidash.analyses.outbreak.findings.fit import FitMethods, FittedOutbreak, ReportingSensitivity
+from epidash.analyses.outbreak.findings.rt import rt_sentence
 from epidash.analyses.outbreak.findings.scenario_details import ChanceOfDyingOut, ScenarioCurves
 from epidash.analyses.outbreak.findings.scenarios import ScenarioComparison
 from epidash.analyses.outbreak.findings.situation import SituationReport, SituationRt
@@ -19,6 +21,7 @@ from epidash.present.policy import Policy, Style, writing
 from epidash.present.publication import publish
 from epidash.present.workbench import Workbench
 from epidash.project.outbreak_question import EXAMPLE_QUESTIONS
+from epidash.report.sections.situation import situation_page
 
 MEASLES, HUS = (EXAMPLE_QUESTIONS[name] for name in ("measles", "hus-2011"))
 SERIAL = ed.SerialInterval(mean=10, sd=2)
@@ -99,3 +102,38 @@ def test_an_outbreak_that_has_dwindled_is_not_said_to_be_growing():
         serial_interval=ed.SerialInterval(mean=15, sd=5),
     )
     assert "was shrinking" in topic.answer(Workbench(ed.Dataset(rows))).sentence
+
+
+def test_a_window_of_few_cases_that_reaches_one_breaks_a_clear_decline():
+    rows = pd.DataFrame(
+        {
+            "day": [10, 11, 12, 13, 14],
+            "cases": [30, 20, 9, 3, 2],
+            "estimate": 0.5,
+            "conf_low": 0.2,
+            "conf_high": [0.8, 0.9, 1.15, 0.9, 0.8],
+            "thin": [False, False, True, True, True],
+            "latest": False,
+            "early": False,
+        }
+    )
+    sentence = rt_sentence(CaseCounts(np.ones(14), "new_cases", 1, None), rows)
+    assert "clearly so from day 13" in sentence
+    assert "first been clearly below 1 on day 10" in sentence
+
+
+@pytest.mark.parametrize(
+    ("counts", "rule", "title", "places"),
+    [
+        ([40, 30, 20, 1, 2, 3, 4, 6], None, "the 6 with most cases", "ABCHGF"),
+        ([40, 30, 20, 1, 2, 3, 4, 6], Policy(), "the 3 with most cases", "ABC"),
+        ([1, 1, 1, 1, 2, 3, 4, 6], Policy(), "6 of 8", "ABCDEF"),
+    ],
+)
+def test_page_one_calls_places_the_largest_only_if_they_are(counts, rule, title, places):
+    rows = pd.DataFrame({"county": np.repeat(list("ABCDEFGH"), counts)})
+    rows["onset"] = pd.Timestamp("2024-03-01") + pd.to_timedelta(rows.index % 9, "D")
+    topic = SituationReport(line_list=ed.LineList(onset="onset", place="county"))
+    with writing(Style(policy=rule)):
+        table = situation_page("", topic.answer(Workbench(ed.Dataset(rows)))).figures[-1]
+    assert (table.title, "".join(table.columns[0].text)) == (f"By county: {title}", places)

@@ -102,8 +102,9 @@ class PopulationEstimates(FocusTopic):
         columns += [
             tables.interval_column(heading, rows, self.focus.confidence, write),
             tables.number_column("SE", rows.std_error, numbers.brief),
+            # Without clusters, the degrees of freedom give away the number of people.
             tables.number_column(
-                "df", rows.df, numbers.count if policy.in_force() else numbers.whole
+                "df, rounded" if policy.in_force() else "df", rows.df, numbers.count
             ),
             *design_columns(rows),
         ]

@@ -86,7 +86,9 @@ def rt_sentence(series: CaseCounts, rows: pd.DataFrame) -> str:
     last = sound.iloc[-1]
     verdict = "growing" if last.conf_low > 1 else "neither clearly growing nor clearly shrinking"
     if last.conf_high < 1:
-        since = sound[(sound.conf_high < 1)[::-1].cummin()[::-1]].day.iloc[0]
+        # A window with few cases breaks the run too, since the reader sees it in the table.
+        shown = rows[(rows.day < last.day) & ~policy.is_small(rows.cases)]
+        since = sound.day[sound.day > max(shown.day[shown.conf_high >= 1], default=-np.inf)].iloc[0]
         verdict = f"shrinking, clearly so from {words.day_text(series, since)}"
         if (first := sound[sound.conf_high < 1].day.iloc[0]) < since:
             verdict += f". It had first been clearly below 1 on {words.day_text(series, first)}"
