@@ -291,3 +291,12 @@ def test_table_one_of_a_rate_table_counts_events_and_not_rows():
     )
     app = App("explore", Project(data=Dataset(frame), question=spec)).set("View", "Table 1")
     assert "731 events in 181,467" in app.text and "smoke: 1 630 142,247 4.43" in app.text
+
+
+def test_explore_takes_a_status_code_for_an_event_and_not_for_a_count():
+    rows = pd.DataFrame({"status": [1, 2, 2, 3] * 15, "time": range(10, 610, 10)})
+    app = App("explore", Project(data=Dataset(rows))).set("View", "Survival")
+    app.set("Study design", "cohort").set("Outcome", "status")
+    app.set("Event", "1").set("Follow-up time", "time")
+    assert "not counts of events" not in app.text
+    assert (app.project.data.rows, app.widget("The outcome is").value) == (None, "binary")

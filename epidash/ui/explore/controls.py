@@ -137,6 +137,8 @@ def _outcome_fields(outcome: str, was: Focus) -> dict[str, Any]:
         start = "trials" if was.trials else "count" if was.outcome_is_count else None
         if start is None and question is not None and question.outcome == outcome:
             start = "binary" if was.event or kind == "binary" else "continuous"
+        if start is None and possible[0] in ("ordinal", "nominal"):
+            start = "binary"  # Codes count nothing, and one of them is the event.
         kind = option(outcome, "The outcome is", {k: KIND_NAMES[k] for k in kinds}, start)
     fields: dict[str, Any] = {"event": None, "time": None, "trials": None}
     fields["outcome_is_count"] = kind == "count"

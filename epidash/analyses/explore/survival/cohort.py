@@ -182,7 +182,11 @@ def _require_own_times(focus: Focus) -> None:
         )
         raise InputError(message, code="unsupported")
     if focus.outcome_is_count or focus.trials is not None:
-        message = "Survival curves need each person's own time and outcome, not counts of events."
+        message = (
+            "Survival curves need each person's own time and outcome, not counts of events. If "
+            "each row is a person, say so under “One row is” on the Data page, and then that the "
+            "outcome is yes or no."
+        )
         raise InputError(message, code="unsupported")
     if focus.time is None:
         raise InputError("Choose the follow-up time to see survival curves.", code="no_question")
