@@ -38,7 +38,7 @@ def _first_rows(table: Table) -> Table:
         return table
     # Places whose counts read the same are in no order, so the cut must not fall among them.
     cases = table.columns[1].text
-    leaders = min(_MOST_PLACES, cases.index(cases[_MOST_PLACES]))
+    leaders = cases.index(cases[_MOST_PLACES])
     shown = leaders or _MOST_PLACES
     which = f"the {shown} with most cases" if leaders else f"{shown} of {len(table)}"
     cut = (c.model_copy(update={"text": c.text[:shown], "values": {}}) for c in table.columns)
